@@ -1,0 +1,1 @@
+"""The `ge` dialect, and the diagnostics that everything built on it reports through."""

@@ -1,0 +1,128 @@
+"""Errors, warnings and remarks: one line each, with the place and the node."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Literal, NamedTuple, Protocol
+
+from xdsl.utils.exceptions import DiagnosticException
+from xdsl.utils.lexer import Location
+
+Severity = Literal["error", "warning", "remark"]
+
+
+class Subject(Protocol):
+    """What a diagnostic can be about: a node or a graph."""
+
+    source: Location | None
+
+    def describe(self) -> str: ...
+
+
+def printable(text: str) -> str:
+    """Escapes what a terminal would obey rather than show, line breaks included."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quote(name: str) -> str:
+    """A name from a user's file, as it stands in a message."""
+    return '"' + printable(name.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about a misspelt word: the nearest choices, if any."""
+    from difflib import get_close_matches
+
+    # Matching is quadratic in a word's length, and nobody misspells one this long.
+    nearest = get_close_matches(word, list(choices)) if len(word) <= 1000 else []
+    return f"; did you mean {' or '.join(map(quote, nearest))}?" if nearest else ""
+
+
+class Diagnostic(NamedTuple):
+    severity: Severity
+    message: str
+    source: Location | str | None = None
+    """The line that it is about, or just the file."""
+    pass_name: str | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.pass_name}: {self.message}" if self.pass_name else self.message
+
+    def render(self, file: str | None = None) -> str:
+        """`file:line:col: severity: what`. `file` stands in for an unknown line."""
+        place = self.source or file
+        prefix = f"{place}: " if place else ""
+        return printable(f"{prefix}{self.severity}: {self.text}")
+
+
+def _about(
+    severity: Severity, subject: Subject | None, message: str, pass_name: str | None
+) -> Diagnostic:
+    if subject is None:
+        return Diagnostic(severity, message, None, pass_name)
+    message = f"{subject.describe()}: {message}"
+    return Diagnostic(severity, message, subject.source, pass_name)
+
+
+class GeError(DiagnosticException):
+    """Bad input or a failed check. The commands print it as one line and exit 1."""
+
+    def __init__(
+        self,
+        message: str,
+        subject: Subject | None = None,
+        *,
+        source: Location | str | None = None,
+    ) -> None:
+        found = _about("error", subject, message, None)
+        self.diagnostic = found._replace(source=source or found.source)
+        place = self.diagnostic.source
+        super().__init__(f"{place}: {found.message}" if place else found.message)
+
+
+Handler = Callable[[Diagnostic], None]
+
+
+def _print_unless_remark(diagnostic: Diagnostic) -> None:
+    if diagnostic.severity != "remark":
+        print(diagnostic.render(), file=sys.stderr)
+
+
+_handler = ContextVar[Handler]("diagnostic handler", default=_print_unless_remark)
+
+
+@contextmanager
+def handle_diagnostics(handler: Handler) -> Generator[None]:
+    """Sends every diagnostic reported inside the block to `handler`."""
+    token = _handler.set(handler)
+    try:
+        yield
+    finally:
+        _handler.reset(token)
+
+
+class Reporter(NamedTuple):
+    """Reports in the name of one pass, or of none."""
+
+    pass_name: str | None = None
+
+    def remark(self, subject: Subject | None, message: str) -> None:
+        """Says why something was changed or left alone. Shown with `--remarks`."""
+        _handler.get()(_about("remark", subject, message, self.pass_name))
+
+    def warning(self, subject: Subject | None, message: str) -> None:
+        _handler.get()(_about("warning", subject, message, self.pass_name))
+
+    def error(self, subject: Subject | None, message: str) -> None:
+        """Reports one error of several. Raise `GeError` after the last."""
+        _handler.get()(_about("error", subject, message, self.pass_name))

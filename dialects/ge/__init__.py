@@ -1,0 +1,36 @@
+"""
+The `ge` dialect: GraphEngine's graphs, taken as they are, with nothing lost.
+
+Each known op type is a class here under GE's name: `ge.Relu`, `ge.While`, `ge.Data`.
+"""
+
+from xdsl.ir import Dialect
+
+from xdsl_ge.dialects.ge.attributes import ATTRIBUTES
+from xdsl_ge.dialects.ge.attributes import Value as Value
+from xdsl_ge.dialects.ge.attributes import Weights as Weights
+from xdsl_ge.dialects.ge.attributes import to_attribute as to_attribute
+from xdsl_ge.dialects.ge.attributes import to_python as to_python
+from xdsl_ge.dialects.ge.compute_ops import *  # noqa: F403
+from xdsl_ge.dialects.ge.descriptor import Descriptor as Descriptor
+from xdsl_ge.dialects.ge.dtypes import DataType as DataType
+from xdsl_ge.dialects.ge.graph import Graph as Graph
+from xdsl_ge.dialects.ge.graph import root_graphs as root_graphs
+from xdsl_ge.dialects.ge.layout import Format as Format
+from xdsl_ge.dialects.ge.layout import LayoutAttr
+from xdsl_ge.dialects.ge.node import NODE_CLASSES as NODE_CLASSES
+from xdsl_ge.dialects.ge.node import InputPort as InputPort
+from xdsl_ge.dialects.ge.node import Node as Node
+from xdsl_ge.dialects.ge.node import Op as Op
+from xdsl_ge.dialects.ge.node import build_node as build_node
+from xdsl_ge.dialects.ge.node import consumers as consumers
+from xdsl_ge.dialects.ge.node import descriptor_of as descriptor_of
+from xdsl_ge.dialects.ge.node import producer as producer
+from xdsl_ge.dialects.ge.ops import *  # noqa: F403
+from xdsl_ge.dialects.ge.ports import AbsentInputs, ControlType, Ports
+
+GE = Dialect(
+    "ge",
+    [Graph, Op, *NODE_CLASSES.values()],
+    [*ATTRIBUTES, AbsentInputs, ControlType, LayoutAttr, Ports],
+)

@@ -1,0 +1,332 @@
+"""
+The kinds of GE attribute that MLIR's builtin attributes cannot hold, and the way
+between attributes and Python values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias, cast
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    BytesAttr,
+    DenseArrayBase,
+    DenseIntOrFPElementsAttr,
+    DictionaryAttr,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    TensorType,
+    UnitAttr,
+    f32,
+    i1,
+    i64,
+)
+from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+from xdsl_ge.dialects.ge.descriptor import Descriptor
+from xdsl_ge.dialects.ge.dtypes import DataType, OtherElementType
+from xdsl_ge.dialects.ge.syntax import literals
+from xdsl_ge.dialects.ge.syntax.dense import format_dense_literal
+
+TRUE = IntegerAttr.from_bool(True)
+FALSE = IntegerAttr.from_bool(False)
+
+
+class Tensor(NamedTuple):
+    desc: Descriptor
+    content: bytes
+    """The stored bytes, or one element's for a splat. Empty if they were stripped."""
+    is_splat: bool
+
+
+@irdl_attr_definition
+class Weights(Data[Tensor], BuiltinAttribute):
+    """
+    A tensor with its data, kept as bytes so that no bit changes. One that repeats a
+    single element stores just that, whatever its shape.
+    """
+
+    name = "ge.tensor"
+
+    @staticmethod
+    def from_bytes(desc: Descriptor, data: bytes) -> Weights:
+        size = desc.dtype.byte_count(1) or 0
+        is_splat = (
+            desc.dtype.bits == 8 * size
+            and size < len(data) == desc.byte_count
+            and data.startswith(memoryview(data)[size:])
+        )
+        return Weights(Tensor(desc, data[:size] if is_splat else data, is_splat))
+
+    @staticmethod
+    def splat(desc: Descriptor, element: bytes) -> Weights:
+        count = desc.element_count or 0
+        return Weights(Tensor(desc, element if count else b"", count > 1))
+
+    @property
+    def desc(self) -> Descriptor:
+        return self.data.desc
+
+    @property
+    def is_splat(self) -> bool:
+        return self.data.is_splat
+
+    @property
+    def is_stripped(self) -> bool:
+        """Whether the tensor has elements, but the file did not give them."""
+        return not self.data.content and self.desc.element_count != 0
+
+    @property
+    def byte_count(self) -> int:
+        """The length of `to_bytes()`."""
+        repeats = self.desc.element_count if self.is_splat else 1
+        return len(self.data.content) * (repeats or 0)
+
+    def to_bytes(self) -> bytes:
+        """The bytes as GE stores them. Mind `byte_count` first: a splat may be huge."""
+        desc, content, is_splat = self.data
+        return content * (desc.element_count or 0) if is_splat else content
+
+    def format_literal(self) -> str | None:
+        """`dense<...>`, if the data is what the descriptor promises."""
+        desc = self.desc
+        if self.byte_count != desc.byte_count or (desc.dtype.bits or 1) % 8:
+            return None
+        return format_dense_literal(self.data.content, desc)
+
+    def print_builtin(self, printer: Printer) -> None:
+        from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+
+        printer.print_string(ValuePrinter().value(self))
+
+    def print_parameter(self, printer: Printer) -> None:
+        self.print_builtin(printer)
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Tensor:
+        from xdsl_ge.dialects.ge.syntax.values import ValueParser
+
+        with parser.in_angle_brackets():
+            return ValueParser.of(parser).parse_tensor().data
+
+
+@irdl_attr_definition
+class DescriptorAttr(Data[Descriptor]):
+    """A descriptor as an attribute's value: `#ge.desc<tensor<2xf32> {size = 8}>`."""
+
+    name = "ge.desc"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Descriptor:
+        from xdsl_ge.dialects.ge.syntax.values import ValueParser
+
+        with parser.in_angle_brackets():
+            return ValueParser.of(parser).parse_descriptor()
+
+    def print_parameter(self, printer: Printer) -> None:
+        from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+
+        printer.print_string(f"<{ValuePrinter().descriptor(self.data)}>")
+
+
+@irdl_attr_definition
+class NamedAttrs(Data[tuple[str, DictionaryAttr]]):
+    """A name with attributes of its own: `#ge.func<"name" {key = 1}>`."""
+
+    name = "ge.func"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> tuple[str, DictionaryAttr]:
+        from xdsl_ge.dialects.ge.syntax.values import ValueParser
+
+        with parser.in_angle_brackets():
+            name = literals.parse_text(parser, "a name in quotes")
+            return name, ValueParser.of(parser).parse_dictionary()
+
+    def print_parameter(self, printer: Printer) -> None:
+        from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+
+        name, entries = self.data
+        body = ValuePrinter().dictionary(entries.data)
+        printer.print_string(f"<{literals.format_string(name)} {body}>")
+
+
+class _HexAttr(Data[bytes]):
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> bytes:
+        with parser.in_angle_brackets():
+            return literals.parse_hex(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{literals.format_hex(self.data)}>")
+
+
+@irdl_attr_definition
+class Buffer(_HexAttr):
+    """Bytes that are not text: `#ge.bytes<"0x01FF">`."""
+
+    name = "ge.bytes"
+
+
+@irdl_attr_definition
+class Expression(_HexAttr):
+    """A symbolic expression, carried unread."""
+
+    name = "ge.expression"
+
+
+@irdl_attr_definition
+class SerializedGraph(_HexAttr):
+    """A graph as an attribute's value, carried unread as a binary GraphDef."""
+
+    name = "ge.graph_def"
+
+
+@irdl_attr_definition
+class TypeCode(Data[int]):
+    """A `dt` value by its number, where a bare type will not do: `#ge.dt<1>`."""
+
+    name = "ge.dt"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> int:
+        with parser.in_angle_brackets():
+            return literals.parse_int64(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{self.data}>")
+
+
+@irdl_attr_definition
+class Empty(Data[str]):
+    """
+    An empty list of something other than integers, such as `#ge.empty<string>`.
+    `#ge.empty<list>` does not say of what, and `#ge.empty<value>` has no value at all.
+    """
+
+    name = "ge.empty"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> str:
+        kinds = "string float bool bytes desc tensor graph func dtype"
+        kinds += " int_list float_list list value"
+        with parser.in_angle_brackets():
+            return parser.parse_keyword_in(kinds.split())
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{self.data}>")
+
+
+Value: TypeAlias = (
+    "bool | int | float | str | bytes | DataType | Attribute | Sequence[Value]"
+)
+"""A Python value that stands for an attribute."""
+
+
+def to_attribute(value: Value) -> Attribute:
+    """
+    The attribute for a Python value. MLIR's other spellings of what GE can hold, such
+    as `dense` constants and unit flags, become the ones that this dialect uses.
+    """
+    match value:
+        case bool():
+            return TRUE if value else FALSE
+        case int():
+            return IntegerAttr(value, i64)
+        case float():
+            return FloatAttr(value, f32)
+        case str():
+            return StringAttr(value)
+        case bytes():
+            return Buffer(value)
+        case DataType():
+            return value.element_type
+        case Attribute():
+            return _normalized(value)
+        case _:
+            return ArrayAttr(map(to_attribute, value))
+
+
+def to_attributes(values: Mapping[str, Value]) -> dict[str, Attribute]:
+    return {key: to_attribute(value) for key, value in values.items()}
+
+
+def text_attribute(data: bytes) -> StringAttr | BytesAttr:
+    """GE's strings are bytes, and nearly always UTF-8."""
+    try:
+        return StringAttr(data.decode())
+    except UnicodeDecodeError:
+        return BytesAttr(data)
+
+
+def _normalized(attribute: Attribute) -> Attribute:
+    match attribute:
+        case UnitAttr():
+            return TRUE
+        case BytesAttr():
+            return text_attribute(attribute.data)
+        case FloatAttr() if attribute.get_type() != f32:
+            value = attribute.value.data
+            if abs(value) < float("inf") and literals.pack_float(value, f32) is None:
+                raise VerifyException(f"{value} is too large: GE's floats have 32 bits")
+            return FloatAttr(value, f32)
+        case ArrayAttr():
+            return ArrayAttr(map(_normalized, cast(ArrayAttr, attribute).data))
+        case DenseArrayBase():
+            return to_attribute(cast(DenseArrayBase, attribute).get_values())
+        case DenseIntOrFPElementsAttr():
+            return _from_dense(cast(DenseIntOrFPElementsAttr, attribute))
+        case _:
+            return attribute
+
+
+def _from_dense(dense: DenseIntOrFPElementsAttr) -> Attribute:
+    if not isinstance(dense.type, TensorType):
+        return dense
+    desc, data = Descriptor.of(dense.type), dense.data.data
+    if (desc.dtype.bits or 1) % 8:
+        raise VerifyException(f"{desc.dtype} has no dense literal")
+    if desc.dtype is DataType.BOOL:
+        data = bytes(map(bool, data))
+    return Weights.from_bytes(desc, data)
+
+
+def to_python(attribute: Attribute) -> Value:
+    """The Python value of an attribute, or the attribute itself if it has none."""
+    match attribute:
+        case IntegerAttr():
+            number = attribute.value.data
+            return bool(number) if attribute.get_type() == i1 else number
+        case FloatAttr():
+            return attribute.value.data
+        case StringAttr() | BytesAttr() | Buffer():
+            return attribute.data
+        case ArrayAttr():
+            return tuple(map(to_python, cast(ArrayAttr, attribute).data))
+        case Empty() if attribute.data != "value":
+            return ()
+        case TypeCode():
+            return DataType.from_code(attribute.data) or attribute
+        case TypeAttribute():
+            return DataType.from_element_type(attribute) or attribute
+        case _:
+            return attribute
+
+
+ATTRIBUTES: list[type[Attribute]] = [
+    Buffer,
+    DescriptorAttr,
+    Empty,
+    Expression,
+    NamedAttrs,
+    OtherElementType,
+    SerializedGraph,
+    TypeCode,
+    Weights,
+]

@@ -1,0 +1,242 @@
+"""`ge.graph`: an unordered set of nodes, which may hold cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NoReturn, Self, cast
+
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region
+from xdsl.irdl import traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, NoTerminator
+from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.lexer import Location
+
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.ge.attributes import Value, to_attributes, to_python
+from xdsl_ge.dialects.ge.node import Node, raise_about, with_text_names
+from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
+
+TOO_DEEP = f"subgraphs nest deeper than the limit of {MAX_GRAPH_DEPTH}"
+
+_PROPERTIES: dict[str, type[Attribute]] = {
+    "name": StringAttr,
+    "fields": DictionaryAttr,
+    "model": DictionaryAttr,
+}
+
+
+class Graph(Operation):
+    """
+    A root graph, or a subgraph in the region of its parent node. A subgraph without a
+    name and without nodes is an unused slot.
+    """
+
+    name = "ge.graph"
+    traits = traits_def(IsolatedFromAbove(), NoTerminator())
+
+    source: Location | None = None
+
+    def __init__(
+        self,
+        name: str,
+        nodes: Iterable[Node] = (),
+        attributes: Mapping[str, Value] = {},
+    ) -> None:
+        super().__init__(
+            properties={"name": StringAttr(name)},
+            attributes=to_attributes(attributes),
+            regions=[Region(Block(nodes))],
+        )
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        properties: Mapping[str, Attribute] = {},
+        attributes: Mapping[str, Attribute] = {},
+        **parts: Any,
+    ) -> Self:
+        return super().create(
+            properties=with_text_names(properties),
+            attributes=to_attributes(attributes),
+            **parts,
+        )
+
+    @property
+    def graph_name(self) -> str:
+        return cast(StringAttr, self.properties["name"]).data
+
+    @property
+    def block(self) -> Block:
+        return self.regions[0].block
+
+    @property
+    def nodes(self) -> list[Node]:
+        """The graph's own nodes as they are now, so it is safe to edit meanwhile."""
+        return cast(list[Node], list(self.block.ops))
+
+    @property
+    def holder(self) -> Node | None:
+        """The node that holds this subgraph, or None for a root graph."""
+        parent = self.parent_op()
+        return parent if isinstance(parent, Node) else None
+
+    def all_nodes(self) -> list[Node]:
+        """The nodes in order, each followed by those of its subgraphs."""
+        found: list[Node] = []
+        for node in self.nodes:
+            found.append(node)
+            for subgraph in node.subgraphs:
+                found += subgraph.all_nodes()
+        return found
+
+    def all_graphs(self) -> list[Graph]:
+        """This graph and all below it, breadth-first."""
+        found: list[Graph] = [self]
+        for graph in found:
+            found += [sub for n in graph.nodes if n.regions for sub in n.subgraphs]
+        return found
+
+    @property
+    def fields(self) -> Mapping[str, Attribute]:
+        fields = cast(DictionaryAttr | None, self.properties.get("fields"))
+        return {} if fields is None else fields.data
+
+    @property
+    def is_flagged_unknown(self) -> bool:
+        """Whether GE leaves this graph's memory to be assigned at run time."""
+        flag = self.attributes.get("_graph_unknown_flag")
+        return flag is not None and to_python(flag) is True
+
+    def listed(self, side: str) -> list[tuple[str, str]]:
+        """The node name and port text of each entry in the `input` or `output` list."""
+        entries = to_python(self.fields[side]) if side in self.fields else ()
+        texts = cast(tuple[Value, ...], entries) if isinstance(entries, tuple) else ()
+        split = [text.rpartition(":") for text in texts if isinstance(text, str)]
+        return [(name, port) for name, _, port in split]
+
+    @cached_property
+    def listed_names(self) -> frozenset[str]:
+        """
+        The nodes that the graph names as its inputs or outputs. Early in a compile
+        there is no NetOutput, and this is all that marks a result.
+        """
+        return frozenset(
+            name for name, _ in self.listed("input") + self.listed("output")
+        )
+
+    _net_output: Node | None = None
+    _searched_up_to: Operation | None = None
+
+    @property
+    def net_output(self) -> Node | None:
+        """
+        The graph's last NetOutput. Stock passes ask once for each node, so the answer
+        is kept: that there is none, until the graph grows or is next verified.
+        """
+        block, found = self.block, self._net_output
+        if found is not None and found.parent is block:
+            return found
+        if found is not None or self._searched_up_to is not block.last_op:
+            outputs = (op for op in reversed(block.ops) if op.name == "ge.NetOutput")
+            self._net_output = cast(Node | None, next(outputs, None))
+            self._searched_up_to = block.last_op
+        return self._net_output
+
+    def describe(self) -> str:
+        name = self.properties.get("name")
+        return (
+            f"graph {quote(name.data)}" if isinstance(name, StringAttr) else self.name
+        )
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        # Nodes look at their graph and its parent, so the frame must be sound first.
+        try:
+            self._verify_frame()
+        except VerifyException as error:
+            raise_about(self, error)
+        super().verify(verify_nested_ops)
+
+    def _verify_frame(self) -> None:
+        self._searched_up_to = None
+        vars(self).pop("listed_names", None)
+        for key, value in self.properties.items():
+            if type(value) is not _PROPERTIES.get(key):
+                raise VerifyException(f"unexpected property {quote(key)} = {value}")
+        if "name" not in self.properties:
+            raise VerifyException("a graph needs a name")
+        if self.operands or self.results or self.successors:
+            raise VerifyException("a graph has no operands, results or successors")
+        if (
+            len(self.regions) != 1
+            or len(self.regions[0].blocks) != 1
+            or self.block.args
+        ):
+            raise VerifyException(
+                "a graph has one region of one block, without arguments"
+            )
+        block = self.block
+        for op in block.ops:
+            if not isinstance(op, Node):
+                raise VerifyException(
+                    f"only ge nodes can stand in a graph, not {op.name}"
+                )
+            for value in op.operand_values:
+                if type(value) is not OpResult or value.op.parent is not block:
+                    raise GeError("it reads a value that is not in its graph", op)
+        depth, parent = 0, self.holder
+        while parent is not None and isinstance(outer := parent.parent_op(), Graph):
+            depth, parent = depth + 1, outer.holder
+        if depth > MAX_GRAPH_DEPTH:
+            raise VerifyException(TOO_DEEP)
+        if depth and not self.graph_name and (block.ops or self.attributes):
+            raise VerifyException("a subgraph that is not empty needs a name")
+        if depth and "model" in self.properties:
+            raise VerifyException("only a root graph has a model")
+
+    def verify_(self) -> None:
+        if (twin := _second_of_a_name(self.nodes)) is not None:
+            raise GeError("another node of this graph has the same name", twin)
+        if self.holder is None:
+            named = [graph for graph in self.all_graphs() if graph.graph_name]
+            if (twin := _second_of_a_name(named)) is not None:
+                raise GeError("another graph has the same name", twin)
+
+    def emit_error(self, message: str, underlying_error: Exception) -> NoReturn:
+        raise_about(self, underlying_error)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        from xdsl_ge.dialects.ge.syntax.parser import GraphParser
+
+        return cast(Self, GraphParser(parser).parse_custom_graph())
+
+    def print(self, printer: Printer) -> None:
+        from xdsl_ge.dialects.ge.syntax.printer import GraphPrinter
+
+        GraphPrinter(printer).print_graph(self)
+
+
+def _second_of_a_name(ops: Iterable[Node | Graph]) -> Node | Graph | None:
+    seen: set[str] = set()
+    for op in ops:
+        name = cast(StringAttr, op.properties["name"]).data
+        if name in seen:
+            return op
+        seen.add(name)
+    return None
+
+
+def root_graphs(op: Operation) -> Iterator[Graph]:
+    """The outermost graphs in a module, wherever they stand among other dialects."""
+    if isinstance(op, Graph):
+        yield op
+        return
+    for region in op.regions:
+        for block in region.blocks:
+            for child in block.ops:
+                yield from root_graphs(child)

@@ -1,0 +1,521 @@
+"""The base class of every GE node, and the open op that carries unknown types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, cast
+
+from xdsl.dialects.builtin import BytesAttr, DictionaryAttr, StringAttr
+from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue, SSAValues
+from xdsl.irdl import traits_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import NoTerminator
+from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.lexer import Location
+
+from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.ge.attributes import (
+    Value,
+    text_attribute,
+    to_attribute,
+    to_attributes,
+    to_python,
+)
+from xdsl_ge.dialects.ge.descriptor import Descriptor
+from xdsl_ge.dialects.ge.operands import WideOperation
+from xdsl_ge.dialects.ge.ports import (
+    CONTROL,
+    PLAIN_PORT,
+    AbsentInputs,
+    ControlType,
+    Port,
+    Ports,
+)
+from xdsl_ge.dialects.ge.signature import PortList, Signature
+
+if TYPE_CHECKING:
+    from xdsl_ge.dialects.ge.graph import Graph
+
+NODE_CLASSES: dict[str, type[Node]] = {}
+"""The class of each known op type."""
+
+_PROPERTIES: dict[str, type[Attribute]] = {
+    "name": StringAttr,
+    "type": StringAttr,
+    "absent": AbsentInputs,
+    "inputs": Ports,
+    "outputs": Ports,
+    "fields": DictionaryAttr,
+}
+
+
+def is_control(value: SSAValue) -> bool:
+    return type(value.type) is ControlType
+
+
+def producer(value: SSAValue) -> Node:
+    """The node that gives a value."""
+    return cast(Node, cast(OpResult, value).op)
+
+
+class InputPort(NamedTuple):
+    """The consumer's end of a data edge."""
+
+    node: Node
+    port: int
+
+
+def consumers(value: SSAValue) -> list[InputPort]:
+    """Every input that reads a data value, the earliest connected first."""
+    nodes = [(cast(Node, use.operation), use.index) for use in value.uses]
+    return [InputPort(node, node.port_of(index)) for node, index in reversed(nodes)]
+
+
+class Node(WideOperation):
+    """
+    A node of a GE graph.
+
+    Its operands are its connected data inputs in port order, then its control inputs.
+    Its results are its outputs, then a control result if anything waits for it. GE's
+    attributes are the op's attributes, and all else is in properties, so the two never
+    clash.
+
+    A subclass declares an op type: `class Add(Compute, inputs="x1 x2")`.
+    """
+
+    signature: ClassVar[Signature] = Signature(
+        PortList.parse("*x"), PortList.parse("*y")
+    )
+    has_subgraphs: ClassVar[bool] = False
+    """Whether the op type may hold subgraphs."""
+    may_be_fused: ClassVar[bool] = False
+    """Whether GE's fusion leaves nodes of this type with the ports of several."""
+    traits = traits_def(NoTerminator())
+
+    source: Location | None = None
+    """Where the node stands in the text that it came from."""
+
+    def __init_subclass__(
+        cls,
+        *,
+        op_type: str | None = None,
+        inputs: str | None = None,
+        outputs: str | None = None,
+        abstract: bool = False,
+    ) -> None:
+        super().__init_subclass__()
+        cls.signature = Signature(
+            cls.signature.inputs if inputs is None else PortList.parse(inputs),
+            cls.signature.outputs if outputs is None else PortList.parse(outputs),
+        )
+        if not abstract:
+            cls.name = f"ge.{op_type or cls.__name__}"
+            NODE_CLASSES[op_type or cls.__name__] = cls
+
+    def __init__(
+        self,
+        name: str,
+        inputs: Sequence[SSAValue | None] = (),
+        outputs: Sequence[Descriptor | Attribute] = (),
+        attributes: Mapping[str, Value] = {},
+        *,
+        after: Iterable[Node] = (),
+        input_descs: Sequence[Descriptor] = (),
+        subgraphs: Sequence[Graph] = (),
+    ) -> None:
+        """None is an absent input. An input's descriptor defaults to its type."""
+        descs = [d if isinstance(d, Descriptor) else Descriptor.of(d) for d in outputs]
+        super().__init__(
+            operands=[value for value in inputs if value is not None],
+            result_types=[desc.type for desc in descs],
+            properties={"name": StringAttr(name)},
+            attributes=to_attributes(attributes),
+            regions=[Region(Block(subgraphs))] if subgraphs else [],
+        )
+        if absent := tuple(i for i, value in enumerate(inputs) if value is None):
+            self.properties["absent"] = AbsentInputs(absent)
+        self._update_ports(
+            "outputs", {i: Port.for_descriptor(d, d.type) for i, d in enumerate(descs)}
+        )
+        self.set_input_descs(dict(enumerate(input_descs)))
+        for node in after:
+            self.wait_for(node)
+
+    @classmethod
+    def assemble(
+        cls,
+        result_types: Sequence[Attribute],
+        properties: Mapping[str, Attribute],
+        attributes: Mapping[str, Attribute],
+        subgraphs: Sequence[Graph] = (),
+    ) -> Self:
+        """A node from finished parts, for readers that connect the operands later."""
+        return super().create(
+            result_types=result_types,
+            properties=properties,
+            attributes=attributes,
+            regions=[Region(Block(subgraphs))] if subgraphs else (),
+        )
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        properties: Mapping[str, Attribute] = {},
+        attributes: Mapping[str, Attribute] = {},
+        **parts: Any,
+    ) -> Self:
+        """xDSL's generic parser ends here, so this is where its spellings become ours."""
+        return super().create(
+            properties=with_text_names(properties),
+            attributes=to_attributes(attributes),
+            **parts,
+        )
+
+    # Identity
+
+    @property
+    def node_name(self) -> str:
+        return cast(StringAttr, self.properties["name"]).data
+
+    @property
+    def op_type(self) -> str:
+        """GE's name for the node's type, such as `Conv2D`."""
+        return self.name[len("ge.") :]
+
+    def acts_as(self, *classes: type[Node]) -> bool:
+        """`isinstance`, but it sees through a FrameworkOp to the type that it wraps."""
+        return isinstance(self, classes)
+
+    @property
+    def graph(self) -> Graph:
+        return cast("Graph", self.parent_op())
+
+    @property
+    def subgraphs(self) -> list[Graph]:
+        if not self.regions:
+            return []
+        return cast("list[Graph]", list(self.regions[0].block.ops))
+
+    def describe(self) -> str:
+        name = self.properties.get("name")
+        text = f"node {quote(name.data)}" if isinstance(name, StringAttr) else self.name
+        graph = self.parent_op()
+        if graph is not None and isinstance(graph.parent_op(), Node):
+            return f"{text} in {self.graph.describe()}"
+        return text
+
+    # Attributes
+
+    def get(self, key: str, default: Value | None = None) -> Value | None:
+        """An attribute as a Python value."""
+        attribute = self.attributes.get(key)
+        return default if attribute is None else to_python(attribute)
+
+    def set(self, key: str, value: Value) -> None:
+        self.attributes[key] = to_attribute(value)
+
+    def is_marked(self, key: str) -> bool:
+        """Whether the node has the attribute, and it is true."""
+        return key in self.attributes and self.get(key) is True
+
+    @property
+    def fields(self) -> Mapping[str, Attribute]:
+        """What GE stores beside the attributes, such as the stream and memory plan."""
+        fields = cast(DictionaryAttr | None, self.properties.get("fields"))
+        return {} if fields is None else fields.data
+
+    # Data edges
+
+    @property
+    def absent_ports(self) -> tuple[int, ...]:
+        absent = cast(AbsentInputs | None, self.properties.get("absent"))
+        return () if absent is None else absent.data
+
+    @property
+    def data_operands(self) -> Sequence[SSAValue]:
+        """The connected inputs, without the gaps."""
+        operands = self.operand_values
+        count = len(operands)
+        while count and is_control(operands[count - 1]):
+            count -= 1
+        return operands[:count]
+
+    @property
+    def inputs(self) -> Sequence[SSAValue | None]:
+        """The value at each input port, and None for an absent one."""
+        if "absent" not in self.properties:
+            return self.data_operands
+        values, absent = self.data_operands, frozenset(self.absent_ports)
+        rest = iter(values)
+        ports = range(len(values) + len(absent))
+        return [None if port in absent else next(rest) for port in ports]
+
+    def connected_inputs(self) -> Iterator[tuple[int, SSAValue]]:
+        """Each port that has a value, with that value."""
+        return ((i, value) for i, value in enumerate(self.inputs) if value is not None)
+
+    def input(self, port: int) -> SSAValue | None:
+        """The value at a port, or None if it is absent or out of range."""
+        index, operands = self._operand_index(port), self.operand_values
+        if index is None or not 0 <= index < len(operands):
+            return None
+        return None if is_control(operands[index]) else operands[index]
+
+    def _operand_index(self, port: int) -> int | None:
+        absent = cast(AbsentInputs | None, self.properties.get("absent"))
+        return port if absent is None else absent.operand_index(port)
+
+    def port_of(self, operand_index: int) -> int:
+        absent = cast(AbsentInputs | None, self.properties.get("absent"))
+        return operand_index if absent is None else absent.port(operand_index)
+
+    def set_input(self, port: int, value: SSAValue) -> None:
+        """Redirects a connected input. The port keeps its descriptor."""
+        index, old = self._operand_index(port), self.input(port)
+        if index is None or old is None:
+            raise GeError(f"input {port} is not connected", self)
+        is_same_type = value.type is old.type or value.type == old.type
+        desc = None if is_same_type else self.input_desc(port)
+        self.operands[index] = value
+        if desc is not None:
+            self.set_input_descs({port: desc})
+
+    @property
+    def outputs(self) -> Sequence[OpResult]:
+        results = tuple(self.results)
+        return results[:-1] if results and is_control(results[-1]) else results
+
+    @property
+    def output_count(self) -> int:
+        """`len(outputs)`, in constant time."""
+        return len(self.results) - (self.control is not None)
+
+    # Descriptors
+
+    def ports(self, side: str) -> Mapping[int, Port]:
+        """The `inputs` or `outputs` that say more than their values' types."""
+        ports = cast(Ports | None, self.properties.get(side))
+        return {} if ports is None else ports.data
+
+    def input_desc(self, port: int) -> Descriptor:
+        """How the node reads an input. In real graphs the producer may disagree."""
+        value = self.input(port)
+        recorded = self.ports("inputs").get(port, PLAIN_PORT)
+        return recorded.descriptor(None if value is None else value.type)
+
+    def output_desc(self, port: int) -> Descriptor:
+        recorded = self.ports("outputs").get(port, PLAIN_PORT)
+        return recorded.descriptor(self.results[port].type)
+
+    def set_input_descs(self, descs: Mapping[int, Descriptor]) -> None:
+        """Sets several at once, since each call takes time in the number of ports."""
+        ports: dict[int, Port] = {}
+        for port, desc in descs.items():
+            value = self.input(port)
+            ports[port] = Port.for_descriptor(desc, value and value.type)
+        self._update_ports("inputs", ports)
+
+    def _update_ports(self, side: str, changed: Mapping[int, Port]) -> None:
+        if (ports := Ports.from_ports({**self.ports(side), **changed})) is None:
+            self.properties.pop(side, None)
+        else:
+            self.properties[side] = ports
+
+    # Control edges
+
+    @property
+    def control(self) -> OpResult | None:
+        """The result that control successors wait for, if the node has one."""
+        results = self.results
+        return last if results and is_control(last := results[-1]) else None
+
+    @property
+    def control_inputs(self) -> list[Node]:
+        """The nodes that this one waits for."""
+        operands = self.operand_values
+        if not operands or not is_control(operands[-1]):
+            return []
+        return [producer(value) for value in operands[len(self.data_operands) :]]
+
+    @property
+    def control_successors(self) -> list[Node]:
+        """The nodes that wait for this one."""
+        if (control := self.control) is None:
+            return []
+        return [cast(Node, use.operation) for use in control.uses][::-1]
+
+    def ensure_control(self) -> OpResult:
+        if (control := self.control) is None:
+            control = OpResult(CONTROL, self, len(self.results))
+            self.results = SSAValues((*self.results, control))
+        return control
+
+    def wait_for(self, node: Node) -> None:
+        """Adds a control edge from `node`, unless there is one."""
+        control = node.ensure_control()
+        # The edge would be in both lists, so the shorter one settles it.
+        for use, value in zip(
+            control.uses, reversed(self.operand_values), strict=False
+        ):
+            if use.operation is self or value is control:
+                return
+        self.append_operand(control)
+
+    def drop_control_successors(self) -> list[Node]:
+        """Removes the control edges out of the node, and gives where they led."""
+        successors = self.control_successors
+        if (control := self.control) is not None:
+            while (use := control.first_use) is not None:
+                cast(Node, use.operation).swap_remove_operand(use.index)
+            self.results = SSAValues(self.outputs)
+        return successors
+
+    def drop_control_inputs(self) -> list[Node]:
+        """Removes the control edges into the node, and gives where they came from."""
+        sources = self.control_inputs
+        for source in reversed(sources):
+            self.swap_remove_operand(len(self.operand_values) - 1)
+            if (control := source.control) is not None and not control.uses:
+                source.drop_control_successors()
+        return sources
+
+    # xDSL's hooks
+
+    def verify_(self) -> None:
+        from xdsl_ge.dialects.ge.graph import Graph
+
+        for key, value in self.properties.items():
+            if type(value) is not _PROPERTIES.get(key):
+                raise VerifyException(f"unexpected property {quote(key)} = {value}")
+        if "name" not in self.properties or not self.node_name:
+            raise VerifyException("a node needs a name")
+        if ("type" in self.properties) != (type(self) is Op):
+            raise VerifyException("ge.Op, and no other op, has the property `type`")
+        if type(self.parent_op()) is not Graph:
+            raise VerifyException("a node must stand in a ge.graph")
+        if self.successors:
+            raise VerifyException("a node has no successor blocks")
+        self._verify_ports()
+        if self.regions:
+            self._verify_regions(Graph)
+        self.verify_node()
+
+    def verify_node(self) -> None:
+        """What an op type checks beyond its signature."""
+
+    def _verify_ports(self) -> None:
+        data, outputs, absent = self.data_operands, self.outputs, self.absent_ports
+        if any(map(is_control, data)):
+            raise VerifyException("control inputs must follow all data inputs")
+        input_count = len(data) + len(absent)
+        for side, count, ports in (
+            ("input", input_count, absent),
+            ("input", input_count, self.ports("inputs")),
+            ("output", len(outputs), self.ports("outputs")),
+        ):
+            if ports and not 0 <= min(ports) <= max(ports) < count:
+                raise VerifyException(
+                    f"a port is out of range: the node has {counted(count, side)}"
+                )
+        if problem := self.signature.misfit(input_count, absent, len(outputs)):
+            raise VerifyException(f"{self.op_type} {problem}")
+        for output in outputs:
+            Descriptor.of(output.type)
+        if any(port.type for port in self.ports("outputs").values()):
+            raise VerifyException("only an input can be read `as` another type")
+
+    def _verify_regions(self, graph_class: type[Graph]) -> None:
+        if not self.has_subgraphs:
+            raise VerifyException(f"{self.op_type} cannot hold subgraphs")
+        if len(self.regions) > 1 or len(self.regions[0].blocks) != 1:
+            raise VerifyException("subgraphs stand together in one region of one block")
+        if any(type(op) is not graph_class for op in self.regions[0].block.ops):
+            raise VerifyException("only ge.graph can stand in a node's region")
+
+    def emit_error(self, message: str, underlying_error: Exception) -> NoReturn:
+        raise_about(self, underlying_error)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        from xdsl_ge.dialects.ge.syntax.parser import GraphParser
+
+        return cast(Self, GraphParser(parser).parse_lone_node(cls))
+
+    def print(self, printer: Printer) -> None:
+        from xdsl_ge.dialects.ge.syntax.printer import GraphPrinter
+
+        GraphPrinter(printer).print_lone_node(self)
+
+
+def raise_about(subject: Node | Graph, error: Exception) -> NoReturn:
+    """Names the node or graph, where xDSL would print the whole module."""
+    if isinstance(error, VerifyException):
+        raise GeError(str(error), subject) from error
+    error.add_note(f"at {subject.describe()}")
+    raise error
+
+
+def with_text_names(properties: Mapping[str, Attribute]) -> dict[str, Attribute]:
+    """Undoes xDSL's reading of an escaped string outside ASCII as bytes."""
+    return {
+        key: text_attribute(value.data) if isinstance(value, BytesAttr) else value
+        for key, value in properties.items()
+    }
+
+
+class Op(Node, abstract=True):
+    """A node of a type that has no class here. It is assumed to have side effects."""
+
+    name = "ge.Op"
+    has_subgraphs = True
+
+    @property
+    def op_type(self) -> str:
+        return cast(StringAttr, self.properties["type"]).data
+
+
+def node_class(
+    op_type: str, inputs: int, absent: Sequence[int], outputs: int
+) -> type[Node]:
+    """
+    The class for a node with these ports. A fused node keeps the type of its first op
+    but not its meaning, so the open op carries it.
+    """
+    known = NODE_CLASSES.get(op_type)
+    if known is None:
+        return Op
+    is_fused = known.may_be_fused and known.signature.misfit(inputs, absent, outputs)
+    return Op if is_fused else known
+
+
+def build_node(
+    op_type: str,
+    name: str,
+    inputs: Sequence[SSAValue | None] = (),
+    outputs: Sequence[Descriptor | Attribute] = (),
+    attributes: Mapping[str, Value] = {},
+    *,
+    after: Iterable[Node] = (),
+    input_descs: Sequence[Descriptor] = (),
+    subgraphs: Sequence[Graph] = (),
+) -> Node:
+    """A node of any type, known or not. The rest is as for `Node`."""
+    node = NODE_CLASSES.get(op_type, Op)(
+        name,
+        inputs,
+        outputs,
+        attributes,
+        after=after,
+        input_descs=input_descs,
+        subgraphs=subgraphs,
+    )
+    if type(node) is Op:
+        node.properties["type"] = StringAttr(op_type)
+    return node
+
+
+def descriptor_of(value: SSAValue) -> Descriptor:
+    """The producer's descriptor of a data value."""
+    return producer(value).output_desc(cast(OpResult, value).index)

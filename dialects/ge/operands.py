@@ -1,0 +1,63 @@
+# pyright: reportPrivateUsage=false
+"""
+Operand storage for ops with very many operands.
+
+xDSL keeps operands in a tuple and rebuilds it for each change, so redirecting all
+inputs of a node with 10,000 takes quadratic time, in stock passes too. A list makes
+each change constant. This is the one place that relies on xDSL's private fields.
+"""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from xdsl.ir import Operation, OpOperands, SSAValue, Use
+
+
+class _ListOperands(OpOperands):
+    def __setitem__(self, idx: int, operand: SSAValue) -> None:
+        values = cast(list[SSAValue], self._op._operands)
+        use = self._op._operand_uses[idx]
+        values[idx].remove_use(use)
+        operand.add_use(use)
+        values[idx] = operand
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._op._operands))
+
+
+class WideOperation(Operation):
+    """An operation whose operands are set, added and removed in constant time."""
+
+    @property
+    def operands(self) -> OpOperands:
+        return _ListOperands(self)
+
+    @operands.setter
+    def operands(self, new: Sequence[SSAValue]) -> None:
+        values = list(new)
+        for value, use in zip(self._operands, self._operand_uses, strict=False):
+            value.remove_use(use)
+        uses = [Use(self, index) for index in range(len(values))]
+        for value, use in zip(values, uses, strict=True):
+            value.add_use(use)
+        self._operands, self._operand_uses = cast(Any, values), cast(Any, uses)
+
+    @property
+    def operand_values(self) -> Sequence[SSAValue]:
+        """`operands` without the wrapper, for reading in hot loops."""
+        return self._operands
+
+    def append_operand(self, value: SSAValue) -> None:
+        use = Use(self, len(self._operands))
+        value.add_use(use)
+        cast(list[SSAValue], self._operands).append(value)
+        cast(list[Use], self._operand_uses).append(use)
+
+    def swap_remove_operand(self, index: int) -> None:
+        """Removes an operand, and moves the last one into its place."""
+        values = cast(list[SSAValue], self._operands)
+        uses = cast(list[Use], self._operand_uses)
+        values[index].remove_use(uses[index])
+        uses[-1]._index = index
+        values[index], uses[index] = values[-1], uses[-1]
+        del values[-1], uses[-1]

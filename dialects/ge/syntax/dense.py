@@ -1,0 +1,180 @@
+"""
+The literal inside `dense<...>`.
+
+xDSL's own reading of it takes a hex float in a list for an integer, stores `true` as
+255 and writes out every element of a splat, so weights do not go through it.
+"""
+
+import math
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import AnyFloat, ComplexType, IntegerType, Signedness
+from xdsl.ir import Attribute
+from xdsl.parser import AttrParser
+
+from xdsl_ge.dialects.diagnostics import counted
+from xdsl_ge.dialects.ge.descriptor import Descriptor
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.syntax.literals import (
+    format_finite_float,
+    format_hex,
+    pack_float,
+    parse_optional_hex,
+)
+from xdsl_ge.dialects.limits import MAX_RANK
+
+MAX_DECIMAL_ELEMENTS = 64
+
+
+class _Number(NamedTuple):
+    value: int | float
+    is_hex: bool
+    position: int
+
+
+class DenseLiteral(NamedTuple):
+    """What stands between the angle brackets. Its type follows it in the text."""
+
+    position: int
+    data: bytes | None
+    elements: list[tuple[_Number, ...]]
+    """One number for each element, or two for a complex one."""
+    shape: tuple[int, ...]
+
+    def to_bytes(self, parser: AttrParser, desc: Descriptor) -> bytes:
+        """The whole tensor, or the one element that fills it."""
+        count, size = desc.element_count, desc.dtype.byte_count(1)
+        if count is None:
+            parser.raise_error("a dense literal needs a static shape", self.position)
+        if size is None or desc.dtype.bits != 8 * size:
+            parser.raise_error(
+                f'{desc.dtype} has no dense literal; write #ge.tensor<"0x..." : type>',
+                self.position,
+            )
+        if self.data is not None:
+            if len(self.data) not in (size, size * count):
+                parser.raise_error(
+                    f"the weights have {counted(len(self.data), 'byte')}, "
+                    f"but {desc} needs {size * count}",
+                    self.position,
+                )
+            return self.data if count else b""
+        is_splat = not self.shape and self.elements
+        if not is_splat and self.shape != desc.shape and (count or self.elements):
+            parser.raise_error(
+                f"the weights have shape {list(self.shape or [0])}, "
+                f"but their type has {list(desc.shape)}",
+                self.position,
+            )
+        data = b"".join(_encode(parser, e, desc.dtype) for e in self.elements)
+        return data if count else b""
+
+
+def parse_dense_literal(parser: AttrParser) -> DenseLiteral:
+    """Parses `<...>`, after the keyword `dense`."""
+    position = parser.pos
+    elements: list[tuple[_Number, ...]] = []
+
+    def nested(depth: int) -> tuple[int, ...]:
+        if depth > MAX_RANK:
+            parser.raise_error(f"the rank is over the limit of {MAX_RANK}")
+        start = parser.pos
+        rows = parser.parse_optional_comma_separated_list(
+            parser.Delimiter.SQUARE, lambda: nested(depth + 1)
+        )
+        if rows is None:
+            pair = parser.parse_optional_comma_separated_list(
+                parser.Delimiter.PAREN, lambda: _parse_number(parser)
+            )
+            elements.append((_parse_number(parser),) if pair is None else tuple(pair))
+            return ()
+        if len(set(rows)) > 1:
+            parser.raise_error("the rows of this list differ in shape", start)
+        return (len(rows), *(rows[0] if rows else ()))
+
+    parser.parse_characters("<")
+    if parser.parse_optional_characters(">"):
+        return DenseLiteral(position, None, [], ())
+    data = parse_optional_hex(parser)
+    shape = nested(0) if data is None else ()
+    parser.parse_characters(">")
+    return DenseLiteral(position, data, elements, shape)
+
+
+def _parse_number(parser: AttrParser) -> _Number:
+    start = parser.pos
+    value = parser.parse_number(allow_boolean=True)
+    is_hex = "0x" in parser.lexer.input.content[start : start + 3]
+    return _Number(value, is_hex, start)
+
+
+def _encode(parser: AttrParser, numbers: tuple[_Number, ...], dtype: DataType) -> bytes:
+    type, parts = dtype.element_type, 1
+    if isinstance(type, ComplexType):
+        type, parts = _part_type(dtype), 2
+    if len(numbers) != parts:
+        expected = "(real, imaginary)" if parts == 2 else "one number"
+        parser.raise_error(f"an element of {dtype} is {expected}")
+    encoded = [_encode_number(number, type) for number in numbers]
+    for number, data in zip(numbers, encoded, strict=True):
+        if data is None:
+            parser.raise_error(f"this is no value of type {type}", number.position)
+    return b"".join(filter(None, encoded))
+
+
+def _part_type(dtype: DataType) -> Attribute:
+    assert isinstance(dtype.element_type, ComplexType)
+    return dtype.element_type.parameters[0]
+
+
+def _encode_number(number: _Number, type: Attribute) -> bytes | None:
+    value = number.value
+    if isinstance(type, AnyFloat):
+        if not number.is_hex:
+            return pack_float(value, type) if abs(value) < 2**1024 else None
+        low, high = 0, 2**type.bitwidth
+    elif isinstance(type, IntegerType):
+        is_unsigned = type.signedness.data == Signedness.UNSIGNED or type.bitwidth == 1
+        high = 2**type.bitwidth
+        # Hex spells a bit pattern, but a decimal must be the number that GE will see.
+        if is_unsigned or (number.is_hex and value >= 0):
+            low = 0
+        else:
+            low, high = -high // 2, high // 2
+    else:
+        return None
+    if not isinstance(value, int) or not low <= value < high:
+        return None
+    return value.to_bytes((type.bitwidth + 7) // 8, "little", signed=value < 0)
+
+
+def format_dense_literal(data: bytes, desc: Descriptor) -> str:
+    """
+    `dense<...>` for a whole tensor or for the one element that fills it. It is in
+    decimals where xDSL's parser gives those back exactly, and in hex elsewhere.
+    """
+    size = desc.dtype.byte_count(1)
+    assert size is not None
+    count = len(data) // size
+    texts = _decimals(data, size, desc.dtype) if count <= MAX_DECIMAL_ELEMENTS else None
+    if texts is None:
+        return f"dense<{format_hex(data)}>"
+    if count > 1:
+        for width in reversed(desc.shape):
+            rows = range(0, len(texts), width)
+            texts = [f"[{', '.join(texts[row : row + width])}]" for row in rows]
+    return f"dense<{''.join(texts)}>"
+
+
+def _decimals(data: bytes, size: int, dtype: DataType) -> list[str] | None:
+    type = dtype.element_type
+    if dtype is DataType.BOOL:
+        is_plain = max(data, default=0) <= 1
+        return ["true" if byte else "false" for byte in data] if is_plain else None
+    if isinstance(type, IntegerType):
+        return [str(value) for value in type.iter_unpack(data)]
+    if isinstance(type, AnyFloat) and size > 1:
+        values = list(type.iter_unpack(data))
+        if all(map(math.isfinite, values)):
+            return [format_finite_float(value, type) for value in values]
+    return None

@@ -1,0 +1,54 @@
+"""SSA names, which come from node names."""
+
+import re
+
+from xdsl.ir import OpResult
+
+from xdsl_ge.dialects.ge.node import Node, is_control
+
+_MAX_LENGTH = 60
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.]")
+
+
+def default_names(node: Node) -> list[str]:
+    """`x`, `x_out1` and so on for the outputs of node `x`, and `x_done` for control."""
+    base = node.node_name.replace("/", ".")
+    if len(base) > _MAX_LENGTH:
+        # Scoped names differ at their ends.
+        tail = base[-_MAX_LENGTH:]
+        base = tail.partition(".")[2] or tail
+    base = _NOT_IN_A_NAME.sub("_", base)
+    if not base or base[0].isdigit():
+        base = f"_{base}"
+    return [base + _suffix(result) for result in node.results]
+
+
+def _suffix(result: OpResult) -> str:
+    if not result.index:
+        return ""
+    return "_done" if is_control(result) else f"_out{result.index}"
+
+
+def remember_name(result: OpResult, name: str) -> None:
+    """Keeps a name that the author chose."""
+    # xDSL numbers equal hints `a`, `a_1`, and would clash with a hint that ends so.
+    hint = name
+    while (parts := hint.rpartition("_"))[1] and parts[2].isdigit():
+        hint = parts[0]
+    if hint and OpResult.is_valid_name(hint):
+        result.name_hint = hint
+
+
+def unique_names(nodes: list[Node]) -> dict[OpResult, str]:
+    """A name for each result in a graph, with `$1`, `$2` and so on after a repeat."""
+    names: dict[OpResult, str] = {}
+    repeats: dict[str, int] = {}
+    for node in nodes:
+        for result, default in zip(node.results, default_names(node), strict=True):
+            name = wanted = result.name_hint or default
+            while name in repeats:
+                repeats[wanted] += 1
+                name = f"{wanted}${repeats[wanted]}"
+            repeats[name] = 0
+            names[result] = f"%{name}"
+    return names

@@ -1,0 +1,62 @@
+"""What stock passes may assume about nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from typing import TYPE_CHECKING, cast
+
+from xdsl.ir import Operation
+from xdsl.traits import EffectInstance, HasCanonicalizationPatternsTrait, MemoryEffect
+
+from xdsl_ge.dialects.ge.attributes import TRUE
+from xdsl_ge.dialects.ge.graph import Graph
+from xdsl_ge.dialects.ge.node import Node, is_control
+
+if TYPE_CHECKING:
+    from xdsl.pattern_rewriter import RewritePattern
+
+
+def writes_in_place(node: Node) -> bool:
+    """Whether the node is marked as writing into the buffer of an input."""
+    if node.is_marked("_input_mutable") or node.is_marked("reference"):
+        return True
+    outputs = node.ports("outputs").values()
+    return any(port.details.data.get("reuse_input") == TRUE for port in outputs)
+
+
+def must_stay(node: Node) -> str | None:
+    """Why a node of a pure type cannot go even when nothing reads it, if so."""
+    if writes_in_place(node):
+        return "it writes into an input"
+    if node.is_marked("_cannot_be_deleted"):
+        return "it is marked _cannot_be_deleted"
+    graph = node.parent_op()
+    if isinstance(graph, Graph) and node.node_name in graph.listed_names:
+        return "the graph lists it by name as an input or output"
+    return None
+
+
+class PureWhenFree(MemoryEffect):
+    """
+    No effects, so that `dce` may remove an unused node, unless the node must stay,
+    holds a control edge, or stands in a graph without a NetOutput, where any unused
+    value may be a result.
+    """
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> Set[EffectInstance] | None:
+        node = cast(Node, op)
+        operands, graph = node.operand_values, node.parent_op()
+        if (operands and is_control(operands[-1])) or must_stay(node):
+            return None
+        if isinstance(graph, Graph) and graph.net_output is None:
+            return None
+        return frozenset()
+
+
+class HasConversionPatterns(HasCanonicalizationPatternsTrait):
+    @classmethod
+    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
+        from xdsl_ge.transforms.canonicalization import PATTERNS
+
+        return PATTERNS

@@ -1,0 +1,17 @@
+"""Limits on input. Each is far above what real models need; see docs/limits.md."""
+
+MAX_FILE_BYTES = 4 * 2**30
+
+MAX_MODEL_BYTES = 2**31 - 1
+"""What one protobuf message can hold, and so what GE accepts."""
+
+MAX_GRAPH_DEPTH = 50
+"""xDSL walks, verifies and prints regions by recursion, on Python's stack."""
+
+MAX_ATTRIBUTE_DEPTH = 16
+
+MAX_RANK = 64
+"""numpy's own limit."""
+
+MAX_DIMENSION = 2**63 - 1
+"""GE stores dimensions as int64."""

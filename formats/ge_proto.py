@@ -1,0 +1,132 @@
+"""ge_proto text: what `DUMP_GE_GRAPH` writes as `ge_proto_*.txt`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from google.protobuf import text_format
+from google.protobuf.message import Message
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.frontend import Frontend
+from xdsl.utils.lexer import Location
+from xdsl.utils.target import Target
+
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.formats import ge_ir_pb2 as pb
+from xdsl_ge.formats.decode import decode_model
+from xdsl_ge.formats.decode_values import NEWER_GE
+from xdsl_ge.formats.encode import EncodedModel, encode_model
+from xdsl_ge.formats.proto_text import parse_text
+from xdsl_ge.formats.streams import read_text
+from xdsl_ge.formats.wire import Encoded
+
+_FIRST_OP_OR_GRAPH = re.compile(
+    r"""#[^\n]*+|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\b(op|graph)\s*+:?\s*+[{<\[]"""
+)
+_ONNX_TEXT = re.compile(r"^(?:ir_version|producer_name|opset_import)\b", re.MULTILINE)
+_MAX_MESSAGE_LENGTH = 300
+
+
+@dataclass(frozen=True)
+class GeProtoFrontend(Frontend):
+    name = "ge-proto"
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        model, is_bare = _parse_model(read_text(input, input_name), input_name)
+        return decode_model(model, bare=is_bare)
+
+
+@dataclass(frozen=True)
+class TxtFrontend(GeProtoFrontend):
+    """Stock `xdsl-opt` finds a frontend by the file's extension."""
+
+    name = "txt"
+
+
+def _parse_model(text: str, name: str) -> tuple[pb.ModelDef, bool]:
+    keywords = (match[1] for match in _FIRST_OP_OR_GRAPH.finditer(text))
+    is_bare = next(filter(None, keywords), None) == "op"
+    try:
+        if is_bare:
+            return pb.ModelDef(graph=[parse_text(text, pb.GraphDef)]), True
+        return parse_text(text, pb.ModelDef), False
+    except text_format.ParseError as error:
+        raise _explained(error, text, name) from error
+
+
+def _explained(error: text_format.ParseError, text: str, name: str) -> GeError:
+    if _ONNX_TEXT.search(text):
+        return GeError(
+            "this is ONNX text, such as a ge_onnx_*.pbtxt dump, which lacks much of "
+            "the graph; bring the ge_proto_*.txt file that GE wrote beside it"
+        )
+    last_line = text.rstrip().count("\n") + 1
+    line = error.GetLine() or last_line
+    # The library starts with the position, and may then repeat the whole line.
+    problem = re.sub(r"(?s)^\d+:\d+ : (?:'.*?': )?", "", str(error))
+    problem = problem.replace(f"{pb.DESCRIPTOR.package}.", "").rstrip(".")
+    if len(problem) > _MAX_MESSAGE_LENGTH:
+        problem = problem[:_MAX_MESSAGE_LENGTH] + "..."
+    if line == last_line and text.count("{") > text.count("}"):
+        problem = f"the file ends in the middle of a graph, so it may be cut: {problem}"
+    elif line == 1 or not re.search(r"\b(?:op|graph)\s*:?\s*\{", text):
+        problem = f"this does not read as ge_proto text: {problem}"
+    elif re.search("has no (?:field|value) named", problem):
+        problem += f"; it is misspelt, or {NEWER_GE}"
+    return GeError(problem, source=Location(name, line, error.GetColumn() or 1))
+
+
+def write_ge_proto(module: ModuleOp) -> Iterator[bytes]:
+    """Any error is raised by the call, before the first piece is given."""
+    return _model_text(encode_model(module))
+
+
+def _model_text(model: EncodedModel) -> Iterator[bytes]:
+    indent = "" if model.is_bare else "  "
+    model_text = _FieldText(pb.ModelDef, "")
+    graph_text = _FieldText(pb.GraphDef, indent)
+    op_text = _FieldText(pb.OpDef, indent + "  ")
+    op_start, op_end = f"{indent}op {{\n".encode(), f"{indent}}}\n".encode()
+    yield from map(model_text, model.head)
+    for graph in model.graphs:
+        yield b"" if model.is_bare else b"graph {\n"
+        yield from map(graph_text, graph.head)
+        for op in graph.ops:
+            yield b"".join([op_start, *map(op_text, op), op_end])
+        yield from map(graph_text, graph.tail)
+        yield b"" if model.is_bare else b"}\n"
+    yield from map(model_text, model.tail)
+
+
+class _FieldText:
+    """Has the library print fields of one type of message, each distinct one once."""
+
+    _MAX_KEPT_LENGTH = 4096
+
+    def __init__(self, message_class: type[Message], indent: str) -> None:
+        self.message_class = message_class
+        self.indent = indent
+        self.known: dict[Encoded, bytes] = {}
+
+    def __call__(self, field: Encoded) -> bytes:
+        if (text := self.known.get(field)) is None:
+            printed = str(self.message_class.FromString(b"".join(field)))
+            # Readers that take `-0` for an integer would lose the sign.
+            printed = printed.replace("f: -0\n", "f: -0.0\n")
+            lines = printed.split("\n")[:-1]
+            text = "".join([f"{self.indent}{line}\n" for line in lines]).encode()
+            if len(text) <= self._MAX_KEPT_LENGTH:
+                self.known[field] = text
+        return text
+
+
+@dataclass(frozen=True)
+class GeProtoTarget(Target):
+    name = "ge-proto"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.writelines(chunk.decode() for chunk in write_ge_proto(module))

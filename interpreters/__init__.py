@@ -1,0 +1,1 @@
+"""Kernels, layouts, the simulated AICPU and the graph runner."""

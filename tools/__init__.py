@@ -1,0 +1,1 @@
+"""The commands, the Python API and the `xdsl.universe` entry point."""

@@ -1,0 +1,136 @@
+"""
+The public Python API: this module and the dialect that it exports as `ge`.
+
+docs/python-api.md lists what is promised to stay. All other modules are internal.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import (
+    Diagnostic,
+    GeError,
+    Reporter,
+    handle_diagnostics,
+    quote,
+)
+from xdsl_ge.formats import files
+from xdsl_ge.formats.mlir import Style, parse_mlir, print_mlir
+from xdsl_ge.formats.streams import write_file
+from xdsl_ge.tools import passes as _passes
+from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.verification import verify
+from xdsl_ge.transforms.builder import GraphBuilder
+from xdsl_ge.transforms.edits import (
+    Names,
+    copy_on_edge,
+    parent_input,
+    remove_node,
+    replace_value,
+)
+
+__all__ = [
+    "Diagnostic",
+    "GeError",
+    "GraphBuilder",
+    "Names",
+    "Reporter",
+    "copy_on_edge",
+    "ge",
+    "load",
+    "parent_input",
+    "parse",
+    "remove_node",
+    "replace_value",
+    "run_pipeline",
+    "save",
+    "to_text",
+]
+
+
+def _context() -> Context:
+    ctx = Context()
+    for name, dialect in _passes.multiverse().all_dialects.items():
+        ctx.register_dialect(name, dialect)
+    return ctx
+
+
+def _format(path: str | os.PathLike[str], format: str | None) -> str:
+    if (found := format or files.format_of(path)) is None:
+        raise UsageError(
+            f"the extension of {quote(os.fspath(path))} does not tell its format; "
+            "name one of mlir, ge-proto, air and om"
+        )
+    return found
+
+
+def load(path: str | os.PathLike[str], format: str | None = None) -> ModuleOp:
+    """Reads and verifies a file. `format` is as for `ge-opt -f`."""
+    with open(path, "rb") as stream:
+        spec = _passes.one_of(_format(path, format), files.FRONTENDS, "format")
+        frontend = _passes.configured(files.FRONTENDS[spec.name](), spec)
+        try:
+            module = frontend.parse(_context(), stream, os.fspath(path))
+            verify(module)
+        except GeError as error:
+            if error.diagnostic.source is not None:
+                raise
+            raise GeError(str(error), source=os.fspath(path)) from error
+    return module
+
+
+def parse(text: str) -> ModuleOp:
+    """Reads and verifies MLIR text."""
+    module = parse_mlir(_context(), text, "<string>")
+    verify(module)
+    return module
+
+
+def save(
+    module: ModuleOp, path: str | os.PathLike[str], format: str | None = None
+) -> None:
+    """Verifies and writes a module. If that fails, an existing file stays as it was."""
+    verify(module)
+    write_file(path, files.render(module, _format(path, format), Style(aliases=True)))
+
+
+def to_text(module: ModuleOp, *, generic: bool = False) -> str:
+    """The module as MLIR text, with its types in place."""
+    return print_mlir(module, Style(generic=generic))
+
+
+def run_pipeline(
+    module: ModuleOp, pipeline: str | Iterable[str | ModulePass]
+) -> list[Diagnostic]:
+    """
+    Runs passes in place, verifying before and after each, and gives their remarks and
+    warnings. A string is as for `ge-opt -p`. Errors that a failing pass reported are
+    the notes of the `GeError` that is raised.
+    """
+    passes: list[ModulePass] = []
+    for entry in [pipeline] if isinstance(pipeline, str) else pipeline:
+        if isinstance(entry, str):
+            passes += _passes.parse_passes(entry, _passes.available_passes())
+        else:
+            passes.append(entry)
+    diagnostics: list[Diagnostic] = []
+    ctx = _context()
+    verify(module)
+    with handle_diagnostics(diagnostics.append):
+        try:
+            for current in passes:
+                current.apply(ctx, module)
+                verify(module, after=current.name)
+        except GeError as error:
+            for diagnostic in diagnostics:
+                if diagnostic.severity == "error":
+                    error.add_note(diagnostic.render())
+            raise
+    return diagnostics

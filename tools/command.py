@@ -1,0 +1,101 @@
+"""What all commands share: exit status, one-line errors, and where output goes."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import NoReturn
+
+from xdsl.utils.exceptions import DiagnosticException
+
+from xdsl_ge.dialects.diagnostics import Diagnostic, GeError, printable
+from xdsl_ge.formats.streams import write_file
+
+# What a shell reports for a command that a signal ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class UsageError(ValueError):
+    """A request that cannot be met, whatever the input. The commands exit 2."""
+
+
+class ArgumentParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(
+            2, f"{self.prog}: error: {printable(message)} (see {self.prog} --help)\n"
+        )
+
+
+class VersionAction(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, *_: object, **__: object
+    ) -> None:
+        from importlib.metadata import version
+
+        print(f"{parser.prog} {version('xdsl-ge')} (xdsl {version('xdsl')})")
+        parser.exit()
+
+
+def add_version(parser: argparse.ArgumentParser, *aliases: str) -> None:
+    parser.add_argument(
+        *aliases, "--version", action=VersionAction, nargs=0, help="show the version"
+    )
+
+
+def write_output(path: str | None, chunks: Iterable[bytes]) -> None:
+    """To a file, all or nothing. None and `-` are standard output."""
+    if path is not None and path != "-":
+        write_file(path, chunks)
+        return
+    sys.stdout.flush()
+    # A buffer of our own also completes short writes when Python runs unbuffered.
+    with open(sys.stdout.fileno(), "wb", buffering=2**20, closefd=False) as stream:
+        stream.writelines(chunks)
+
+
+def as_diagnostic(error: Exception) -> Diagnostic:
+    """Any failure as one line. `GE_TRACEBACK=1` lets it through for a debugger."""
+    if os.environ.get("GE_TRACEBACK"):
+        raise error
+    match error:
+        case GeError():
+            return error.diagnostic
+        case DiagnosticException() | UsageError():
+            message = str(error)
+        case OSError(strerror=str(reason)):
+            message = f"{error.filename}: {reason}" if error.filename else reason
+        case MemoryError():
+            message = "out of memory"
+        case _:
+            import traceback
+
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            notes = [n for n in getattr(error, "__notes__", ()) if "\n" not in n]
+            message = (
+                f"unexpected {type(error).__name__}: {error} "
+                f"({', '.join([*notes, f'raised in {frame.filename}:{frame.lineno}'])}; "
+                "set GE_TRACEBACK=1 for more)"
+            )
+    return Diagnostic("error", message)
+
+
+def run_command(name: str, command: Callable[[], int], trouble: int = 1) -> NoReturn:
+    """Runs a command's body and exits. `trouble` is the status for bad input."""
+    # A graph is millions of live objects, which the collector would scan over and over.
+    gc.set_threshold(200_000, 50, 100)
+    try:
+        status = command()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _PIPE_CLOSED
+    except Exception as error:
+        print(as_diagnostic(error).render(name), file=sys.stderr)
+        status = 2 if isinstance(error, UsageError) else trouble
+    gc.freeze()
+    sys.exit(status)

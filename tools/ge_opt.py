@@ -1,0 +1,239 @@
+"""`ge-opt`: xDSL's driver, with GE's formats, one-line diagnostics and safe output."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from io import BytesIO
+from itertools import chain
+from typing import IO, NoReturn, cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import ParseError, ShrinkException
+from xdsl.utils.frontend import Frontend
+from xdsl.utils.target import Target
+from xdsl.xdsl_opt_main import xDSLOptMain
+
+from xdsl_ge.dialects.diagnostics import (
+    Diagnostic,
+    GeError,
+    handle_diagnostics,
+    quote,
+)
+from xdsl_ge.formats import files
+from xdsl_ge.formats.mlir import MlirFrontend, Style, print_mlir
+from xdsl_ge.formats.streams import read_text
+from xdsl_ge.tools import ge_opt_arguments
+from xdsl_ge.tools.command import UsageError, as_diagnostic, run_command, write_output
+from xdsl_ge.tools.passes import (
+    available_passes,
+    configured,
+    multiverse,
+    one_of,
+    parse_passes,
+)
+from xdsl_ge.tools.progress import Progress
+from xdsl_ge.tools.verification import verify
+
+_SPLIT = "// -----"
+
+
+class GeOptMain(xDSLOptMain):
+    def __init__(self, args: Sequence[str]) -> None:
+        # xDSL's constructor would settle the formats and passes with its own errors.
+        self.ctx = Context()
+        for name, dialect in multiverse().all_dialects.items():
+            self.ctx.register_dialect(name, dialect)
+        self.available_frontends = {**multiverse().all_frontends, **files.FRONTENDS}
+        self.available_targets = {**multiverse().all_targets}
+        self.available_passes = available_passes()
+
+        parser = ge_opt_arguments.GeOptArgumentParser()
+        self.register_all_arguments(parser)
+        ge_opt_arguments.add_arguments(parser)
+        self.args = parser.parse_args(ge_opt_arguments.with_attached_values(list(args)))
+        if self.args.input_file == "-":
+            self.args.input_file = None
+        self.ctx.allow_unregistered = self.args.allow_unregistered_dialect
+        self.passes = [
+            found
+            for text in self.args.pipelines
+            for found in parse_passes(text, self.available_passes)
+        ]
+        self.frontend = self._choose_frontend()
+        self.target = self._choose_target()
+        self.style = self._choose_style()
+        self.progress = Progress()
+
+    def get_input_name(self) -> str:
+        return self.args.input_file or "<stdin>"
+
+    def _choose_frontend(self) -> Frontend:
+        path = self.args.input_file
+        text = self.args.frontend or ("mlir" if path is None else files.format_of(path))
+        if text is None:
+            open(
+                path, "rb"
+            ).close()  # That the file is missing would be the better news.
+            text = path.rpartition(".")[2]
+            if text not in self.available_frontends:
+                raise UsageError(
+                    f"the extension of {quote(path)} does not tell its format; "
+                    "give it with -f mlir, -f ge-proto, -f air or -f om"
+                )
+        spec = one_of(text, self.available_frontends, "frontend")
+        load = cast(Callable[[], type[Frontend]], self.available_frontends[spec.name])
+        frontend = configured(load(), spec)
+        if isinstance(frontend, MlirFrontend) and self.args.no_implicit_module:
+            return replace(frontend, no_implicit_module=True)
+        return frontend
+
+    def _choose_target(self) -> str:
+        path = self.args.output_file or ""
+        self.args.target = self.args.target or files.format_of(path) or "mlir"
+        if self.args.target == "om":
+            raise UsageError(files.CANNOT_WRITE_OM)
+        spec = one_of(
+            self.args.target, {*files.TARGETS, *self.available_targets}, "target"
+        )
+        if spec.name in files.TARGETS and spec.parameters:
+            raise UsageError(f"target {spec.name} has no options")
+        if spec.name not in files.TARGETS:
+            configured(
+                cast(Callable[[], type[Target]], self.available_targets[spec.name])(),
+                spec,
+            )
+        return spec.name
+
+    def _choose_style(self) -> Style:
+        args, is_mlir = self.args, isinstance(self.frontend, MlirFrontend)
+        if args.brief and (self.target != "mlir" or args.print_op_generic):
+            raise UsageError("--brief is a view of the custom MLIR form only")
+        if args.split_input_file and (not is_mlir or self.target == "air"):
+            raise UsageError("--split-input-file needs mlir input and text output")
+        return Style(
+            generic=args.print_op_generic,
+            aliases=not is_mlir if args.aliases is None else args.aliases,
+            brief=args.brief,
+            debuginfo=args.print_debuginfo,
+            properties_as_attributes=args.print_no_properties,
+            highlight=args.syntax_highlight,
+        )
+
+    def run(self) -> NoReturn:
+        sys.exit(self.run_all())
+
+    def run_all(self) -> int:
+        """Processes each part of the input, and writes a file only if none failed."""
+        args = self.args
+        with ExitStack() as stack:
+            path = args.input_file
+            stream = stack.enter_context(open(path, "rb")) if path else sys.stdin.buffer
+            if not stream.isatty():
+                stack.enter_context(self.progress)
+            try:
+                outputs = [self._run_part(part) for part in self._parts(stream)]
+            except GeError as error:
+                self._show(error.diagnostic)
+                return 1
+            except ShrinkException:
+                print("Success, can shrink")
+                return 0
+            has_failed = None in outputs
+            if not has_failed or args.output_file is None:
+                separated = (
+                    chain([f"{_SPLIT}\n".encode()], o or ()) for o in outputs[1:]
+                )
+                if args.output_file is None:
+                    self.progress.close()
+                write_output(args.output_file, chain(outputs[0] or (), *separated))
+        if args.shrink:
+            print("Failure, can't shrink")
+        return int(has_failed or args.shrink)
+
+    def _parts(self, stream: IO[bytes]) -> Iterable[IO[bytes]]:
+        if not self.args.split_input_file:
+            needs_second_look = self.args.verify_diagnostics
+            yield BytesIO(stream.read()) if needs_second_look else stream
+            return
+        lines_before = 0
+        for part in read_text(stream, self.get_input_name()).split(_SPLIT):
+            # Blank lines in front keep the line numbers those of the file.
+            yield BytesIO(("\n" * lines_before + part).encode())
+            lines_before += part.count("\n")
+
+    def _run_part(self, part: IO[bytes]) -> Iterable[bytes] | None:
+        """The part's output, or None if it failed."""
+        collected: list[Diagnostic] = []
+        report = collected.append if self.args.verify_diagnostics else self._show
+        output = None
+        try:
+            with handle_diagnostics(report):
+                output = self._transform(part)
+        except (BrokenPipeError, ShrinkException):
+            raise
+        except Exception as error:
+            if self.args.parsing_diagnostics and isinstance(
+                error.__cause__, ParseError
+            ):
+                print(error.__cause__)
+                return ()
+            report(as_diagnostic(error))
+        if not self.args.verify_diagnostics:
+            return output
+
+        from xdsl_ge.tools.expectations import mismatches
+
+        text = cast(BytesIO, part).getvalue().decode(errors="replace")
+        errors = mismatches(text, self.get_input_name(), collected)
+        for error in errors:
+            self._show(error)
+        return None if errors else output or ()
+
+    def _show(self, diagnostic: Diagnostic) -> None:
+        if diagnostic.severity != "remark" or self.args.remarks:
+            print(diagnostic.render(self.get_input_name()), file=sys.stderr)
+
+    def _transform(self, part: IO[bytes]) -> Iterable[bytes]:
+        self.progress.step("reading")
+        module = self.frontend.parse(self.ctx, part, self.get_input_name())
+        self.apply_passes(module)
+        if self.args.elide_weights is not None:
+            from xdsl_ge.transforms.elide_weights import elide_weights
+
+            elide_weights(module, self.args.elide_weights)
+        self.progress.step("writing")
+        if self.target in files.TARGETS:
+            return files.render(module, self.target, self.style, self.ctx)
+        return [self.output_resulting_program(module).encode()]
+
+    def apply_passes(self, prog: ModuleOp) -> None:
+        args = self.args
+        if not args.disable_verify:
+            verify(prog)
+        for number, current in enumerate(self.passes, 1):
+            self.progress.step(f"pass {number} of {len(self.passes)}: {current.name}")
+            start = time.perf_counter()
+            current.apply(self.ctx, prog)
+            if args.time_passes:
+                seconds = time.perf_counter() - start
+                print(
+                    f"Pass {current.name} took {seconds:.6f} seconds", file=sys.stderr
+                )
+            if not args.disable_verify:
+                verify(prog, after=current.name)
+            if args.print_between_passes and number < len(self.passes):
+                text = print_mlir(prog, self.style, self.ctx)
+                print(f"IR after {current.name}:\n{text}", file=sys.stderr)
+
+
+def main() -> None:
+    run_command("ge-opt", lambda: GeOptMain(sys.argv[1:]).run_all())
+
+
+if __name__ == "__main__":
+    main()

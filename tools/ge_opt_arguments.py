@@ -1,0 +1,126 @@
+"""The flags that `ge-opt` adds to those of xDSL's driver, or words differently."""
+
+from __future__ import annotations
+
+import argparse
+
+from xdsl_ge.formats import files
+from xdsl_ge.tools import command
+from xdsl_ge.tools.passes import available_passes, describe_passes
+from xdsl_ge.tools.universe import PASSES
+
+DEFAULT_ELIDED_BYTES = 1024
+
+_EXAMPLES = """\
+examples:
+  ge-opt ge_proto_00023.txt -o in.mlir
+  ge-opt --pass memcpy-addr-async --remarks in.mlir
+  ge-opt -p 'ge-pipeline{zero-copy=false},dce' in.mlir -o out.txt
+"""
+
+
+class GeOptArgumentParser(command.ArgumentParser):
+    def __init__(self) -> None:
+        super().__init__(
+            prog="ge-opt",
+            usage="ge-opt [--pass NAME]... [options] [input_file]",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            conflict_handler="resolve",
+            allow_abbrev=False,
+            epilog=_EXAMPLES,
+        )
+
+    def format_help(self) -> str:
+        # Only now, since it imports every pass.
+        self.description = (
+            "Runs passes on GraphEngine graphs, and converts between their formats.\n\n"
+            f"passes, with their options:\n{describe_passes(PASSES)}\n\n"
+            "xDSL's own passes, such as dce and canonicalize, work too: see --list-passes."
+        )
+        return super().format_help()
+
+
+class _ListPasses(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, *_: object, **__: object
+    ) -> None:
+        others = {k: v for k, v in available_passes().items() if k not in PASSES}
+        print(f"GraphEngine passes:\n{describe_passes(PASSES)}\n")
+        print(f"Other passes:\n{describe_passes(dict(sorted(others.items())))}")
+        parser.exit()
+
+
+def _byte_count(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a number of bytes, not {text!r}")
+    return int(text)
+
+
+def with_attached_values(args: list[str]) -> list[str]:
+    """Keeps a bare `--elide-weights` from taking the input file for its value."""
+    filled = f"--elide-weights={DEFAULT_ELIDED_BYTES}"
+    return [filled if arg == "--elide-weights" else arg for arg in args]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--pass",
+        "-p",
+        "--passes",
+        dest="pipelines",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="run a pass, or several as a,b{option=value}; repeat to run more, in order",
+    )
+    add("--list-passes", action=_ListPasses, nargs=0, help="list every pass")
+    add(
+        "-f",
+        "--frontend",
+        help="the input's format: mlir, ge-proto, air or om (default: by extension)",
+    )
+    add(
+        "-t",
+        "--target",
+        help=f"the output's format: {', '.join(files.TARGETS)} or one of xDSL's "
+        "(default: by the extension of -o, or mlir)",
+    )
+    add("-o", "--output-file", help="written only if all went well (default: stdout)")
+    add("--remarks", action="store_true", help="say why each node was changed or left")
+    add(
+        "--brief",
+        action="store_true",
+        help="print a lossy view for reading, without GE's bookkeeping",
+    )
+    add(
+        "--aliases",
+        action=argparse.BooleanOptionalAction,
+        help="name long types and wrap long nodes (default: unless the input is mlir)",
+    )
+    add(
+        "--elide-weights",
+        type=_byte_count,
+        nargs="?",
+        metavar="=BYTES",
+        help=f"strip constants over this size (default: {DEFAULT_ELIDED_BYTES})",
+    )
+    add(
+        "--check-passes",
+        action="store_true",
+        help="after each pass, compare the graph's results and look for new memory "
+        "conflicts",
+    )
+    add(
+        "--verify-diagnostics",
+        action="store_true",
+        help="match diagnostics with expected-error, expected-warning and "
+        "expected-remark comments, and exit 1 on a mismatch",
+    )
+    add(
+        "--parsing-diagnostics",
+        action="store_true",
+        help="print a parse error to stdout and exit 0, as xdsl-opt does",
+    )
+    add("--disable-verify", action="store_true", help="do not verify the graph")
+    command.add_version(parser, "-v")

@@ -1,0 +1,119 @@
+"""Finds passes by name and reads their options, with errors that help."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+from xdsl.passes import ModulePass
+from xdsl.universe import Universe
+from xdsl.utils.arg_spec import ArgSpec, ArgSpecConvertible, parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError
+
+from xdsl_ge.dialects.diagnostics import did_you_mean, quote
+from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.universe import PASSES
+
+_Configurable = TypeVar("_Configurable", bound=ArgSpecConvertible)
+
+Passes = Mapping[str, Callable[[], type[ModulePass]]]
+
+multiverse = cache(Universe.get_multiverse)
+"""All that is installed. xDSL's driver would scan the packages for it four times."""
+
+
+def _sweeping(name: str) -> Callable[[], type[ModulePass]]:
+    def load() -> type[ModulePass]:
+        from xdsl_ge.transforms.stock import IN_TOPOLOGICAL_ORDER
+
+        return IN_TOPOLOGICAL_ORDER[name]
+
+    return load
+
+
+def available_passes() -> dict[str, Callable[[], type[ModulePass]]]:
+    """Ours first, then xDSL's and those of other packages."""
+    ordered = {name: _sweeping(name) for name in ("dce", "canonicalize")}
+    return {**PASSES, **multiverse().all_passes, **ordered}
+
+
+def parse_specs(text: str) -> list[ArgSpec]:
+    """`a,b{option=value}` as xDSL reads it."""
+    try:
+        return list(parse_pipeline(text))
+    except ArgSpecParseError as error:
+        reason = str(error).strip().splitlines()[-1].strip()
+        raise UsageError(f"cannot read {quote(text)}: {reason}") from None
+
+
+def one_of(text: str, known: Iterable[str], kind: str) -> ArgSpec:
+    specs = parse_specs(text)
+    if len(specs) != 1 or specs[0].name not in known:
+        hint = did_you_mean(text, known) or f"; choose from {', '.join(sorted(known))}"
+        raise UsageError(f"unknown {kind} {quote(text)}{hint}")
+    return specs[0]
+
+
+def parse_passes(text: str, available: Passes) -> list[ModulePass]:
+    passes: list[ModulePass] = []
+    for spec in parse_specs(text):
+        if spec.name not in available:
+            hint = did_you_mean(spec.name, available) or "; see --list-passes"
+            raise UsageError(f"unknown pass {quote(spec.name)}{hint}")
+        passes.append(configured(available[spec.name](), spec))
+    return passes
+
+
+def configured(cls: type[_Configurable], spec: ArgSpec) -> _Configurable:
+    """A pass, frontend or target with the options of `spec`."""
+    fields = {_option_name(field): field for field in _options(cls)}
+    options = dict(spec.parameters)
+    for key, values in spec.parameters.items():
+        if (field := fields.get(key.replace("_", "-"))) is None:
+            known = f"; it has {', '.join(fields)}" if fields else "; it has none"
+            hint = did_you_mean(key, fields) or known
+            raise UsageError(f"{spec.name} has no option {quote(key)}{hint}")
+        default = field.default
+        if type(default) is bool and not values:
+            options[key] = (True,)
+        elif type(default) in (bool, int) and [*map(type, values)] != [type(default)]:
+            expected = "true or false" if type(default) is bool else "a whole number"
+            raise UsageError(f"option {key} of {spec.name} takes {expected}")
+    try:
+        return cls.from_spec(ArgSpec(spec.name, options))
+    except ValueError as error:
+        raise UsageError(f"{spec.name}: {error}") from error
+
+
+def _options(cls: type[ArgSpecConvertible]) -> list[dataclasses.Field[Any]]:
+    return [f for f in dataclasses.fields(cls) if f.init and f.name != "name"]
+
+
+def _option_name(field: dataclasses.Field[Any]) -> str:
+    return field.name.replace("_", "-")
+
+
+def describe_pass(name: str, cls: type[ModulePass]) -> str:
+    """The pass's name, the first sentence of its docstring, and a line per option."""
+    doc = inspect.cleandoc(cls.__doc__ or "")
+    # A dataclass without a docstring is given its signature as one.
+    summary = "" if doc.startswith(f"{cls.__name__}(") else doc.partition("\n\n")[0]
+    lines = [f"  {name:<31} {' '.join(summary.split()).partition('. ')[0]}".rstrip()]
+    for field in _options(cls):
+        default = "..." if field.default is dataclasses.MISSING else field.default
+        setting = f"{_option_name(field)}={str(default).lower()}"
+        lines.append(f"      {setting:<27} {field.metadata.get('help', '')}".rstrip())
+    return "\n".join(lines)
+
+
+def describe_passes(available: Passes) -> str:
+    lines: list[str] = []
+    for name, load in available.items():
+        try:
+            lines.append(describe_pass(name, load()))
+        except ImportError as error:
+            lines.append(f"  {name:<31} (needs {error.name}, which is not installed)")
+    return "\n".join(lines)

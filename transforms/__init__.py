@@ -1,0 +1,1 @@
+"""One pass to a file, and the graph edits that they share."""
