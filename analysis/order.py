@@ -1,6 +1,7 @@
 """The order that a graph's edges give its nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import cast
 
 from xdsl_ge.dialects import ge
 
@@ -47,3 +48,16 @@ def topological_order(graph: ge.Graph) -> list[ge.Node]:
                 order.append(node)
                 stack.pop()
     return order
+
+
+def dependents(nodes: Iterable[ge.Node]) -> set[ge.Node]:
+    """The nodes, and all that a path of edges leads to from them."""
+    found = set(nodes)
+    stack = list(found)
+    while stack:
+        for result in stack.pop().results:
+            for use in result.uses:
+                if (user := cast(ge.Node, use.operation)) not in found:
+                    found.add(user)
+                    stack.append(user)
+    return found

@@ -111,6 +111,20 @@ def handle_diagnostics(handler: Handler) -> Generator[None]:
         _handler.reset(token)
 
 
+@contextmanager
+def once_each() -> Generator[None]:
+    """Drops repeats, such as those of a pattern that is tried on a node again."""
+    outer, seen = _handler.get(), set[Diagnostic]()
+
+    def forward(diagnostic: Diagnostic) -> None:
+        if diagnostic not in seen:
+            seen.add(diagnostic)
+            outer(diagnostic)
+
+    with handle_diagnostics(forward):
+        yield
+
+
 class Reporter(NamedTuple):
     """Reports in the name of one pass, or of none."""
 

@@ -25,19 +25,19 @@ multiverse = cache(Universe.get_multiverse)
 """All that is installed. xDSL's driver would scan the packages for it four times."""
 
 
-def _sweeping(name: str) -> Callable[[], type[ModulePass]]:
+def _adapted(name: str) -> Callable[[], type[ModulePass]]:
     def load() -> type[ModulePass]:
-        from xdsl_ge.transforms.stock import IN_TOPOLOGICAL_ORDER
+        from xdsl_ge.transforms.stock import STOCK_PASSES
 
-        return IN_TOPOLOGICAL_ORDER[name]
+        return STOCK_PASSES[name]
 
     return load
 
 
 def available_passes() -> dict[str, Callable[[], type[ModulePass]]]:
     """Ours first, then xDSL's and those of other packages."""
-    ordered = {name: _sweeping(name) for name in ("dce", "canonicalize")}
-    return {**PASSES, **multiverse().all_passes, **ordered}
+    adapted = {name: _adapted(name) for name in ("dce", "cse", "canonicalize")}
+    return {**PASSES, **multiverse().all_passes, **adapted}
 
 
 def parse_specs(text: str) -> list[ArgSpec]:

@@ -1,9 +1,11 @@
 """The graph edits that passes share. Each takes time in the edges that it touches."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import contextmanager
 
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.order import is_in_order, topological_order
 from xdsl_ge.analysis.subgraphs import parent_input as parent_input
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
@@ -100,11 +102,27 @@ def move_control_successors(old: ge.Node, new: Sequence[ge.Node]) -> None:
                 successor.wait_for(node)
 
 
+def reorder(graph: ge.Graph, nodes: Iterable[ge.Node]) -> None:
+    """Puts a graph's nodes in the given order, which changes nothing that it does."""
+    block = graph.block
+    for node in nodes:
+        block.add_op(block.detach_op(node))
+
+
+@contextmanager
+def keeping_order(graph: ge.Graph) -> Generator[None]:
+    """Puts the graph back in topological order after edits, if it was so before."""
+    was_in_order = is_in_order(graph)
+    yield
+    if was_in_order and not is_in_order(graph):
+        reorder(graph, topological_order(graph))
+
+
 def remove_node(node: ge.Node) -> None:
     """Removes a node whose outputs nothing reads and for which nothing waits."""
     if any(result.uses for result in node.results):
         raise GeError("it cannot be removed while another node uses it", node)
     node.drop_control_inputs()
     node.graph.block.erase_op(node, safe_erase=False)
-    # The op lives on in reference cycles until the next collection. Its weights need not.
+    # The op lives on in reference cycles until it is collected. Its weights need not.
     node.attributes.clear()

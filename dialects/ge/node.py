@@ -273,14 +273,19 @@ class Node(WideOperation):
 
     def set_input(self, port: int, value: SSAValue) -> None:
         """Redirects a connected input. The port keeps its descriptor."""
-        index, old = self._operand_index(port), self.input(port)
-        if index is None or old is None:
-            raise GeError(f"input {port} is not connected", self)
-        is_same_type = value.type is old.type or value.type == old.type
-        desc = None if is_same_type else self.input_desc(port)
-        self.operands[index] = value
-        if desc is not None:
-            self.set_input_descs({port: desc})
+        self.set_inputs({port: value})
+
+    def set_inputs(self, values: Mapping[int, SSAValue]) -> None:
+        """`set_input` for several ports, which is quicker where types change."""
+        kept: dict[int, Descriptor] = {}
+        for port, value in values.items():
+            index, old = self._operand_index(port), self.input(port)
+            if index is None or old is None:
+                raise GeError(f"input {port} is not connected", self)
+            if value.type is not old.type and value.type != old.type:
+                kept[port] = self.input_desc(port)
+            self.operands[index] = value
+        self.set_input_descs(kept)
 
     @property
     def outputs(self) -> Sequence[OpResult]:
@@ -318,7 +323,10 @@ class Node(WideOperation):
         self._update_ports("inputs", ports)
 
     def _update_ports(self, side: str, changed: Mapping[int, Port]) -> None:
-        if (ports := Ports.from_ports({**self.ports(side), **changed})) is None:
+        old = self.ports(side)
+        if all(port is old.get(i, PLAIN_PORT) for i, port in changed.items()):
+            return
+        if (ports := Ports.from_ports({**old, **changed})) is None:
             self.properties.pop(side, None)
         else:
             self.properties[side] = ports

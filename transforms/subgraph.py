@@ -1,0 +1,203 @@
+"""
+A subgraph's inputs and outputs are its parent's buffers, and a While updates its inputs
+in place. This pass adds a copy wherever that sharing would do harm.
+
+The order matters: graphs are visited breadth-first, and later rules see earlier copies.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import OpResult, SSAValue
+from xdsl.passes import ModulePass
+
+from xdsl_ge.analysis.order import dependents
+from xdsl_ge.analysis.subgraphs import has_unknown_shapes, outermost_source
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.transforms import edits
+from xdsl_ge.transforms.edits import Names
+
+report = Reporter("subgraph")
+
+
+def _is_constant(value: SSAValue) -> bool:
+    return isinstance(outermost_source(value), ge.Const)
+
+
+def _is_continuous(node: ge.Node, side: str) -> bool:
+    """Whether the node's inputs or outputs must lie next to each other in memory."""
+    return node.is_marked(f"continuous_{side}") or node.is_marked(
+        f"_no_padding_continuous_{side}"
+    )
+
+
+def _is_atomic(value: SSAValue) -> bool:
+    """Whether the producer adds into a buffer that GE zeroes beforehand."""
+    node = ge.producer(value)
+    if not node.is_marked("is_atomic_node"):
+        return False
+    listed = node.get("atomic_output_index")
+    return isinstance(listed, tuple) and cast(OpResult, value).index in listed
+
+
+def _single_copy(
+    names: Names, value: SSAValue, edges: Sequence[ge.InputPort], name: str
+) -> str:
+    """Serves `edges` from one copy of a value, and gives the copy's name in quotes."""
+    source = ge.producer(value)
+    graph = source.graph
+    attributes = {"no_need_constant_folding": False}
+    if graph.holder is not None and not graph.is_flagged_unknown:
+        attributes["_zero_copy_identity_reserved"] = True
+    copy = edits.make_copy(ge.Identity, names.fresh(graph, name), [value], attributes)
+    # A copy behind a switch runs on one side only, so nothing else may wait for it.
+    takes_control = source.control and not source.acts_as(ge.Switch, ge.SwitchN)
+    if takes_control or len(edges) > 1:
+        edits.insert_after(copy, source)
+    else:
+        edits.insert_before(copy, edges[0].node)
+    edits.redirect(edges, copy.results[0])
+    if takes_control:
+        edits.move_control_successors(source, [copy])
+    return quote(copy.node_name)
+
+
+def _copy_input(names: Names, node: ge.Node, port: int, reason: str) -> None:
+    value = node.input(port)
+    assert value is not None
+    name = f"{node.node_name}_input_{port}_Memcpy"
+    copy = _single_copy(names, value, [ge.InputPort(node, port)], name)
+    report.remark(node, f"added {copy} on input {port}: {reason}")
+
+
+def _protect_argument(names: Names, data: ge.Data) -> None:
+    value = data.results[0]
+    edges = ge.consumers(value)
+    if wanting := next((e.node for e in edges if _is_continuous(e.node, "input")), None):
+        copy = _single_copy(names, value, edges, f"{data.node_name}_output_0_Memcpy")
+        report.remark(
+            data,
+            f"added {copy} on its output: {quote(wanting.node_name)} needs its inputs "
+            "side by side, and the parent's buffer cannot move",
+        )
+    outer = edits.parent_input(data)
+    if outer and isinstance(outer.node, ge.While) and _is_constant(value):
+        _copy_input(names, *outer, "the loop would write into a constant")
+
+
+def _why_not_a_result(value: SSAValue, holder: ge.Node) -> str | None:
+    """Why a value cannot be written straight into the parent's output, if so."""
+    source = ge.producer(value)
+    if _is_constant(value):
+        return "a constant cannot live in the parent's output buffer"
+    if _is_atomic(value):
+        return "an atomic output is zeroed beforehand, and the parent's buffer is not"
+    if _is_continuous(source, "output"):
+        return f"{quote(source.node_name)} needs its outputs side by side"
+    if isinstance(source, ge.Data) and not isinstance(holder, ge.While):
+        return "the parent's input and its output are two buffers"
+    return None
+
+
+def _protect_results(names: Names, output: ge.NetOutput, holder: ge.Node) -> None:
+    for port, value in output.connected_inputs():
+        if reason := _why_not_a_result(value, holder):
+            _copy_input(names, output, port, reason)
+
+
+def _protect_loop_inputs(names: Names, loop: ge.While) -> None:
+    for port, value in loop.connected_inputs():
+        if not value.has_more_than_one_use():
+            continue
+        if isinstance(ge.producer(value), ge.Variable):
+            report.remark(loop, f"input {port} gets no copy: the loop updates a variable")
+        else:
+            reason = "the loop overwrites it, and it has another reader"
+            _copy_input(names, loop, port, reason)
+
+
+def _passes_through(data: ge.Data, output: ge.NetOutput) -> int | None:
+    """The input of the NetOutput to which a body's Data goes unchanged and unread."""
+    use = data.results[0].get_unique_use()
+    if use is None or use.operation is not output:
+        return None
+    port = output.port_of(use.index)
+    return port if output.parent_index(port) == data.parent_index else None
+
+
+def _copy_loop_arguments(names: Names, loop: ge.While, args: list[ge.Data]) -> None:
+    values = [data.results[0] for data in args]
+    readers = [ge.consumers(value) for value in values]
+    name = names.fresh(loop.body, f"{loop.body.graph_name}_input_Memcpy")
+    copy = edits.make_copy(ge.Identity, name, values)
+    edits.insert_after(copy, args[-1])
+    for edges, copied in zip(readers, copy.results, strict=True):
+        edits.redirect(edges, copied)
+    report.remark(
+        loop,
+        f"added {quote(name)} after the body's arguments: "
+        "the body's results overwrite them",
+    )
+
+
+def _copy_loop_results(
+    names: Names, loop: ge.While, output: ge.NetOutput, results: dict[int, SSAValue]
+) -> None:
+    name = names.fresh(loop.body, f"{loop.body.graph_name}_output_Memcpy")
+    descs = [output.input_desc(port) for port in results]
+    copy = edits.make_copy(ge.Identity, name, list(results.values()), descs=descs)
+    edits.insert_before(copy, output)
+    output.set_inputs(dict(zip(results, copy.results, strict=True)))
+    report.remark(
+        loop,
+        f"added {quote(name)} before the body's results: "
+        "they are written together, once the iteration is done",
+    )
+
+
+def _protect_loop_body(names: Names, loop: ge.While) -> None:
+    body = loop.body
+    if has_unknown_shapes(body):
+        reason = "with unknown shapes, its memory is assigned at run time"
+        report.remark(loop, f"the body gets no copies: {reason}")
+        return
+    nodes = body.nodes
+    output = next(node for node in nodes if isinstance(node, ge.NetOutput))
+    through = {n: _passes_through(n, output) for n in nodes if isinstance(n, ge.Data)}
+    args = [data for data, port in through.items() if port is None]
+    # One copy of all would close a cycle if one argument waited for another's reader.
+    late: set[ge.Node] = set()
+    if any(data.control_inputs for data in args):
+        late = dependents(e.node for data in args for e in ge.consumers(data.results[0]))
+    groups = [[d for d in args if d not in late], *([d] for d in args if d in late)]
+
+    with edits.keeping_order(body):
+        for group in filter(None, groups):
+            _copy_loop_arguments(names, loop, group)
+    unchanged = set(through.values())
+    if results := {p: v for p, v in output.connected_inputs() if p not in unchanged}:
+        _copy_loop_results(names, loop, output, results)
+
+
+@dataclass(frozen=True)
+class SubgraphPass(ModulePass):
+    """Copy where a subgraph or a While would misuse its parent's buffers."""
+
+    name = "subgraph"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        names = Names()
+        for graph in [g for root in ge.root_graphs(op) for g in root.all_graphs()]:
+            holder = graph.holder
+            for node in graph.nodes:
+                if isinstance(node, ge.While):
+                    _protect_loop_inputs(names, node)
+                    _protect_loop_body(names, node)
+                elif holder is not None and isinstance(node, ge.Data):
+                    _protect_argument(names, node)
+                elif holder is not None and isinstance(node, ge.NetOutput):
+                    _protect_results(names, node, holder)
