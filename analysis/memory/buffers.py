@@ -1,0 +1,164 @@
+"""Which values share a buffer, which buffers have a home, and who writes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Literal, NamedTuple
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.memory.effects import PASSING, Effects, Role, effects_of
+from xdsl_ge.dialects import ge
+
+
+class Sharing(Enum):
+    """Why two values are one buffer."""
+
+    ARGUMENT = auto()
+    RESULT = auto()
+    LOOP = auto()
+    MERGE = auto()
+    PASSED = auto()
+    IN_PLACE = auto()
+    SAME_VARIABLE = auto()
+
+
+class Link(NamedTuple):
+    """`target` is the buffer of `source`, which `node` takes at input `port`."""
+
+    why: Sharing
+    source: SSAValue
+    target: SSAValue
+    node: ge.Node
+    port: int
+
+
+class Home(NamedTuple):
+    """A place that `value` must have. For an output, `node` is the root NetOutput."""
+
+    kind: Literal["input", "output", "constant", "variable"]
+    node: ge.Node
+    value: SSAValue
+
+
+class Write(NamedTuple):
+    """`node` writes the buffer of `value`: its output, or an input if `port` is set."""
+
+    node: ge.Node
+    value: SSAValue
+    port: int | None = None
+
+    @property
+    def is_declared(self) -> bool:
+        return self.port is not None
+
+
+@dataclass(eq=False, slots=True)
+class Buffer:
+    values: list[SSAValue]
+    links: list[Link] = field(default_factory=list[Link])
+    homes: list[Home] = field(default_factory=list[Home])
+    """One for each value that has a home: a root output or a variable may repeat."""
+    writes: list[Write] = field(default_factory=list[Write])
+
+
+def variable_name(node: ge.Node) -> str:
+    """Variable nodes of one name are one variable, in whatever graph they stand."""
+    source = node.get("ref_var_src_var_name")
+    return source if isinstance(source, str) and source else node.node_name
+
+
+class Buffers:
+    """The buffers of a root graph and all its subgraphs, as they are when it is made."""
+
+    def __init__(self, root: ge.Graph) -> None:
+        self.effects: dict[ge.Node, Effects] = {}
+        """For every node, each followed by those of its subgraphs."""
+        self.of: dict[SSAValue, Buffer] = {}
+        """For every data value."""
+        for node in root.all_nodes():
+            self.effects[node] = effects_of(node)
+            for value in node.outputs:
+                self.of[value] = Buffer([value])
+        links = list(self._links())
+        for link in links:
+            self._join(self.of[link.source], self.of[link.target])
+        for link in links:
+            self.of[link.source].links.append(link)
+        for node, effects in self.effects.items():
+            for home in _homes(node, effects.role, root):
+                self.of[home.value].homes.append(home)
+            for write in _writes(node, effects):
+                self.of[write.value].writes.append(write)
+
+    def __iter__(self) -> Iterator[Buffer]:
+        return iter(dict.fromkeys(self.of.values()))
+
+    def _join(self, kept: Buffer, other: Buffer) -> None:
+        if kept is other:
+            return
+        if len(kept.values) < len(other.values):
+            kept, other = other, kept
+        kept.values += other.values
+        for value in other.values:
+            self.of[value] = kept
+
+    def _links(self) -> Iterator[Link]:
+        variables: dict[str, SSAValue] = {}
+        for node, effects in self.effects.items():
+            if effects.role is Role.VARIABLE:
+                value = node.results[0]
+                first = variables.setdefault(variable_name(node), value)
+                if first is not value:
+                    yield Link(Sharing.SAME_VARIABLE, first, value, node, 0)
+            elif effects.role is not Role.COMPUTE or effects.in_place:
+                for why, reader, port, target in _shared_inputs(node, effects):
+                    if (source := reader.input(port)) is not None:
+                        yield Link(why, source, target, reader, port)
+
+
+def _shared_inputs(
+    node: ge.Node, effects: Effects
+) -> Iterator[tuple[Sharing, ge.Node, int, SSAValue]]:
+    """The inputs that `node` makes one buffer with another value, and that value."""
+    role = effects.role
+    if role in PASSING:
+        for output in node.outputs:
+            yield Sharing.PASSED, node, 0, output
+    elif role is Role.MERGE:
+        for port, _ in node.connected_inputs():
+            yield Sharing.MERGE, node, port, node.results[0]
+    elif role is Role.WHILE:
+        for port, output in enumerate(node.outputs):
+            yield Sharing.LOOP, node, port, output
+    elif isinstance(node, ge.Data) and (holder := node.graph.holder) is not None:
+        if (index := node.parent_index) is not None:
+            yield Sharing.ARGUMENT, holder, index, node.results[0]
+    elif isinstance(node, ge.NetOutput) and (holder := node.graph.holder) is not None:
+        for port, _ in node.connected_inputs():
+            if (index := node.parent_index(port)) is not None:
+                yield Sharing.RESULT, node, port, holder.results[index]
+    for port, output in effects.in_place:
+        yield Sharing.IN_PLACE, node, port, node.results[output]
+
+
+def _homes(node: ge.Node, role: Role, root: ge.Graph) -> Iterator[Home]:
+    if role is Role.CONSTANT:
+        yield Home("constant", node, node.results[0])
+    elif role is Role.VARIABLE:
+        yield Home("variable", node, node.results[0])
+    elif role is Role.DATA and node.graph is root:
+        yield Home("input", node, node.results[0])
+    elif role is Role.OUTPUT and node.graph is root:
+        yield from (Home("output", node, value) for value in node.data_operands)
+
+
+def _writes(node: ge.Node, effects: Effects) -> Iterator[Write]:
+    for output in effects.fresh:
+        yield Write(node, node.results[output])
+    if effects.in_place or effects.clobbers:
+        for port in effects.declared_ports:
+            if (value := node.input(port)) is not None:
+                yield Write(node, value, port)
