@@ -215,6 +215,11 @@ class GeOptMain(xDSLOptMain):
         args = self.args
         if not args.disable_verify:
             verify(prog)
+        checker = None
+        if args.check_passes:
+            from xdsl_ge.tools.pass_check import PassChecker
+
+            checker = PassChecker(prog)
         for number, current in enumerate(self.passes, 1):
             self.progress.step(f"pass {number} of {len(self.passes)}: {current.name}")
             start = time.perf_counter()
@@ -226,9 +231,13 @@ class GeOptMain(xDSLOptMain):
                 )
             if not args.disable_verify:
                 verify(prog, after=current.name)
+            if checker is not None:
+                checker.after(current, prog)
             if args.print_between_passes and number < len(self.passes):
                 text = print_mlir(prog, self.style, self.ctx)
                 print(f"IR after {current.name}:\n{text}", file=sys.stderr)
+        if checker is not None:
+            checker.finish()
 
 
 def main() -> None:

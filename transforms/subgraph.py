@@ -15,6 +15,7 @@ from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.order import dependents
+from xdsl_ge.analysis.sharing import is_continuous
 from xdsl_ge.analysis.subgraphs import has_unknown_shapes, outermost_source
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
@@ -26,13 +27,6 @@ report = Reporter("subgraph")
 
 def _is_constant(value: SSAValue) -> bool:
     return isinstance(outermost_source(value), ge.Const)
-
-
-def _is_continuous(node: ge.Node, side: str) -> bool:
-    """Whether the node's inputs or outputs must lie next to each other in memory."""
-    return node.is_marked(f"continuous_{side}") or node.is_marked(
-        f"_no_padding_continuous_{side}"
-    )
 
 
 def _is_atomic(value: SSAValue) -> bool:
@@ -77,7 +71,7 @@ def _copy_input(names: Names, node: ge.Node, port: int, reason: str) -> None:
 def _protect_argument(names: Names, data: ge.Data) -> None:
     value = data.results[0]
     edges = ge.consumers(value)
-    if wanting := next((e.node for e in edges if _is_continuous(e.node, "input")), None):
+    if wanting := next((e.node for e in edges if is_continuous(e.node, "input")), None):
         copy = _single_copy(names, value, edges, f"{data.node_name}_output_0_Memcpy")
         report.remark(
             data,
@@ -96,7 +90,7 @@ def _why_not_a_result(value: SSAValue, holder: ge.Node) -> str | None:
         return "a constant cannot live in the parent's output buffer"
     if _is_atomic(value):
         return "an atomic output is zeroed beforehand, and the parent's buffer is not"
-    if _is_continuous(source, "output"):
+    if is_continuous(source, "output"):
         return f"{quote(source.node_name)} needs its outputs side by side"
     if isinstance(source, ge.Data) and not isinstance(holder, ge.While):
         return "the parent's input and its output are two buffers"

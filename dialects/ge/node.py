@@ -179,6 +179,10 @@ class Node(WideOperation):
     def node_name(self) -> str:
         return cast(StringAttr, self.properties["name"]).data
 
+    @node_name.setter
+    def node_name(self, name: str) -> None:
+        self.properties["name"] = StringAttr(name)
+
     @property
     def op_type(self) -> str:
         """GE's name for the node's type, such as `Conv2D`."""

@@ -1,0 +1,178 @@
+"""What a TransData or a Cast does to a tensor, and when that can be undone exactly."""
+
+from typing import NamedTuple
+
+from xdsl_ge.dialects import ge
+
+_PLAIN_FORMATS = frozenset("ND NCHW NHWC HWCN CHWN NCDHW NDHWC DHWCN DHWNC".split())
+"""Those that order the elements and add none."""
+
+_PADDED_FORMATS = frozenset(
+    """
+    NC1HWC0 NC1HWC0_C04 NDC1HWC0 FRACTAL_Z FRACTAL_Z_C04 FRACTAL_Z_3D FRACTAL_NZ
+    FRACTAL_ZZ C1HWNCoC0
+    """.split()
+)
+"""Those known to hold each element once, among zeros."""
+
+
+def is_plain(format: ge.Format) -> bool:
+    return format.name in _PLAIN_FORMATS
+
+
+def block_size(dtype: ge.DataType) -> int:
+    """The usual C0: 16, or as many elements as fill 32 bytes if that is more."""
+    return max(16, 256 // (dtype.bits or 16))
+
+
+class Side(NamedTuple):
+    """One end of a TransData: all that decides where an element lies."""
+
+    format: ge.Format
+    shape: tuple[int, ...]
+    origin_format: ge.Format
+    origin_shape: tuple[int, ...]
+    named_format: ge.Value | None
+    named_sub_format: ge.Value | None
+
+
+class Transfer(NamedTuple):
+    """What a TransData does. Two with equal transfers do the same."""
+
+    source: Side
+    target: Side
+    groups: ge.Value | None
+
+
+def transfer_of(node: ge.TransData) -> Transfer:
+    def side(desc: ge.Descriptor, prefix: str) -> Side:
+        return Side(
+            desc.format,
+            desc.shape,
+            desc.origin_format,
+            desc.origin_shape,
+            node.get(f"{prefix}_format"),
+            node.get(f"{prefix}_subformat") or desc.format.sub,
+        )
+
+    source, target = side(node.input_desc(0), "src"), side(node.output_desc(0), "dst")
+    return Transfer(source, target, node.get("groups", 1))
+
+
+def _is_described_alike(side: Side) -> bool:
+    """Whether the attribute and the descriptor agree. Early in a compile they may not."""
+    named = side.named_format
+    return isinstance(named, str) and named.partition(":")[0] == side.format.name
+
+
+def _lie_alike(a: Side, b: Side) -> bool:
+    if not (_is_described_alike(a) and _is_described_alike(b)):
+        return False
+    if (a.format, a.shape, a.named_sub_format) != (b.format, b.shape, b.named_sub_format):
+        return False
+    # In a padded format, the origin tells the elements from the padding.
+    origins = (a.origin_format, a.origin_shape), (b.origin_format, b.origin_shape)
+    return is_plain(a.format) or origins[0] == origins[1]
+
+
+def changes_nothing(node: ge.Conversion) -> bool:
+    source, target = node.input_desc(0), node.output_desc(0)
+    if source.stored != target.stored:
+        return False
+    if isinstance(node, ge.Cast):
+        return node.dst_type is source.dtype
+    assert isinstance(node, ge.TransData)
+    transfer = transfer_of(node)
+    # With groups, even FRACTAL_Z to FRACTAL_Z moves elements.
+    has_groups = transfer.groups != 1 and not is_plain(source.format)
+    return not has_groups and _lie_alike(transfer.source, transfer.target)
+
+
+def leads_back(first: ge.Conversion, second: ge.Conversion) -> bool:
+    """Whether two conversions in a row look like a way there and back."""
+    source, result = first.input_desc(0), second.output_desc(0)
+    is_back = (source.dtype, source.format.name) == (result.dtype, result.format.name)
+    return is_back and type(first) is type(second)
+
+
+def why_no_inverse(first: ge.Conversion, second: ge.Conversion) -> str | None:
+    """Why a pair that `leads_back` may not give back its input exactly, if so."""
+    source, between = first.input_desc(0), first.output_desc(0)
+    read_as, result = second.input_desc(0), second.output_desc(0)
+    if between.stored != read_as.stored:
+        return f"the edge between them turns {between} into {read_as}"
+    if source.stored != result.stored:
+        return f"they turn {source} into {result}"
+    if isinstance(first, ge.Cast) and isinstance(second, ge.Cast):
+        if (first.dst_type, second.dst_type) != (between.dtype, result.dtype):
+            return "dst_type disagrees with an output's type"
+        if not holds_every_value(between.dtype, of=source.dtype):
+            return f"{between.dtype} cannot hold every {source.dtype}"
+        return None
+    assert isinstance(first, ge.TransData)
+    assert isinstance(second, ge.TransData)
+    there, back = transfer_of(first), transfer_of(second)
+    if there.groups != back.groups:
+        return "their groups differ"
+    if not (_lie_alike(there.source, back.target) and _lie_alike(there.target, back.source)):
+        return "their sub-formats, origins or format attributes differ"
+    return _why_lossy(source, between)
+
+
+def _why_lossy(source: ge.Descriptor, target: ge.Descriptor) -> str | None:
+    for desc in (source, target):
+        if not is_plain(desc.format) and desc.format.name not in _PADDED_FORMATS:
+            return f"it is not known that {desc.format} keeps every element"
+    if source.dtype is not target.dtype:
+        return "the first also changes the element type"
+    before, after = source.element_count, target.element_count
+    if is_plain(source.format) and is_plain(target.format):
+        is_permuted = sorted(source.shape) == sorted(target.shape)
+        return None if is_permuted else "the first changes the shape"
+    if before is None or after is None:
+        return "with unknown shapes, the padding is unknown"
+    if is_plain(source.format):
+        return None if after >= before else "the first crops"
+    if is_plain(target.format) and after == before:
+        return None
+    # What lies in the padding may be anything, and the pair would turn it into zeros.
+    unpadded = ge.Descriptor.plain(source.dtype, source.origin_shape).element_count
+    if is_plain(source.origin_format) and unpadded == before <= after:
+        return None
+    return "the first crops what the second pads"
+
+
+_T = ge.DataType
+_INTEGER_RANGES = {
+    _T.BOOL: (0, 1),
+    **{
+        t: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+        for t, bits in ((_T.INT8, 8), (_T.INT16, 16), (_T.INT32, 32), (_T.INT64, 64))
+    },
+    **{
+        t: (0, 2**bits - 1)
+        for t, bits in ((_T.UINT8, 8), (_T.UINT16, 16), (_T.UINT32, 32), (_T.UINT64, 64))
+    },
+}
+_PRECISION_AND_EXPONENT_BITS = {
+    _T.FLOAT16: (11, 5),
+    _T.BF16: (8, 8),
+    _T.FLOAT: (24, 8),
+    _T.DOUBLE: (53, 11),
+}
+
+
+def holds_every_value(wide: ge.DataType, *, of: ge.DataType) -> bool:
+    floats = _PRECISION_AND_EXPONENT_BITS
+    if of in floats:
+        return wide in floats and all(
+            a <= b for a, b in zip(floats[of], floats[wide], strict=True)
+        )
+    if of not in _INTEGER_RANGES:
+        return False
+    low, high = _INTEGER_RANGES[of]
+    if wide in floats:
+        return max(-low, high) <= 2 ** floats[wide][0]
+    return wide in _INTEGER_RANGES and (
+        _INTEGER_RANGES[wide][0] <= low and high <= _INTEGER_RANGES[wide][1]
+    )

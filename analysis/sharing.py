@@ -1,0 +1,138 @@
+"""
+Whether a value's buffer matters to anyone, for rewrites that make two values one.
+
+This is a quick and cautious look at the edges alone. `analysis.memory` has the exact
+answer, which also needs the order of the whole graph.
+"""
+
+from __future__ import annotations
+
+from enum import Flag, auto
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.subgraphs import parent_input
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.traits import writes_in_place
+
+PASS_BUFFER_ON = (
+    *(ge.Switch, ge.SwitchN, ge.Enter, ge.Exit, ge.NextIteration),
+    *(ge.Reshape, ge.Squeeze, ge.Unsqueeze, ge.ExpandDims),
+)
+"""The ops whose outputs are the buffer of their first input."""
+
+
+class Role(Flag):
+    """What a buffer's consumers do with it, besides reading it."""
+
+    NONE = 0
+    WRITTEN = auto()
+    """An assignment or an in-place op writes it."""
+    REUSED = auto()
+    """A While or a merge keeps other values in it."""
+    PLACED = auto()
+    """It must lie at a fixed address, beside others, or in a parent's output."""
+    MODEL_OUTPUT = auto()
+
+
+def is_continuous(node: ge.Node, side: str) -> bool:
+    """Whether the node's inputs or outputs must lie next to each other in memory."""
+    marks = f"continuous_{side}", f"_no_padding_continuous_{side}"
+    return any(map(node.is_marked, marks))
+
+
+def _role(edge: ge.InputPort) -> Role:
+    node = edge.node
+    if writes_in_place(node) or (node.acts_as(ge.Assignment) and edge.port == 0):
+        return Role.WRITTEN
+    if node.acts_as(ge.While, ge.Merge, ge.StreamMerge):
+        return Role.REUSED
+    if node.acts_as(ge.StreamSwitch, ge.StreamSwitchN) or is_continuous(node, "input"):
+        return Role.PLACED
+    if isinstance(node, ge.NetOutput):
+        return Role.MODEL_OUTPUT if node.graph.holder is None else Role.PLACED
+    return Role.NONE
+
+
+def is_ordinary(value: SSAValue) -> bool:
+    """Whether the producer writes the value once, wherever it is told to."""
+    node = ge.producer(value)
+    return (
+        isinstance(node, ge.Compute | ge.Copy | ge.Op)
+        and not isinstance(node, PASS_BUFFER_ON)
+        and not node.regions
+        and not writes_in_place(node)
+        and not node.is_marked("is_atomic_node")
+        and not is_continuous(node, "output")
+    )
+
+
+class Sharing:
+    """Remembers its answers, so make one for each run of a pass."""
+
+    def __init__(self) -> None:
+        self._origins: dict[SSAValue, SSAValue] = {}
+        self._roles: dict[SSAValue, Role] = {}
+        self._arguments: dict[ge.Node, dict[int | None, list[SSAValue]]] = {}
+
+    def origin(self, value: SSAValue) -> SSAValue:
+        """The value that first had the buffer."""
+        path: dict[SSAValue, None] = {}
+        while value not in path:
+            path[value] = None
+            value = self._origins.get(value) or _handed_on_from(value) or value
+        self._origins.update(dict.fromkeys(path, value))
+        return value
+
+    def roles(self, value: SSAValue) -> Role:
+        """The roles that the value's consumers give it, and those it is handed on to."""
+        if (found := self._roles.get(value)) is None:
+            found, stack, seen = Role.NONE, [value], {value}
+            while stack:
+                for edge in ge.consumers(stack.pop()):
+                    found |= _role(edge)
+                    further = [v for v in self._handed_on_to(edge) if v not in seen]
+                    seen.update(further)
+                    stack += further
+            self._roles[value] = found
+        return found
+
+    def may_change(self, value: SSAValue) -> bool:
+        """Whether it matters when the value is read."""
+        origin = self.origin(value)
+        node = ge.producer(origin)
+        # A loop's state and a branch's result can be anything, a variable too.
+        is_state = node.acts_as(ge.Variable, ge.Assignment, ge.Merge, ge.StreamMerge)
+        is_argument = isinstance(node, ge.Data) and node.graph.holder is not None
+        if is_state or is_argument or node.regions or writes_in_place(node):
+            return True
+        return bool(self.roles(origin) & (Role.WRITTEN | Role.REUSED))
+
+    def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
+        """Call it before the consumers of `old` move to `new`."""
+        origin = self.origin(new)
+        self._roles[origin] = self.roles(origin) | self.roles(old)
+        self._origins[old] = origin
+
+    def _handed_on_to(self, edge: ge.InputPort) -> list[SSAValue]:
+        node = edge.node
+        if node.acts_as(*PASS_BUFFER_ON):
+            return list(node.outputs) if edge.port == 0 else []
+        if not node.regions:
+            return []
+        if (arguments := self._arguments.get(node)) is None:
+            arguments = self._arguments[node] = {}
+            for data in (n for graph in node.subgraphs for n in graph.nodes):
+                if isinstance(data, ge.Data):
+                    arguments.setdefault(data.parent_index, []).append(data.results[0])
+        return arguments.get(edge.port, [])
+
+
+def _handed_on_from(value: SSAValue) -> SSAValue | None:
+    node = ge.producer(value)
+    if node.acts_as(*PASS_BUFFER_ON):
+        return node.input(0)
+    outer = parent_input(node) if isinstance(node, ge.Data) else None
+    if outer is None or isinstance(outer.node, ge.While):
+        return None
+    return outer.node.input(outer.port)
