@@ -224,7 +224,7 @@ class Empty(Data[str]):
 
 
 Value: TypeAlias = (
-    "bool | int | float | str | bytes | DataType | Attribute | Sequence[Value]"
+    bool | int | float | str | bytes | DataType | Attribute | Sequence["Value"]
 )
 """A Python value that stands for an attribute."""
 

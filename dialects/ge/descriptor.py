@@ -36,6 +36,11 @@ _FROM_DTYPE = ("dtype", "__tensor_desc_data_type__", "size", "weight_size")
 _FROM_SHAPE = ("dims", "shape_range", "real_dim_cnt", "size", "weight_size")
 _FROM_FORMAT = ("layout", "attr.format_for_int", "size", "weight_size")
 
+_MAX_REMEMBERED = 2**16
+# Nodes share their types, and identity is far quicker than an attribute's hash. Holding
+# the two attributes keeps their identities from being reused.
+_recent: dict[tuple[int, int], tuple[Descriptor, Attribute, Attribute]] = {}
+
 _dimension = lru_cache(maxsize=4096)(IntAttr[int].new)
 
 
@@ -62,7 +67,12 @@ class Descriptor:
     @staticmethod
     def of(type: Attribute, details: DictionaryAttr = NO_DETAILS) -> Descriptor:
         """Reads a type and its port's details. Refuses a type that GE cannot hold."""
-        return _read(type, details)
+        key = id(type), id(details)
+        if (known := _recent.get(key)) is None:
+            if len(_recent) >= _MAX_REMEMBERED:
+                _recent.clear()
+            known = _recent[key] = _read(type, details), type, details
+        return known[0]
 
     @cached_property
     def layout(self) -> LayoutAttr | None:
@@ -157,7 +167,7 @@ def _tensor_type(
     return TensorType(dtype.element_type, dims, layout or NoneAttr())
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=_MAX_REMEMBERED)
 def _read(type: Attribute, details: DictionaryAttr) -> Descriptor:
     if isinstance(type, TensorType):
         shape = tuple(-1 if d == DYNAMIC_INDEX else d for d in type.get_shape())

@@ -77,7 +77,13 @@ class Graph(Operation):
     @property
     def nodes(self) -> list[Node]:
         """The graph's own nodes as they are now, so it is safe to edit meanwhile."""
-        return cast(list[Node], list(self.block.ops))
+        # By hand, this is four times as quick as xDSL's iterator, and all passes do it.
+        found: list[Operation] = []
+        op = self.block.first_op
+        while op is not None:
+            found.append(op)
+            op = op.next_op
+        return cast(list[Node], found)
 
     @property
     def holder(self) -> Node | None:
@@ -90,7 +96,7 @@ class Graph(Operation):
         found: list[Node] = []
         for node in self.nodes:
             found.append(node)
-            for subgraph in node.subgraphs:
+            for subgraph in node.subgraphs if node.regions else ():
                 found += subgraph.all_nodes()
         return found
 
@@ -159,7 +165,12 @@ class Graph(Operation):
             self._verify_frame()
         except VerifyException as error:
             raise_about(self, error)
-        super().verify(verify_nested_ops)
+        nodes = self.nodes
+        self._verify_scope(nodes)
+        for node in nodes if verify_nested_ops else ():
+            node.verify()
+        if verify_nested_ops:
+            self._verify_names(nodes)
 
     def _verify_frame(self) -> None:
         self._searched_up_to = None
@@ -179,27 +190,27 @@ class Graph(Operation):
             raise VerifyException(
                 "a graph has one region of one block, without arguments"
             )
-        block = self.block
-        for op in block.ops:
-            if not isinstance(op, Node):
-                raise VerifyException(
-                    f"only ge nodes can stand in a graph, not {op.name}"
-                )
-            for value in op.operand_values:
-                if type(value) is not OpResult or value.op.parent is not block:
-                    raise GeError("it reads a value that is not in its graph", op)
         depth, parent = 0, self.holder
         while parent is not None and isinstance(outer := parent.parent_op(), Graph):
             depth, parent = depth + 1, outer.holder
         if depth > MAX_GRAPH_DEPTH:
             raise VerifyException(TOO_DEEP)
-        if depth and not self.graph_name and (block.ops or self.attributes):
+        if depth and not self.graph_name and (self.block.ops or self.attributes):
             raise VerifyException("a subgraph that is not empty needs a name")
         if depth and "model" in self.properties:
             raise VerifyException("only a root graph has a model")
 
-    def verify_(self) -> None:
-        if (twin := _second_of_a_name(self.nodes)) is not None:
+    def _verify_scope(self, ops: Iterable[Operation]) -> None:
+        block = self.block
+        for op in ops:
+            if not isinstance(op, Node):
+                raise GeError(f"only ge nodes can stand in it, not {op.name}", self)
+            for value in op.operand_values:
+                if type(value) is not OpResult or value.op.parent is not block:
+                    raise GeError("it reads a value that is not in its graph", op)
+
+    def _verify_names(self, nodes: list[Node]) -> None:
+        if (twin := _second_of_a_name(nodes)) is not None:
             raise GeError("another node of this graph has the same name", twin)
         if self.holder is None:
             named = [graph for graph in self.all_graphs() if graph.graph_name]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, cast
 
 from xdsl.dialects.builtin import BytesAttr, DictionaryAttr, StringAttr
@@ -14,7 +14,7 @@ from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.lexer import Location
 
-from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.diagnostics import GeError, Subject, counted, quote
 from xdsl_ge.dialects.ge.attributes import (
     Value,
     text_attribute,
@@ -36,6 +36,8 @@ from xdsl_ge.dialects.ge.signature import PortList, Signature
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.graph import Graph
+
+_NO_PORTS: Mapping[int, Port] = {}
 
 NODE_CLASSES: dict[str, type[Node]] = {}
 """The class of each known op type."""
@@ -166,7 +168,7 @@ class Node(WideOperation):
         attributes: Mapping[str, Attribute] = {},
         **parts: Any,
     ) -> Self:
-        """xDSL's generic parser ends here, so this is where its spellings become ours."""
+        """xDSL's generic parser ends here, so here its spellings become ours."""
         return super().create(
             properties=with_text_names(properties),
             attributes=to_attributes(attributes),
@@ -200,7 +202,7 @@ class Node(WideOperation):
     def subgraphs(self) -> list[Graph]:
         if not self.regions:
             return []
-        return cast("list[Graph]", list(self.regions[0].block.ops))
+        return cast("list[Graph]", list(iter(self.regions[0].block.ops)))
 
     def describe(self) -> str:
         name = self.properties.get("name")
@@ -227,14 +229,14 @@ class Node(WideOperation):
     @property
     def fields(self) -> Mapping[str, Attribute]:
         """What GE stores beside the attributes, such as the stream and memory plan."""
-        fields = cast(DictionaryAttr | None, self.properties.get("fields"))
+        fields = cast("DictionaryAttr | None", self.properties.get("fields"))
         return {} if fields is None else fields.data
 
     # Data edges
 
     @property
     def absent_ports(self) -> tuple[int, ...]:
-        absent = cast(AbsentInputs | None, self.properties.get("absent"))
+        absent = cast("AbsentInputs | None", self.properties.get("absent"))
         return () if absent is None else absent.data
 
     @property
@@ -268,11 +270,11 @@ class Node(WideOperation):
         return None if is_control(operands[index]) else operands[index]
 
     def _operand_index(self, port: int) -> int | None:
-        absent = cast(AbsentInputs | None, self.properties.get("absent"))
+        absent = cast("AbsentInputs | None", self.properties.get("absent"))
         return port if absent is None else absent.operand_index(port)
 
     def port_of(self, operand_index: int) -> int:
-        absent = cast(AbsentInputs | None, self.properties.get("absent"))
+        absent = cast("AbsentInputs | None", self.properties.get("absent"))
         return operand_index if absent is None else absent.port(operand_index)
 
     def set_input(self, port: int, value: SSAValue) -> None:
@@ -305,8 +307,8 @@ class Node(WideOperation):
 
     def ports(self, side: str) -> Mapping[int, Port]:
         """The `inputs` or `outputs` that say more than their values' types."""
-        ports = cast(Ports | None, self.properties.get(side))
-        return {} if ports is None else ports.data
+        ports = self.properties.get(side)
+        return _NO_PORTS if ports is None else cast(Ports, ports).data
 
     def input_desc(self, port: int) -> Descriptor:
         """How the node reads an input. In real graphs the producer may disagree."""
@@ -316,7 +318,7 @@ class Node(WideOperation):
 
     def output_desc(self, port: int) -> Descriptor:
         recorded = self.ports("outputs").get(port, PLAIN_PORT)
-        return recorded.descriptor(self.results[port].type)
+        return Descriptor.of(self.results[port].type, recorded.details)
 
     def set_input_descs(self, descs: Mapping[int, Descriptor]) -> None:
         """Sets several at once, since each call takes time in the number of ports."""
@@ -395,55 +397,59 @@ class Node(WideOperation):
 
     # xDSL's hooks
 
-    def verify_(self) -> None:
-        from xdsl_ge.dialects.ge.graph import Graph
-
-        for key, value in self.properties.items():
-            if type(value) is not _PROPERTIES.get(key):
-                raise VerifyException(f"unexpected property {quote(key)} = {value}")
-        if "name" not in self.properties or not self.node_name:
-            raise VerifyException("a node needs a name")
-        if ("type" in self.properties) != (type(self) is Op):
-            raise VerifyException("ge.Op, and no other op, has the property `type`")
-        if type(self.parent_op()) is not Graph:
-            raise VerifyException("a node must stand in a ge.graph")
-        if self.successors:
-            raise VerifyException("a node has no successor blocks")
-        self._verify_ports()
-        if self.regions:
-            self._verify_regions(Graph)
-        self.verify_node()
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        # xDSL's own checks are about blocks and terminators, and would double the time.
+        try:
+            self._verify_frame()
+            self._verify_ports()
+            if self.regions:
+                self._verify_regions()
+                for subgraph in self.subgraphs if verify_nested_ops else ():
+                    subgraph.verify()
+            self.verify_node()
+        except VerifyException as error:
+            raise_about(self, error)
 
     def verify_node(self) -> None:
         """What an op type checks beyond its signature."""
+
+    def _verify_frame(self) -> None:
+        properties = self.properties
+        for key, value in properties.items():
+            if type(value) is not _PROPERTIES.get(key):
+                raise VerifyException(f"unexpected property {quote(key)} = {value}")
+        if "name" not in properties or not self.node_name:
+            raise VerifyException("a node needs a name")
+        if ("type" in properties) != (type(self) is Op) or not self.op_type:
+            raise VerifyException("ge.Op, and no other op, has the property `type`")
+        if (parent := self.parent_op()) is None or parent.name != "ge.graph":
+            raise VerifyException("a node must stand in a ge.graph")
+        if self.successor_uses:
+            raise VerifyException("a node has no successor blocks")
 
     def _verify_ports(self) -> None:
         data, outputs, absent = self.data_operands, self.outputs, self.absent_ports
         if any(map(is_control, data)):
             raise VerifyException("control inputs must follow all data inputs")
         input_count = len(data) + len(absent)
-        for side, count, ports in (
-            ("input", input_count, absent),
-            ("input", input_count, self.ports("inputs")),
-            ("output", len(outputs), self.ports("outputs")),
-        ):
-            if ports and not 0 <= min(ports) <= max(ports) < count:
-                raise VerifyException(
-                    f"a port is out of range: the node has {counted(count, side)}"
-                )
+        if len(self.properties) > 1:
+            _verify_range(absent, input_count, "input")
+            _verify_range(self.ports("inputs"), input_count, "input")
+            _verify_range(self.ports("outputs"), len(outputs), "output")
+            if any(port.type for port in self.ports("outputs").values()):
+                raise VerifyException("only an input can be read `as` another type")
         if problem := self.signature.misfit(input_count, absent, len(outputs)):
             raise VerifyException(f"{self.op_type} {problem}")
         for output in outputs:
             Descriptor.of(output.type)
-        if any(port.type for port in self.ports("outputs").values()):
-            raise VerifyException("only an input can be read `as` another type")
 
-    def _verify_regions(self, graph_class: type[Graph]) -> None:
+    def _verify_regions(self) -> None:
         if not self.has_subgraphs:
             raise VerifyException(f"{self.op_type} cannot hold subgraphs")
-        if len(self.regions) > 1 or len(self.regions[0].blocks) != 1:
+        region, *others = self.regions
+        if others or len(region.blocks) != 1 or region.block.args:
             raise VerifyException("subgraphs stand together in one region of one block")
-        if any(type(op) is not graph_class for op in self.regions[0].block.ops):
+        if any(op.name != "ge.graph" for op in region.block.ops):
             raise VerifyException("only ge.graph can stand in a node's region")
 
     def emit_error(self, message: str, underlying_error: Exception) -> NoReturn:
@@ -461,7 +467,14 @@ class Node(WideOperation):
         GraphPrinter(printer).print_lone_node(self)
 
 
-def raise_about(subject: Node | Graph, error: Exception) -> NoReturn:
+def _verify_range(ports: Collection[int], count: int, side: str) -> None:
+    if ports and not 0 <= min(ports) <= max(ports) < count:
+        raise VerifyException(
+            f"a port is out of range: the node has {counted(count, side)}"
+        )
+
+
+def raise_about(subject: Subject, error: Exception) -> NoReturn:
     """Names the node or graph, where xDSL would print the whole module."""
     if isinstance(error, VerifyException):
         raise GeError(str(error), subject) from error
