@@ -60,7 +60,7 @@ def transfer_of(node: ge.TransData) -> Transfer:
 
 
 def _is_described_alike(side: Side) -> bool:
-    """Whether the attribute and the descriptor agree. Early in a compile they may not."""
+    """Whether attribute and descriptor agree. Early in a compile they may not."""
     named = side.named_format
     return isinstance(named, str) and named.partition(":")[0] == side.format.name
 
@@ -68,7 +68,11 @@ def _is_described_alike(side: Side) -> bool:
 def _lie_alike(a: Side, b: Side) -> bool:
     if not (_is_described_alike(a) and _is_described_alike(b)):
         return False
-    if (a.format, a.shape, a.named_sub_format) != (b.format, b.shape, b.named_sub_format):
+    if (a.format, a.shape, a.named_sub_format) != (
+        b.format,
+        b.shape,
+        b.named_sub_format,
+    ):
         return False
     # In a padded format, the origin tells the elements from the padding.
     origins = (a.origin_format, a.origin_shape), (b.origin_format, b.origin_shape)
@@ -114,7 +118,9 @@ def why_no_inverse(first: ge.Conversion, second: ge.Conversion) -> str | None:
     there, back = transfer_of(first), transfer_of(second)
     if there.groups != back.groups:
         return "their groups differ"
-    if not (_lie_alike(there.source, back.target) and _lie_alike(there.target, back.source)):
+    if not (
+        _lie_alike(there.source, back.target) and _lie_alike(there.target, back.source)
+    ):
         return "their sub-formats, origins or format attributes differ"
     return _why_lossy(source, between)
 
@@ -151,7 +157,12 @@ _INTEGER_RANGES = {
     },
     **{
         t: (0, 2**bits - 1)
-        for t, bits in ((_T.UINT8, 8), (_T.UINT16, 16), (_T.UINT32, 32), (_T.UINT64, 64))
+        for t, bits in (
+            (_T.UINT8, 8),
+            (_T.UINT16, 16),
+            (_T.UINT32, 32),
+            (_T.UINT64, 64),
+        )
     },
 }
 _PRECISION_AND_EXPONENT_BITS = {

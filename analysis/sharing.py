@@ -85,7 +85,7 @@ class Sharing:
         return value
 
     def roles(self, value: SSAValue) -> Role:
-        """The roles that the value's consumers give it, and those it is handed on to."""
+        """What is done with the value, here and wherever it is handed on to."""
         if (found := self._roles.get(value)) is None:
             found, stack, seen = Role.NONE, [value], {value}
             while stack:

@@ -84,7 +84,9 @@ class Paths:
             gates=gates | self._gates_of(controls) if controls else gates,
             is_reshaped=is_reshaped or bool(previous and previous.is_reshaped),
             is_consistent=is_consistent and (not previous or previous.is_consistent),
-            has_control_inputs=bool(controls or (previous and previous.has_control_inputs)),
+            has_control_inputs=bool(
+                controls or (previous and previous.has_control_inputs)
+            ),
             element_types=types if result.dtype in types else types | {result.dtype},
         )
 

@@ -21,7 +21,7 @@ Input = SSAValue | ge.Node | None
 
 
 class GraphBuilder:
-    """Adds nodes to `graph` in order, with the names and indexes that follow from it."""
+    """Adds nodes to `graph` in order, and fills in their names and indexes."""
 
     def __init__(self, name: str = "main", *, is_subgraph: bool = False) -> None:
         self.graph = ge.Graph(name)

@@ -50,7 +50,7 @@ def _why_a_copy(
 def _bypass(
     rewriter: PatternRewriter, first: ge.Conversion, last: ge.Conversion, reason: str
 ) -> None:
-    """Gives the consumers of `last` the input of `first`, which may be the same node."""
+    """Gives the consumers of `last` the input of `first`, which may be `last` too."""
     source, result = first.operands[0], last.results[0]
     if source is result:
         return  # A cycle of conversions has no input to give.
@@ -78,7 +78,9 @@ class RemoveIdleConversion(RewritePattern):
     """A conversion to what the tensor already is."""
 
     @op_type_rewrite_pattern
-    def match_and_rewrite(self, node: ge.Conversion, rewriter: PatternRewriter, /) -> None:
+    def match_and_rewrite(
+        self, node: ge.Conversion, rewriter: PatternRewriter, /
+    ) -> None:
         if not conversions.changes_nothing(node):
             return
         if reason := _why_it_stays(node):
@@ -91,9 +93,13 @@ class RemoveInversePair(RewritePattern):
     """A conversion that exactly undoes the one before it."""
 
     @op_type_rewrite_pattern
-    def match_and_rewrite(self, node: ge.Conversion, rewriter: PatternRewriter, /) -> None:
+    def match_and_rewrite(
+        self, node: ge.Conversion, rewriter: PatternRewriter, /
+    ) -> None:
         first = ge.producer(node.operands[0])
-        if not isinstance(first, ge.Conversion) or not conversions.leads_back(first, node):
+        if not isinstance(first, ge.Conversion) or not conversions.leads_back(
+            first, node
+        ):
             return
         name = quote(first.node_name)
         if reason := conversions.why_no_inverse(first, node):

@@ -1,6 +1,6 @@
 """GE's five passes, in GE's order."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -31,5 +31,7 @@ class GePipelinePass(MemcpyAddrAsyncPass, AicpuConstantFoldingPass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for cls in _PASSES:
-            options = {option.name: getattr(self, option.name) for option in fields(cls)}
+            options = {
+                option.name: getattr(self, option.name) for option in fields(cls)
+            }
             cls(**options).apply(ctx, op)

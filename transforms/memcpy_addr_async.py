@@ -37,7 +37,7 @@ def _edge_to_copy(edge: ge.InputPort, data: ge.Data) -> ge.InputPort | str:
         seen.add(holder)
         is_static = holder.node.get("_is_unknown_shape") is False
         if isinstance(holder.node, ge.PartitionedCall) and is_static:
-            # A known-shape call gets its inputs at new addresses, unless they are variables.
+            # A known-shape call gets all inputs but variables at new addresses.
             is_variable = "ref_var_src_var_name" in data.attributes
             return f"{quote(data.node_name)} is a variable" if is_variable else edge
 

@@ -38,7 +38,9 @@ class CopyMergeInputs(RewritePattern):
         for port, value in merge.connected_inputs():
             if ge.producer(value).acts_as(ge.Enter, ge.NextIteration):
                 # A loop is recognised by these edges, and shares the buffer on purpose.
-                report.remark(merge, f"input {port} needs no copy: it belongs to a loop")
+                report.remark(
+                    merge, f"input {port} needs no copy: it belongs to a loop"
+                )
                 continue
             name = f"{merge.node_name}_input_{port}_{kind.__name__}"
             name = self.names.fresh(merge.graph, name)

@@ -32,7 +32,9 @@ def _why_left_alone(path: Step, sharing: Sharing, head_may_change: bool) -> str 
         return reason
     if not path.is_consistent:
         return "the descriptors on its path disagree about type or size"
-    is_blocked = not all(is_plain(d.format) for d in (node.input_desc(0), node.output_desc(0)))
+    is_blocked = not all(
+        is_plain(d.format) for d in (node.input_desc(0), node.output_desc(0))
+    )
     if is_blocked and len({block_size(dtype) for dtype in path.element_types}) > 1:
         return "a Cast before it changes the block size"
     if Role.WRITTEN in sharing.roles(node.results[0]):
@@ -40,8 +42,11 @@ def _why_left_alone(path: Step, sharing: Sharing, head_may_change: bool) -> str 
     if head_may_change and path.previous and path.has_control_inputs:
         return "its path has control inputs, and the head's value may change meanwhile"
     # Its consumers would have to wait in its place, and a merge ignores dead controls.
-    if any(not isinstance(source, ge.Identity) for source in node.control_inputs) and any(
-        edge.node.acts_as(ge.Merge, ge.StreamMerge) for edge in ge.consumers(node.results[0])
+    if any(
+        not isinstance(source, ge.Identity) for source in node.control_inputs
+    ) and any(
+        edge.node.acts_as(ge.Merge, ge.StreamMerge)
+        for edge in ge.consumers(node.results[0])
     ):
         return "it has control inputs and feeds a merge"
     return None
@@ -68,7 +73,7 @@ def _with_type_of(layout: ge.Descriptor, typed: ge.Descriptor) -> ge.Descriptor:
 def _twin(
     node: ge.Node, value: SSAValue, source: ge.Descriptor, target: ge.Descriptor
 ) -> ge.Node:
-    """The node again, on another input and with other descriptors, to take its place."""
+    """A node to take this one's place, with another input and other descriptors."""
     twin = type(node)(node.node_name, [value], [target], input_descs=[source])
     twin.attributes.update(node.attributes)
     if "fields" in node.properties:
@@ -93,9 +98,13 @@ class _Fusion:
         name = quote(kept.node_name)
         for path in self.group:
             if path is not self.group[0]:
-                report.remark(path.node, f"fused into {name}, which converts the same value")
+                report.remark(
+                    path.node, f"fused into {name}, which converts the same value"
+                )
             elif path.previous:
-                report.remark(path.node, "moved ahead of its casts, to serve other paths too")
+                report.remark(
+                    path.node, "moved ahead of its casts, to serve other paths too"
+                )
             end = twins[path.previous] if path.previous else kept
             _replace(path.node, end, waits_for)
         for step in sorted(twins, key=lambda step: -step.depth):
@@ -158,7 +167,7 @@ class _Fusion:
         twin.set("dst_type", twin.output_desc(0).dtype)
         twin.set("_node_need_compile", True)
         if self.head_may_change and step.previous is None:
-            # Whatever overwrites the head after this cast must now follow the TransData.
+            # Whatever overwrites the head after this cast must follow the TransData.
             cast.wait_for(kept)
         report.remark(
             cast, f"cloned as {quote(twin.node_name)} behind {name}: it is still needed"
@@ -167,7 +176,9 @@ class _Fusion:
 
 def _in_layout(desc: ge.Descriptor, layout: ge.Descriptor) -> ge.Descriptor:
     moved = desc.changed(shape=layout.shape, format=layout.format)
-    return replace(moved, origin_format=layout.origin_format, origin_shape=layout.origin_shape)
+    return replace(
+        moved, origin_format=layout.origin_format, origin_shape=layout.origin_shape
+    )
 
 
 def _replace(node: ge.Node, end: ge.Node, already_waited_for: set[ge.Node]) -> None:
@@ -199,9 +210,10 @@ def _fuse_from(value: SSAValue, names: Names, sharing: Sharing) -> None:
         if len(group) > 1:
             _Fusion(paths, group, names, may_change).run()
         else:
+            head = quote(ge.producer(value).node_name)
             report.remark(
                 group[0].node,
-                f"not fused: no other TransData of {quote(ge.producer(value).node_name)} "
+                f"not fused: no other TransData of {head} "
                 "has the same formats, shapes, groups, stream and branch",
             )
 

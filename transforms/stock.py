@@ -69,7 +69,7 @@ class _Dce(DeadCodeElimination):
 
 @dataclass(frozen=True)
 class _Cse(CommonSubexpressionElimination):
-    """Merge equal ops and remove unused ones; for nodes, whose names differ, see ge-cse."""
+    """Merge equal ops and remove unused ones; to merge nodes, use ge-cse."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with _reporting_removals(op, self.name):

@@ -108,7 +108,9 @@ def _protect_loop_inputs(names: Names, loop: ge.While) -> None:
         if not value.has_more_than_one_use():
             continue
         if isinstance(ge.producer(value), ge.Variable):
-            report.remark(loop, f"input {port} gets no copy: the loop updates a variable")
+            report.remark(
+                loop, f"input {port} gets no copy: the loop updates a variable"
+            )
         else:
             reason = "the loop overwrites it, and it has another reader"
             _copy_input(names, loop, port, reason)
@@ -166,7 +168,9 @@ def _protect_loop_body(names: Names, loop: ge.While) -> None:
     # One copy of all would close a cycle if one argument waited for another's reader.
     late: set[ge.Node] = set()
     if any(data.control_inputs for data in args):
-        late = dependents(e.node for data in args for e in ge.consumers(data.results[0]))
+        late = dependents(
+            e.node for data in args for e in ge.consumers(data.results[0])
+        )
     groups = [[d for d in args if d not in late], *([d] for d in args if d in late)]
 
     with edits.keeping_order(body):
