@@ -17,6 +17,8 @@ from xdsl_ge.formats import ge_ir_pb2 as pb
 from xdsl_ge.formats.decode import decode_model
 from xdsl_ge.formats.encode import EncodedGraph, encode_model
 from xdsl_ge.formats.encode_values import TOO_LARGE
+from xdsl_ge.formats.side_files import inline_side_files
+from xdsl_ge.formats.signatures import refuse_other_formats
 from xdsl_ge.formats.streams import read_bytes
 from xdsl_ge.formats.wire import Encoded, nested
 
@@ -26,11 +28,19 @@ class AirFrontend(Frontend):
     name = "air"
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
-        try:
-            model = pb.ModelDef.FromString(read_bytes(input, MAX_MODEL_BYTES))
-        except DecodeError as error:
-            raise GeError("this is not a binary ModelDef, or it is cut") from error
-        return decode_model(model)
+        module = decode_model(_read_model(input))
+        inline_side_files(module, input_name)
+        return module
+
+
+def _read_model(stream: IO[bytes]) -> pb.ModelDef:
+    """The file's bytes go when this returns, before the weights are copied again."""
+    data = read_bytes(stream, MAX_MODEL_BYTES)
+    refuse_other_formats(data)
+    try:
+        return pb.ModelDef.FromString(data)
+    except DecodeError as error:
+        raise GeError("this is not an .air model, or it is cut or damaged") from error
 
 
 def write_air(module: ModuleOp) -> list[bytes]:

@@ -1,0 +1,276 @@
+"""How two versions of a model differ. Nodes match by name, and order does not count."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple, cast
+
+from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
+from xdsl.ir import Attribute, OpResult, SSAValue
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail
+from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
+from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+
+WAITS_FOR = "waits for"
+
+
+class Difference(NamedTuple):
+    what: str
+    before: str | None
+    after: str | None
+    """None on either side where there is no such thing."""
+
+
+class NodeDiff(NamedTuple):
+    before: ge.Node | None
+    after: ge.Node | None
+    changes: tuple[Difference, ...] = ()
+    rewired: tuple[Difference, ...] = ()
+
+    @property
+    def node(self) -> ge.Node:
+        """The latest version."""
+        return cast(ge.Node, self.after or self.before)
+
+
+class OpTypeDiff(NamedTuple):
+    op_type: str
+    before: int
+    after: int
+    added: int
+    removed: int
+    changed: int
+    rewired: int
+    """The edges into nodes of this type that were moved, added or removed."""
+
+
+class ModelDiff(NamedTuple):
+    nodes: list[NodeDiff]
+    """Those that differ: the removed ones, then the rest in their new order."""
+    graphs: list[tuple[str, Difference]]
+    by_op_type: list[OpTypeDiff]
+    """The types with any difference, the most affected first."""
+    node_counts: tuple[int, int]
+    earlier: dict[ge.Node, ge.Node]
+    """The earlier version of each node that has one, changed or not."""
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.nodes or self.graphs)
+
+
+_GraphKey = tuple[int, str | None]
+"""A root's position, and a subgraph's name. GE renames a root from stage to stage."""
+
+
+def compare(
+    before: ModuleOp, after: ModuleOp, *, bookkeeping: bool = False
+) -> ModelDiff:
+    old_graphs, new_graphs = _graphs(before), _graphs(after)
+    old_nodes, new_nodes = _nodes(old_graphs), _nodes(new_graphs)
+    comparer = _Comparer(bookkeeping)
+
+    pairs = {new: old_nodes[key] for key, new in new_nodes.items() if key in old_nodes}
+    moved = _moved(
+        [node for key, node in old_nodes.items() if key not in new_nodes],
+        [node for node in new_nodes.values() if node not in pairs],
+    )
+    pairs |= moved
+    kept = set(pairs.values())
+    nodes = [NodeDiff(old, None) for old in old_nodes.values() if old not in kept]
+    for new in new_nodes.values():
+        if (old := pairs.get(new)) is None:
+            nodes.append(NodeDiff(None, new))
+            continue
+        changes = tuple(comparer.node(old, new, has_moved=new in moved))
+        rewired = tuple(_rewired(old, new))
+        if changes or rewired:
+            nodes.append(NodeDiff(old, new, changes, rewired))
+
+    graphs: list[tuple[str, Difference]] = []
+    for key, graph in {**old_graphs, **new_graphs}.items():
+        found = comparer.graph(old_graphs.get(key), new_graphs.get(key))
+        graphs += [(graph.graph_name, difference) for difference in found]
+    counts = [
+        Counter(node.op_type for node in side.values())
+        for side in (old_nodes, new_nodes)
+    ]
+    sizes = len(old_nodes), len(new_nodes)
+    return ModelDiff(nodes, graphs, _by_op_type(nodes, *counts), sizes, pairs)
+
+
+def _graphs(module: ModuleOp) -> dict[_GraphKey, ge.Graph]:
+    return {
+        (position, None if graph is root else graph.graph_name): graph
+        for position, root in enumerate(ge.root_graphs(module))
+        for graph in root.all_graphs()
+        if graph is root or graph.graph_name
+    }
+
+
+def _nodes(graphs: dict[_GraphKey, ge.Graph]) -> dict[tuple[_GraphKey, str], ge.Node]:
+    return {(key, n.node_name): n for key, g in graphs.items() for n in g.nodes}
+
+
+def _moved(gone: list[ge.Node], new: list[ge.Node]) -> dict[ge.Node, ge.Node]:
+    """Matches the nodes that went to another graph, where a name leaves no doubt."""
+    gone_names, new_names = (Counter(n.node_name for n in ns) for ns in (gone, new))
+    by_name = {node.node_name: node for node in gone}
+    return {
+        node: by_name[node.node_name]
+        for node in new
+        if gone_names[node.node_name] == new_names[node.node_name] == 1
+    }
+
+
+def _by_op_type(
+    nodes: list[NodeDiff], before: Counter[str], after: Counter[str]
+) -> list[OpTypeDiff]:
+    added, removed, changed, rewired = (Counter[str]() for _ in range(4))
+    for found in nodes:
+        op_type = found.node.op_type
+        added[op_type] += found.before is None
+        removed[op_type] += found.after is None
+        changed[op_type] += bool(found.changes)
+        rewired[op_type] += len(found.rewired)
+    rows = [
+        OpTypeDiff(t, before[t], after[t], added[t], removed[t], changed[t], rewired[t])
+        for t in sorted({*before, *after})
+        if t in added or before[t] != after[t]
+    ]
+    return sorted(
+        rows,
+        key=lambda r: (-abs(r.after - r.before), -(r.added + r.changed + r.rewired)),
+    )
+
+
+def source_name(value: SSAValue) -> str:
+    """The producer's end of a data edge, as GE's files spell it."""
+    return f"{ge.producer(value).node_name}:{cast(OpResult, value).index}"
+
+
+def _rewired(old: ge.Node, new: ge.Node) -> Iterator[Difference]:
+    for port, values in enumerate(zip_longest(old.inputs, new.inputs)):
+        before, after = (None if v is None else source_name(v) for v in values)
+        if before != after:
+            yield Difference(f"input {port}", before, after)
+    had, has = ({n.node_name for n in node.control_inputs} for node in (old, new))
+    yield from (Difference(WAITS_FOR, name, None) for name in sorted(had - has))
+    yield from (Difference(WAITS_FOR, None, name) for name in sorted(has - had))
+
+
+def describe(desc: ge.Descriptor) -> str:
+    """The stored type, and the original one where that differs."""
+    if (desc.origin_format, desc.origin_shape) == (
+        ge.Format(desc.format.name),
+        desc.shape,
+    ):
+        return str(desc)
+    return f"{desc} from {desc.origin_format} {list(desc.origin_shape)}"
+
+
+class _Comparer:
+    def __init__(self, bookkeeping: bool) -> None:
+        self.bookkeeping = bookkeeping
+        self.printer = ValuePrinter()
+
+    def graph(self, old: ge.Graph | None, new: ge.Graph | None) -> Iterator[Difference]:
+        if old is None or new is None:
+            yield Difference("graph", old and old.graph_name, new and new.graph_name)
+            return
+        yield from self._entries("", old.attributes, new.attributes, is_bookkeeping)
+        yield from self._entries("", old.fields, new.fields, lambda k: k != "output")
+        if self.bookkeeping:
+            if old.graph_name != new.graph_name:
+                yield Difference("name", old.graph_name, new.graph_name)
+            yield from self._entries("model ", _model(old), _model(new), is_bookkeeping)
+
+    def node(self, old: ge.Node, new: ge.Node, has_moved: bool) -> Iterator[Difference]:
+        if has_moved:
+            yield Difference("graph", old.graph.graph_name, new.graph.graph_name)
+        if old.op_type != new.op_type:
+            yield Difference("type", old.op_type, new.op_type)
+        yield from self._entries("", old.attributes, new.attributes, is_bookkeeping)
+        yield from self._entries("", old.fields, new.fields, lambda _: True)
+
+        # A port that only one side has connected shows as a rewired edge.
+        connected = dict(old.connected_inputs())
+        for port, _ in new.connected_inputs():
+            if port in connected:
+                descs = old.input_desc(port), new.input_desc(port)
+                yield from self._descriptor(f"input {port}", *descs)
+        for port in range(max(old.output_count, new.output_count)):
+            descs = [n.output_desc(port) for n in (old, new) if port < n.output_count]
+            if len(descs) == 2:
+                yield from self._descriptor(f"output {port}", *descs)
+            elif self.bookkeeping or not isinstance(new, ge.NetOutput):
+                before, after = (
+                    describe(descs[0]) if port < node.output_count else None
+                    for node in (old, new)
+                )
+                yield Difference(f"output {port}", before, after)
+
+        held = [[graph.graph_name for graph in n.subgraphs] for n in (old, new)]
+        for slot, (before, after) in enumerate(zip_longest(*held)):
+            if before != after:
+                yield Difference(f"subgraph {slot}", before, after)
+
+    def _descriptor(
+        self, what: str, old: ge.Descriptor, new: ge.Descriptor
+    ) -> Iterator[Difference]:
+        if old is new:
+            return
+        if replace(old, details=NO_DETAILS) != replace(new, details=NO_DETAILS):
+            yield Difference(what, describe(old), describe(new))
+        details = old.details.data, new.details.data
+        yield from self._entries(f"{what} ", *details, is_bookkeeping_detail)
+
+    def _entries(
+        self,
+        prefix: str,
+        old: Mapping[str, Attribute],
+        new: Mapping[str, Attribute],
+        is_minor: Callable[[str], bool],
+    ) -> Iterator[Difference]:
+        for key in {**old, **new}:
+            if not self.bookkeeping and is_minor(key):
+                continue
+            before, after = old.get(key), new.get(key)
+            if isinstance(before, ge.Weights) and isinstance(after, ge.Weights):
+                yield from self._descriptor(prefix + key, before.desc, after.desc)
+                if before.data[1:] != after.data[1:]:
+                    yield Difference(f"{prefix}{key} data", _data(before), _data(after))
+            # As text, NaN equals itself and the two zeros differ.
+            elif (texts := (self._text(before), self._text(after)))[0] != texts[1]:
+                yield Difference(prefix + key, *texts)
+
+    def _text(self, value: Attribute | None) -> str | None:
+        if isinstance(value, ge.Weights):
+            return _data(value)
+        return None if value is None else self.printer.value(value)
+
+
+def _model(graph: ge.Graph) -> dict[str, Attribute]:
+    fields = dict(cast(DictionaryAttr, graph.properties.get("model", NO_DETAILS)).data)
+    attributes = fields.get("attributes")
+    if isinstance(attributes, DictionaryAttr):
+        del fields["attributes"]
+        fields.update(attributes.data)
+    return fields
+
+
+def _data(weights: ge.Weights) -> str:
+    """The values if they are few, and otherwise enough to tell them from others."""
+    from zlib import crc32
+
+    content = weights.data.content
+    if weights.is_stripped:
+        return "stripped"
+    if len(content) <= 32 and (literal := weights.format_literal()):
+        return literal
+    return f"{weights.byte_count} bytes with CRC {crc32(content):08x}"

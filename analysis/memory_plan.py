@@ -1,0 +1,47 @@
+"""Notices when passes change a graph whose memory GE has already laid out."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from xdsl.dialects.builtin import ModuleOp
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter
+
+PLAN_FIELDS = ("input_i", "output_i", "workspace", "workspace_bytes")
+
+STALE_PLAN = (
+    "the passes changed a finished graph, so its memory plan (input_i, output_i and "
+    "workspace) is stale; the result is for reading, or for compiling again"
+)
+
+
+@contextmanager
+def warn_if_plan_goes_stale(module: ModuleOp) -> Generator[None]:
+    """Warns once, if the block changes a module that has a memory plan."""
+    nodes = _nodes(module)
+    has_plan = any(key in node.fields for node in nodes for key in PLAN_FIELDS)
+    before = _state(nodes) if has_plan else None
+    yield
+    if before is not None and _state(_nodes(module)) != before:
+        Reporter().warning(None, STALE_PLAN)
+
+
+def _nodes(module: ModuleOp) -> list[ge.Node]:
+    return [node for graph in ge.root_graphs(module) for node in graph.all_nodes()]
+
+
+def _state(nodes: list[ge.Node]) -> list[object]:
+    """What the plan rests on. The order counts, since buffers are reused along it."""
+    return [
+        (
+            node,
+            tuple(node.operand_values),
+            node.result_types,
+            dict(node.properties),
+            {k: v for k, v in node.attributes.items() if not isinstance(v, ge.Weights)},
+        )
+        for node in nodes
+    ]

@@ -1,0 +1,1 @@
+"""The subcommands of `ge-inspect`, and how they show their answers."""

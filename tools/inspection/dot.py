@@ -1,0 +1,195 @@
+"""Graphs as text for Graphviz."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Mapping, Sequence, Set
+from typing import Literal, NamedTuple, cast
+
+from xdsl.ir import OpResult
+
+from xdsl_ge.analysis.diff import WAITS_FOR, source_name
+from xdsl_ge.analysis.selection import predecessors, successors
+from xdsl_ge.analysis.stats import MOVE_KINDS
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import printable
+from xdsl_ge.dialects.ge.layout import ND
+from xdsl_ge.tools.inspection.report import shortened
+
+Mark = Literal["added", "removed", "changed", "named"]
+
+_FILLS = {"conversion": "#ffd08a", "copy": "#d9c7f5"}
+_COLOURS: dict[Mark, str] = {
+    "added": "#1a7f37",
+    "removed": "#cf222e",
+    "changed": "#0969da",
+    "named": "#1f2328",
+}
+_GREY = "#6e7781"
+_LINE_LENGTH = 48
+_MAX_LABEL_LENGTH = 400
+
+_QUICK_LAYOUT_EDGES = 300
+"""From so many edges on, Graphviz is told not to polish its layout."""
+
+
+class Panel(NamedTuple):
+    """One version of a model, or the part of it that is to be seen."""
+
+    graphs: Sequence[ge.Graph]
+    shown: Set[ge.Node] | None = None
+    """None for all. A shown node's subgraphs are shown whole."""
+    marks: Mapping[ge.Node, Mark] = {}
+    marked_edges: Mapping[tuple[ge.Node, str, str], Mark] = {}
+    """By consumer, and the edge's port and source as a `Difference` gives them."""
+    title: str = ""
+
+
+def to_dot(panels: Sequence[Panel]) -> str:
+    writer = _DotWriter()
+    for panel in panels:
+        writer.panel(panel)
+    effort = "nslimit=1, nslimit1=1, mclimit=0.2, splines=line, "
+    settings = [
+        f"graph [{effort * (writer.edge_count >= _QUICK_LAYOUT_EDGES)}compound=true, "
+        'fontname="Helvetica", fontsize=13, nodesep=0.3, ranksep=0.3, labeljust=l]',
+        'node [shape=box, style="rounded,filled", fillcolor="#f6f8fa", '
+        f'color="{_GREY}", fontname="Helvetica", fontsize=12]',
+        f'edge [color="{_GREY}", arrowsize=0.7, fontname="Helvetica", fontsize=9]',
+    ]
+    return "\n  ".join(["digraph ge {", *settings, *writer.lines]) + "\n}\n"
+
+
+def _escaped(text: str) -> str:
+    """For an HTML-like label, in which Graphviz would still obey `\\N` and the like."""
+    text = shortened(printable(text), _MAX_LABEL_LENGTH)
+    lines = [text[i : i + _LINE_LENGTH] for i in range(0, len(text), _LINE_LENGTH)]
+    escaped = [html.escape(line, quote=False).replace("\\", "\\\\") for line in lines]
+    # Graphviz refuses an element with nothing in it.
+    return "<br/>".join(escaped) or " "
+
+
+def _tensor(desc: ge.Descriptor) -> str:
+    return _escaped(f"{desc} ND" if desc.format == ND else str(desc))
+
+
+class _DotWriter:
+    """Nodes get numbers for identifiers, so that names appear in labels only."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.edge_count = 0
+        self._ids: dict[ge.Node, str] = {}
+        self._cluster_count = 0
+        self._panel = Panel(())
+
+    def panel(self, panel: Panel) -> None:
+        self._panel = panel
+        if panel.title:
+            self._open_cluster(panel.title, 'color="#d0d7de"')
+        for graph in panel.graphs:
+            is_framed = len(panel.graphs) > 1 or graph.holder is not None
+            if is_framed:
+                self._open_cluster(graph.graph_name)
+            self._graph(graph, panel.shown)
+            if is_framed:
+                self.lines.append("}")
+        if panel.title:
+            self.lines.append("}")
+
+    def _open_cluster(self, title: str, look: str = f'color="{_GREY}"') -> str:
+        self._cluster_count += 1
+        name = f"cluster_{self._cluster_count}"
+        self.lines.append(f"subgraph {name} {{")
+        self.lines.append(f"graph [label=<{_escaped(title)}>, style=rounded, {look}]")
+        return name
+
+    def _id(self, node: ge.Node) -> str:
+        return self._ids.setdefault(node, f"n{len(self._ids)}")
+
+    def _graph(self, graph: ge.Graph, shown: Set[ge.Node] | None) -> None:
+        nodes = [node for node in graph.nodes if shown is None or node in shown]
+        for node in nodes:
+            self._node(node)
+        for node in nodes:
+            self._edges_into(node, shown)
+            if shown is not None:
+                self._cut_edges(node, shown)
+            for subgraph in node.subgraphs:
+                if subgraph.graph_name:
+                    self._subgraph(node, subgraph)
+
+    def _subgraph(self, holder: ge.Node, graph: ge.Graph) -> None:
+        cluster = self._open_cluster(graph.graph_name)
+        self._graph(graph, None)
+        if nodes := graph.nodes:
+            anchor = self._id(nodes[0])
+        else:
+            anchor = f"empty_{cluster}"
+            self.lines.append(f'{anchor} [label="empty", shape=plaintext, style=""]')
+        self.lines.append("}")
+        self._edge(
+            self._id(holder),
+            anchor,
+            f"lhead={cluster}, style=dotted, arrowhead=none, minlen=2",
+        )
+
+    def _node(self, node: ge.Node) -> None:
+        mark = self._panel.marks.get(node)
+        label = (
+            f"<b>{_escaped(node.op_type)}</b><br/>"
+            f'<font point-size="9">{_escaped(node.node_name)}</font>'
+        )
+        look = ""
+        if kind := MOVE_KINDS.get(node.op_type):
+            look += f', fillcolor="{_FILLS[kind]}"'
+        elif isinstance(node, ge.Const | ge.Variable):
+            look += ', fillcolor="white", style=filled'
+        elif isinstance(node, ge.Data | ge.NetOutput):
+            look += ', fillcolor="#d7ecff"'
+        if mark is not None:
+            look += f', color="{_COLOURS[mark]}", penwidth=2.5'
+        if mark not in (None, "named"):
+            label += f'<br/><font point-size="9" color="{_COLOURS[mark]}">{mark}</font>'
+        self.lines.append(f"{self._id(node)} [label=<{label}>{look}]")
+
+    def _edges_into(self, node: ge.Node, shown: Set[ge.Node] | None) -> None:
+        for port, value in node.connected_inputs():
+            source = ge.producer(value)
+            if shown is None or source in shown:
+                given, read = ge.descriptor_of(value), node.input_desc(port)
+                lines = [_tensor(given)]
+                if source.output_count > 1:
+                    lines[0] = f"{cast(OpResult, value).index}: {lines[0]}"
+                # The edge itself reshapes, or is waiting for a conversion.
+                if read.stored != given.stored:
+                    lines.append(f"<i>read as {_tensor(read)}</i>")
+                label = "".join(f'  {line}<br align="left"/>' for line in lines)
+                mark = self._edge_mark(node, f"input {port}", source_name(value))
+                self._edge(self._id(source), self._id(node), f"label=<{label}>{mark}")
+        for source in node.control_inputs:
+            if shown is None or source in shown:
+                mark = self._edge_mark(node, WAITS_FOR, source.node_name)
+                self._edge(self._id(source), self._id(node), f"style=dashed{mark}")
+
+    def _edge_mark(self, node: ge.Node, port: str, source: str) -> str:
+        mark = self._panel.marked_edges.get((node, port, source))
+        return f', color="{_COLOURS[mark]}", penwidth=2' if mark else ""
+
+    def _cut_edges(self, node: ge.Node, shown: Set[ge.Node]) -> None:
+        """Says where the graph goes on beyond the picture."""
+        name = self._id(node)
+        for stub, others, ends in (
+            (f"{name}_in", predecessors(node), (f"{name}_in", name)),
+            (f"{name}_out", successors(node), (name, f"{name}_out")),
+        ):
+            if count := len({other for other in others if other not in shown}):
+                self.lines.append(
+                    f'{stub} [label="{count} more", shape=plain, style="", '
+                    f'fontsize=9, fontcolor="{_GREY}"]'
+                )
+                self._edge(*ends, 'color="#d0d7de"')
+
+    def _edge(self, tail: str, head: str, look: str) -> None:
+        self.edge_count += 1
+        self.lines.append(f"{tail} -> {head} [{look}]")

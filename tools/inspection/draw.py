@@ -1,0 +1,114 @@
+"""`ge-inspect draw`: what goes in a picture, and the call to Graphviz."""
+
+from __future__ import annotations
+
+import subprocess
+from collections.abc import Sequence, Set
+
+from xdsl_ge.analysis.diff import ModelDiff
+from xdsl_ge.analysis.selection import Part, around, find_nodes, no_such_node
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.tools.inspection.dot import Mark, Panel
+
+
+def single(graphs: Sequence[ge.Graph], part: Part) -> Panel:
+    if not part.names:
+        return Panel(graphs)
+    marks: dict[ge.Node, Mark] = dict.fromkeys(find_nodes(graphs, part.names), "named")
+    return _narrowed(Panel(graphs, marks=marks), part.find(graphs))
+
+
+def before_and_after(
+    before: Panel, after: Panel, diff: ModelDiff, part: Part, around_changes: bool
+) -> Sequence[Panel]:
+    panels = _marked(before, after, diff)
+    if not part.names and not around_changes:
+        return panels
+    shown = _find_in_either(part, panels)
+    if around_changes:
+        changed = [n for found in diff.nodes for n in (found.before, found.after) if n]
+        shown |= around(changed, part.radius)
+    if not shown:
+        raise GeError("there is nothing to draw: no such change or path is there")
+    # What is seen on one side is seen on the other, if it is there.
+    for pair in diff.earlier.items():
+        if not shown.isdisjoint(pair):
+            shown.update(pair)
+    return [_narrowed(panel, shown) for panel in panels]
+
+
+def _find_in_either(part: Part, panels: Sequence[Panel]) -> set[ge.Node]:
+    """A node that was added or removed is on one side only."""
+    sides = [
+        {node.node_name for graph in panel.graphs for node in graph.all_nodes()}
+        for panel in panels
+    ]
+    known = set[str]().union(*sides)
+    for name in part.names:
+        if name not in known:
+            raise no_such_node(name, known)
+    shown: set[ge.Node] = set()
+    for panel, side in zip(panels, sides, strict=True):
+        here = part._replace(centres=[name for name in part.centres if name in side])
+        if not side.issuperset(here.names):
+            here = here._replace(starts=(), ends=())
+        shown |= here.find(panel.graphs)
+    return shown
+
+
+def _narrowed(whole: Panel, shown: Set[ge.Node]) -> Panel:
+    """A subgraph needs a place of its own only if no shown node holds it."""
+    graphs = [
+        graph
+        for outer in whole.graphs
+        for graph in outer.all_graphs()
+        if not shown.isdisjoint(graph.nodes) and not _is_inside(graph, shown)
+    ]
+    return whole._replace(graphs=graphs, shown=shown)
+
+
+def _is_inside(graph: ge.Graph, nodes: Set[ge.Node]) -> bool:
+    holder = graph.holder
+    return holder is not None and (holder in nodes or _is_inside(holder.graph, nodes))
+
+
+def _marked(before: Panel, after: Panel, diff: ModelDiff) -> tuple[Panel, Panel]:
+    """Marks what went in the first, what came in the second, and changes in both."""
+    marks: dict[ge.Node, Mark] = {}
+    edges: dict[tuple[ge.Node, str, str], Mark] = {}
+    for found in diff.nodes:
+        old, new, changes, rewired = found
+        if old is None or new is None:
+            marks[found.node] = "added" if old is None else "removed"
+            continue
+        if changes:
+            marks[old] = marks[new] = "changed"
+        for what, went, came in rewired:
+            if went is not None:
+                edges[old, what, went] = "removed"
+            if came is not None:
+                edges[new, what, came] = "added"
+    return (
+        before._replace(marks=marks, marked_edges=edges),
+        after._replace(marks=marks, marked_edges=edges),
+    )
+
+
+def run_graphviz(dot: str, picture_format: str) -> bytes:
+    try:
+        done = subprocess.run(
+            ["dot", f"-T{picture_format}"], input=dot.encode(), capture_output=True
+        )
+    except FileNotFoundError:
+        raise GeError(
+            f"{picture_format.upper()} needs Graphviz's `dot`, which is missing; "
+            "install it (apt install graphviz), or write DOT with -o FILE.dot"
+        ) from None
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace").strip()[-300:]
+        raise GeError(
+            f"Graphviz failed ({reason or f'status {done.returncode}'}); "
+            "draw a smaller part with --node"
+        )
+    return done.stdout
