@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xdsl_ge.analysis.edge_shapes import shape_as_read
 from xdsl_ge.dialects import ge
 
 Array: TypeAlias = NDArray[Any]
@@ -33,17 +35,55 @@ def ge_type(dtype: np.dtype[Any]) -> ge.DataType:
     return _BY_NUMPY_NAME[dtype.name]
 
 
+def from_bytes(data: bytes, dtype: ge.DataType, shape: tuple[int, ...]) -> Array:
+    """
+    A read-only view of bytes as GE stores them. Elements under a byte are packed there,
+    lowest bits first, and take a byte each in numpy.
+    """
+    element = numpy_type(dtype)
+    if (bits := dtype.bits or 8) >= 8:
+        return np.frombuffer(data, element).reshape(shape)
+    count = math.prod(shape) * bits
+    stream = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")[:count]
+    spread = np.packbits(stream.reshape(-1, bits), axis=1, bitorder="little")
+    return spread.view(element).reshape(shape)
+
+
+def to_bytes(array: Array) -> bytes:
+    """The inverse of `from_bytes`."""
+    # `tobytes` would gather a strided array one element at a time.
+    dense = np.ascontiguousarray(array)
+    if (bits := ge_type(array.dtype).bits or 8) >= 8:
+        return dense.tobytes()
+    spread = dense.reshape(-1, 1).view(np.uint8)
+    stream = np.unpackbits(spread, axis=1, count=bits, bitorder="little")
+    return np.packbits(stream, bitorder="little").tobytes()
+
+
 def to_array(weights: ge.Weights) -> Array:
     """A read-only view of the weights. A splat takes no memory, whatever its shape."""
-    desc = weights.desc
-    elements = np.frombuffer(weights.data.content, numpy_type(desc.dtype))
-    if weights.is_splat:
-        return np.broadcast_to(elements.reshape(()), desc.shape)
-    return elements.reshape(desc.shape)
+    desc, content, is_splat = weights.data
+    if is_splat:
+        return np.broadcast_to(from_bytes(content, desc.dtype, ()), desc.shape)
+    return from_bytes(content, desc.dtype, desc.shape)
 
 
 def to_weights(array: Array, desc: ge.Descriptor | None = None) -> ge.Weights:
     """Weights with the array's bytes, described as plain ND unless `desc` is given."""
     desc = desc or ge.Descriptor.plain(ge_type(array.dtype), array.shape)
     native = array.astype(numpy_type(desc.dtype), casting="equiv", copy=False)
-    return ge.Weights.from_bytes(desc, native.tobytes())
+    return ge.Weights.from_bytes(desc, to_bytes(native))
+
+
+def read_as(array: Array, desc: ge.Descriptor) -> Array:
+    """
+    The array's bytes as a consumer with this descriptor reads them. Raises ValueError
+    when the sizes disagree.
+    """
+    dtype = ge_type(array.dtype)
+    shape = shape_as_read(dtype, array.shape, desc)
+    if dtype is desc.dtype:
+        return array if shape == array.shape else array.reshape(shape)
+    if dtype.bits == desc.dtype.bits:
+        return array.view(numpy_type(desc.dtype)).reshape(shape)
+    return from_bytes(to_bytes(array), desc.dtype, shape)

@@ -1,0 +1,32 @@
+"""The rule that an edge may reshape: a consumer reads bytes by its own descriptor."""
+
+import math
+from collections.abc import Sequence
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+
+
+def fits(shape: Sequence[int], declared: Sequence[int]) -> bool:
+    """Whether a known shape is one that `declared` allows."""
+    return tuple(declared) == UNRANKED or (
+        len(shape) == len(declared)
+        and all(d in (-1, size) for size, d in zip(shape, declared, strict=True))
+    )
+
+
+def shape_as_read(
+    dtype: ge.DataType, shape: tuple[int, ...], reader: ge.Descriptor
+) -> tuple[int, ...]:
+    """
+    The shape that a tensor has for its reader, who sees elements of `reader.dtype`.
+    A reader with unknown dimensions takes the tensor as it is, if that fits.
+    """
+    if dtype is reader.dtype and (shape == reader.shape or fits(shape, reader.shape)):
+        return shape
+    size = reader.byte_count
+    if size is not None and size == dtype.byte_count(math.prod(shape)):
+        return reader.shape
+    given = ge.Descriptor.plain(dtype, shape)
+    problem = "it does not fit" if size is None else "their sizes differ"
+    raise ValueError(f"{given} cannot be read as {reader}: {problem}")

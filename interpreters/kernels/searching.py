@@ -1,0 +1,98 @@
+"""Ops that look for values. Most give a shape that depends on the data."""
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.checks import as_indices, axis_of, require, reserve
+from xdsl_ge.interpreters.kernels.definition import kernel
+from xdsl_ge.interpreters.kernels.element_types import (
+    BOOL,
+    NUMBERS,
+    REAL,
+    is_integer,
+    widened,
+)
+
+
+def _vector(x: Array) -> Array:
+    """In a type that numpy can sort."""
+    require(x.ndim == 1, f"an input is no vector: {list(x.shape)}")
+    return widened(x)
+
+
+@kernel(ge.Where, NUMBERS | BOOL)
+def where(x: Array) -> Array:
+    is_set = x != 0
+    reserve([int(np.count_nonzero(is_set)), x.ndim], np.dtype(np.int64))
+    return np.argwhere(is_set).astype(np.int64, copy=False)
+
+
+@kernel(ge.UniqueWithCounts, REAL | BOOL)
+def unique_with_counts(
+    x: Array, *, node: ge.Node, out_idx: ge.DataType | None = None
+) -> tuple[Array, Array, Array]:
+    """In the order of first appearance. No NaN equals another."""
+    _, first, inverse, count = np.unique(_vector(x), True, True, True, equal_nan=False)
+    order = np.argsort(first)
+    dtype = out_idx or node.output_desc(1).dtype
+    idx = as_indices(np.argsort(order)[inverse], dtype)
+    return x[first[order]], idx, as_indices(count[order], dtype)
+
+
+@kernel(ge.Unique, REAL | BOOL)
+def unique(
+    x: Array, *, node: ge.Node, out_idx: ge.DataType | None = None
+) -> tuple[Array, Array]:
+    return unique_with_counts(x, node=node, out_idx=out_idx)[:2]
+
+
+@kernel(ge.ListDiff, REAL)
+def list_diff(
+    x: Array, y: Array, *, node: ge.Node, out_idx: ge.DataType | None = None
+) -> tuple[Array, Array]:
+    idx = np.flatnonzero(~np.isin(_vector(x), _vector(y)))
+    return x[idx], as_indices(idx, out_idx or node.output_desc(1).dtype)
+
+
+@kernel(ge.TopKV2, REAL)
+def top_k(
+    x: Array, k: int, *, node: ge.Node, dim: int = -1, largest: bool = True
+) -> tuple[Array, Array]:
+    """Of equal values the first comes first. `sorted = false` allows this order too."""
+    axis = axis_of(dim, x.ndim)
+    require(0 <= k <= x.shape[axis], f"k = {k} is out of range [0, {x.shape[axis]}]")
+    keys = widened(x)
+    require(is_integer(x) or not np.isnan(keys).any(), "NaN has no place in the order")
+    if largest:
+        keys = ~keys if is_integer(x) else -keys
+    order = np.argsort(keys, axis, kind="stable")[(slice(None),) * axis + (slice(k),)]
+    values = np.take_along_axis(x, order, axis) if x.size else order.astype(x.dtype)
+    return values, as_indices(order, node.output_desc(1).dtype)
+
+
+def _position(x: Array, dimension: int, is_max: bool) -> Array:
+    axis = axis_of(dimension, x.ndim)
+    require(x.shape[axis], f"axis {axis} is empty")
+    keys = widened(x)
+    if keys.dtype.kind == "f":
+        # A NaN never wins a comparison, where numpy lets it win all.
+        limits = np.finfo(keys.dtype)
+        keys = np.fmax(keys, limits.min) if is_max else np.fmin(keys, limits.max)
+    return keys.argmax(axis) if is_max else keys.argmin(axis)
+
+
+@kernel(ge.ArgMaxV2, REAL | BOOL)
+def arg_max(
+    x: Array, dimension: int, *, node: ge.Node, dtype: ge.DataType | None = None
+) -> Array:
+    return as_indices(_position(x, dimension, True), dtype or node.output_desc(0).dtype)
+
+
+@kernel(ge.ArgMin, REAL | BOOL)
+def arg_min(
+    x: Array, dimension: int, *, node: ge.Node, dtype: ge.DataType | None = None
+) -> Array:
+    return as_indices(
+        _position(x, dimension, False), dtype or node.output_desc(0).dtype
+    )
