@@ -71,7 +71,7 @@ def variable_name(node: ge.Node) -> str:
 
 
 class Buffers:
-    """The buffers of a root graph and all its subgraphs, as they are when it is made."""
+    """The buffers of a root graph and its subgraphs. Later edits are not seen."""
 
     def __init__(self, root: ge.Graph) -> None:
         self.effects: dict[ge.Node, Effects] = {}
