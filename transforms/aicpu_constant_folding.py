@@ -1,0 +1,248 @@
+"""
+Runs each node whose inputs are all constant on the AICPU, and puts constants with the
+results in its place.
+
+A graph is first evaluated in topological order, which changes nothing in it and reaches
+the fixed point in one sweep. `folding_edits` then edits it.
+"""
+
+import re
+import sys
+from dataclasses import dataclass, field
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
+
+from xdsl_ge.analysis.constants import fixed_arguments, overwritten_values
+from xdsl_ge.analysis.edge_shapes import shape_as_read
+from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, counted, printable, quote
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.interpreters.aicpu import SimulatedAicpu
+from xdsl_ge.interpreters.device import Device, DeviceError, run_on_device
+from xdsl_ge.transforms.edits import Names
+from xdsl_ge.transforms.folding_edits import apply_folds
+
+report = Reporter("aicpu-constant-folding")
+
+DEFAULT_MAX_BYTES = 256 * 2**20
+
+_STATEFUL = re.compile(r"Random|TruncatedNormal|DropOutGenMask|Assign|Hcom|Variable")
+_MARKS = ("no_need_constant_folding", "_do_not_constant_folding")
+
+
+class _Stays(Exception):
+    """Why a node with constant inputs is not folded."""
+
+
+class _Stripped(_Stays):
+    pass
+
+
+_Constant = ge.Weights | _Stays
+"""A constant's value, or why its readers cannot have it."""
+
+
+def _as_read(constant: _Constant, reader: ge.Descriptor) -> _Constant:
+    """The same bytes at the other end of an edge, which may reshape them."""
+    if isinstance(constant, _Stays):
+        return constant
+    stored = constant.desc
+    try:
+        shape = shape_as_read(stored.dtype, stored.shape, reader)
+    except ValueError as error:
+        return _Stays(str(error))
+    if shape == stored.shape and reader.dtype is stored.dtype:
+        return constant
+    desc = ge.Descriptor.plain(reader.dtype, shape)
+    if constant.is_splat and reader.dtype.bits != stored.dtype.bits:
+        if constant.byte_count > DEFAULT_MAX_BYTES:
+            return _Stays(f"{stored} is too large to be read as {reader}")
+        return ge.Weights.from_bytes(desc, constant.to_bytes())
+    return ge.Weights(constant.data._replace(desc=desc))
+
+
+def _why_never(node: ge.Node, device: Device) -> str | None:
+    """Why the node stays whatever its inputs hold, if so."""
+    if not device.supports(node) or node.regions:
+        wrapped = node.original_type if isinstance(node, ge.FrameworkOp) else None
+        op_type = wrapped or node.op_type
+        if _STATEFUL.match(op_type):
+            return f"{printable(op_type)} is stateful or random"
+        if node.acts_as(ge.Copy):
+            return "it is a copy, which is there for its buffer"
+        if isinstance(node, ge.Op) and op_type in ge.NODE_CLASSES:
+            return f"there is no kernel for a {op_type} with these ports"
+        return f"there is no kernel for {printable(op_type)}"
+    for mark in _MARKS:
+        if mark in node.attributes:
+            return f"it is marked {mark}"
+    if node.graph.net_output is None and not all(y.uses for y in node.outputs):
+        return "the graph has no NetOutput, so its unused output may be a result"
+    return must_stay(node)
+
+
+class _Folder:
+    """Folds a root graph and those below it."""
+
+    def __init__(self, root: ge.Graph, device: Device, max_bytes: int) -> None:
+        self._device, self._max_bytes = device, max_bytes
+        self._names = Names()
+        self._writers = overwritten_values(root)
+        self._constants: dict[SSAValue, _Constant] = {}
+        self._readers: dict[SSAValue, int] = {}
+        """For each value, how many inputs of nodes that are not folded read it."""
+        self.lacking_weights = 0
+
+    def fold(self, graph: ge.Graph) -> None:
+        """The graph that holds it must have been folded before."""
+        for value, outer in fixed_arguments(graph).items():
+            self._look_through(outer, value)
+        order = topological_order(graph)
+        ahead = set(order)
+        folded: set[ge.Node] = set()
+        for node in order:
+            # In a graph that waits in a circle, nothing can be passed on in order.
+            is_ready = ahead.isdisjoint(node.control_inputs)
+            ahead.remove(node)
+            if is_ready and self._visit(node):
+                folded.add(node)
+        if not folded:
+            return
+        values = {
+            value: constant
+            for node in folded
+            for value in node.results
+            if isinstance(constant := self._constants.pop(value, None), ge.Weights)
+        }
+        for constants in apply_folds(order, folded, values, self._names).values():
+            for constant in constants:
+                self._visit(constant)
+
+    def _visit(self, node: ge.Node) -> bool:
+        """Notes which outputs are constant, and tells whether the node was folded."""
+        if isinstance(node, ge.Const):
+            self._constants[node.results[0]] = self._value_of(node)
+            return False
+        values = node.data_operands
+        if not values or not all(map(self._constants.__contains__, values)):
+            return False
+        if isinstance(node, ge.NetOutput):
+            return False
+        if node.is_marked("is_constant") and node.acts_as(ge.Enter) and node.outputs:
+            self._look_through(ge.InputPort(node, 0), node.results[0])
+            return False
+        try:
+            results = self._evaluate(node)
+        except (_Stays, DeviceError) as reason:
+            self.lacking_weights += isinstance(reason, _Stripped)
+            report.remark(node, f"not folded: {reason}")
+            return False
+        report.remark(node, "folded")
+        for value, weights in zip(node.outputs, results, strict=True):
+            if value.uses:
+                self._constants[value] = weights
+        for value in values:
+            self._release(value)
+        return True
+
+    def _value_of(self, node: ge.Const) -> _Constant:
+        if (weights := node.weights) is None:
+            name = quote(node.node_name)
+            return _Stripped(f"the weights of {name} were stripped from the dump")
+        if (writer := self._writers.get(node.results[0])) is not None:
+            return _Stays(f"{writer.describe()} writes into {quote(node.node_name)}")
+        if weights.desc.byte_count is None:
+            return _Stays(f"there is no kernel for a tensor of {weights.desc}")
+        return weights
+
+    def _look_through(self, edge: ge.InputPort, output: SSAValue) -> None:
+        value = edge.node.input(edge.port)
+        if value is not None and (constant := self._constants.get(value)) is not None:
+            self._constants[output] = _as_read(constant, ge.descriptor_of(output))
+
+    def _evaluate(self, node: ge.Node) -> list[ge.Weights]:
+        if reason := _why_never(node, self._device):
+            raise _Stays(reason)
+        for value in node.results if self._writers else ():
+            if (writer := self._writers.get(value)) is not None:
+                raise _Stays(f"{writer.describe()} would write into the constant")
+        inputs = [self._input(node, port) for port in range(len(node.inputs))]
+        sizes = [(x.byte_count, x.is_splat) for x in inputs if x is not None]
+        # A few bytes of file can declare a splat of any size.
+        spread = sum([size for size, is_splat in sizes if is_splat])
+        if spread > (limit := max(self._max_bytes, DEFAULT_MAX_BYTES)):
+            raise _Stays(
+                f"its inputs are too large: they repeat one value over {spread} bytes, "
+                f"over the limit of {limit} (max-bytes)"
+            )
+        max_bytes = max(self._max_bytes, sum([size for size, _ in sizes]))
+        try:
+            return run_on_device(self._device, node, inputs, max_bytes)
+        except MemoryError:
+            raise _Stays("the host is out of memory") from None
+
+    def _input(self, node: ge.Node, port: int) -> ge.Weights | None:
+        if (value := node.input(port)) is None:
+            return None
+        constant = _as_read(self._constants[value], node.input_desc(port))
+        if isinstance(constant, _Stays):
+            raise type(constant)(f"input {port}: {constant}")
+        return constant
+
+    def _release(self, value: SSAValue) -> None:
+        """Forgets a value once its last reader is folded."""
+        readers = self._readers.pop(value, None) or sum(1 for _ in value.uses)
+        if readers > 1:
+            self._readers[value] = readers - 1
+        else:
+            del self._constants[value]
+
+
+def fold_constants(module: ModuleOp, device: Device, max_bytes: int) -> None:
+    lacking_weights = 0
+    for root in ge.root_graphs(module):
+        folder = _Folder(root, device, max_bytes)
+        for graph in root.all_graphs():
+            folder.fold(graph)
+        lacking_weights += folder.lacking_weights
+    if lacking_weights:
+        report.warning(
+            None,
+            f"{counted(lacking_weights, 'node')} could not be folded, since weights "
+            "were stripped from the dump; set DUMP_GE_GRAPH=1 to have GE dump them",
+        )
+
+
+def _print_step(step: str) -> None:
+    print(f"aicpu: {step}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class AicpuConstantFoldingPass(ModulePass):
+    """Compute nodes with constant inputs on a simulated AICPU."""
+
+    name = "aicpu-constant-folding"
+
+    max_bytes: int = field(
+        default=DEFAULT_MAX_BYTES,
+        metadata={"help": "keep a node whose results exceed both this and its inputs"},
+    )
+    device_bytes: int = field(
+        default=4 * 2**30, metadata={"help": "the size of the device's memory"}
+    )
+    trace: bool = field(
+        default=False,
+        metadata={"help": "show each allocation, copy and launch on standard error"},
+    )
+
+    def __post_init__(self) -> None:
+        if min(self.max_bytes, self.device_bytes) < 0:
+            raise ValueError("max-bytes and device-bytes cannot be negative")
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        device = SimulatedAicpu(self.device_bytes, _print_step if self.trace else None)
+        fold_constants(op, device, self.max_bytes)
