@@ -15,3 +15,9 @@ MAX_RANK = 64
 
 MAX_DIMENSION = 2**63 - 1
 """GE stores dimensions as int64."""
+
+MAX_ITERATIONS = 10_000
+"""Of one loop in a run, those nested in it included. `--max-iterations` changes it."""
+
+MAX_TENSOR_BYTES = 2**30
+"""Of one tensor that a run makes. `--max-bytes` changes it."""

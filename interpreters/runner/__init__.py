@@ -1,0 +1,119 @@
+"""Runs graphs: by value, or on the shared buffers of the memory model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
+from xdsl_ge.dialects.limits import MAX_ITERATIONS, MAX_TENSOR_BYTES
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.runner.evaluator import (
+    STREAM_SWITCHES,
+    Evaluator,
+    check_runnable,
+    names_of,
+)
+from xdsl_ge.interpreters.runner.execution import EndlessLoopError, Executor
+from xdsl_ge.interpreters.runner.inputs import Inputs
+from xdsl_ge.interpreters.runner.memory import DeviceMemory, ValueMemory
+from xdsl_ge.interpreters.runner.results import Run as Run
+from xdsl_ge.interpreters.runner.results import differences as differences
+from xdsl_ge.interpreters.runner.results import (
+    mismatch,
+    results_of,
+    run_differences,
+)
+from xdsl_ge.interpreters.runner.wiring import Wiring
+
+
+def run_graph(
+    graph: ge.Graph,
+    inputs: Mapping[str, ArrayLike] = {},
+    *,
+    random_inputs: int | None = None,
+    shapes: Mapping[str, Sequence[int]] = {},
+    memory: Literal["values", "device"] = "values",
+    runs: int = 1,
+    seed: int = 0,
+    zero_copy: bool = True,
+    max_iterations: int = MAX_ITERATIONS,
+    max_bytes: int = MAX_TENSOR_BYTES,
+) -> list[Run]:
+    """
+    Runs a root graph `runs` times, and variables last from one run to the next. Each
+    run on device memory is compared with one by value, and the first that has faults
+    is the last. `seed` picks the orders in which the device runs the nodes.
+    """
+    check_runnable(graph)
+    given = Inputs(graph, inputs, shapes, random_inputs, max_bytes)
+    evaluator, results = Evaluator(max_bytes), results_of(graph)
+    _warn_of_streams(graph)
+
+    def load(node: ge.Node) -> Array:
+        is_constant = isinstance(node, ge.Const)
+        return evaluator.constant(node) if is_constant else given.initial(node)
+
+    by_value = Executor(graph, results, ValueMemory(load), evaluator, max_iterations)
+    on_device = None
+    if memory == "device":
+        shared = DeviceMemory(load, graph, seed, zero_copy)
+        on_device = Executor(graph, results, shared, evaluator, max_iterations)
+
+    done: list[Run] = []
+    for number in range(1, runs + 1):
+        arrays = given.for_run(number)
+        try:
+            run = by_value.run(number, arrays)
+        except EndlessLoopError as error:
+            problem, place = error.diagnostic.message, error.diagnostic.source
+            raise GeError(
+                f"{problem}; raise it with --max-iterations", source=place
+            ) from error
+        if on_device is not None:
+            run = _checked_run(on_device, arrays, run, by_value)
+        done.append(run)
+        if run.faults:
+            break
+    return done
+
+
+def _checked_run(
+    device: Executor, inputs: Mapping[ge.Node, Array], expected: Run, by_value: Executor
+) -> Run:
+    try:
+        run = device.run(expected.number, inputs)
+    except GeError as error:
+        # The same inputs ran by value, so this comes from reading the wrong thing.
+        stopped = f"the run stopped at {error.diagnostic.message}"
+        return Run(expected.number, faults=[stopped])
+    run.faults += run_differences(expected, run)
+    for (node, port), array in by_value.stream_reads.items():
+        if how := mismatch(array, device.stream_reads.get((node, port))):
+            run.faults.append(f"input {port} of {node.describe()} {how}")
+    for kind, node, before, after in device.memory.read_only():
+        if how := mismatch(before, after):
+            name = quote(node.node_name)
+            run.faults.append(f"{kind} {name} was overwritten: it {how}")
+    return run
+
+
+def _warn_of_streams(graph: ge.Graph) -> None:
+    nodes = graph.all_nodes()
+    streams = [n for n in nodes if n.acts_as(ge.StreamActive, *STREAM_SWITCHES)]
+    if not streams:
+        return
+    ends = [ge.producer(value) for value, _ in results_of(graph)]
+    ends += [node for node in nodes if node.acts_as(ge.Assignment)]
+    needed = Wiring(graph).upstream(ends)
+    # A stream switch also starts the nodes that carry its label, with no edge to them.
+    is_labelled = any("_stream_label" in node.attributes for node in needed)
+    if involved := [node for node in streams if is_labelled or node in needed]:
+        Reporter().warning(
+            graph,
+            f"the results depend on stream activation ({names_of(involved)}), which is "
+            "outside the model: all streams run, and a merge gives its first input",
+        )

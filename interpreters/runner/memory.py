@@ -1,0 +1,284 @@
+"""Where a run keeps its tensors: each on its own, or in the device's shared buffers."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, Home, variable_name
+from xdsl_ge.analysis.memory.effects import effects_of
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.runner.schedule import Frame, Step, nodes_of
+
+Loader = Callable[[ge.Node], Array]
+"""Gives what a constant or a variable holds before the first run."""
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """A place in memory. A write replaces `contents`, and never changes an array."""
+
+    contents: Array | None = None
+    variable: ge.Node | None = None
+    is_assigned: bool = False
+
+
+class Form(NamedTuple):
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    @staticmethod
+    def of(array: Array) -> Form:
+        return Form(array.dtype, array.shape)
+
+    def poison(self) -> Array:
+        """NaN, true, or an integer so large that it ends a counting loop."""
+        if self.dtype.kind in "iu":
+            element = np.frombuffer(b"\x7f" * self.dtype.itemsize, self.dtype)
+        elif self.dtype.kind == "S":
+            element = np.zeros(1, self.dtype)
+        else:
+            with np.errstate(all="ignore"):
+                element = np.array([np.nan]).astype(self.dtype)
+        return np.broadcast_to(element.reshape(()), self.shape)
+
+
+class Tensor(NamedTuple):
+    """What flows along a live edge: an address, and how to read what is there."""
+
+    cell: Cell
+    form: Form | None
+    """None for a reference to a variable, which is whatever was last assigned."""
+
+
+class ValueMemory:
+    """Every tensor keeps its value for good. Only variables change."""
+
+    def __init__(self, load: Loader) -> None:
+        self._load = load
+        self._variables: dict[str, Cell] = {}
+        self._inputs: Mapping[ge.Node, Array] = {}
+
+    def start_run(self, inputs: Mapping[ge.Node, Array]) -> None:
+        self._inputs = inputs
+
+    def priority(self, step: Step) -> tuple[float, str]:
+        """
+        Assignments go as late as they can, by name. Where edges leave a variable's uses
+        unordered, added copies and moved nodes then change no result.
+        """
+        nodes = list(nodes_of(step))
+        nodes += [n for node in nodes for g in node.subgraphs for n in g.all_nodes()]
+        if not any(effects_of(node).declared_ports for node in nodes):
+            return 0, ""
+        return 1, step.name if isinstance(step, Frame) else step.node_name
+
+    def assigned_variables(self) -> dict[str, Array]:
+        return {
+            name: cell.contents
+            for name, cell in sorted(self._variables.items())
+            if cell.is_assigned and cell.contents is not None
+        }
+
+    def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
+        """What could be overwritten but must not be: what it held, and holds now."""
+        return iter(())
+
+    # Tensors that have a home
+
+    def input(self, node: ge.Node) -> Tensor:
+        return _alone(self._inputs[node])
+
+    def constant(self, node: ge.Node) -> Tensor:
+        return _alone(self._load(node))
+
+    def variable(self, node: ge.Node) -> Tensor:
+        cell = self._variables.setdefault(variable_name(node), Cell(variable=node))
+        return Tensor(cell, None)
+
+    def result(self, value: SSAValue, tensor: Tensor) -> Array:
+        """What the caller finds in an output of the root graph."""
+        return self.read(tensor)
+
+    # Reads and writes
+
+    def read(self, tensor: Tensor) -> Array:
+        cell, form = tensor
+        if cell.contents is None and cell.variable is not None:
+            cell.contents = self._load(cell.variable)
+        found = cell.contents
+        if found is not None and (form is None or form == Form.of(found)):
+            return found
+        assert form is not None
+        if found is None or found.nbytes != form.dtype.itemsize * math.prod(form.shape):
+            return form.poison()
+        return found.ravel().view(form.dtype).reshape(form.shape)
+
+    def prepare(self, value: SSAValue) -> None:
+        """An op is about to read its inputs, and will then write `value`."""
+
+    def write(self, value: SSAValue, array: Array) -> Tensor:
+        return _alone(array)
+
+    def write_over(self, target: Tensor, array: Array) -> Tensor:
+        """A declared write into the buffer of an input."""
+        return _alone(array) if target.form else _store(target.cell, array, None)
+
+    def clobber(self, target: Tensor) -> None:
+        """A declared write of no stated value."""
+
+    # Edges that share a buffer on the device
+
+    def reshaped(self, tensor: Tensor, array: Array) -> Tensor:
+        return _alone(array)
+
+    def joined(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        """`value` is one of several tensors, and this time it is `tensor`."""
+        return tensor
+
+    def settled(self, tensor: Tensor) -> Tensor:
+        """Makes a reference to a variable the value that the variable has now."""
+        return tensor if tensor.form else _alone(self.read(tensor))
+
+    def pinned(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        """What a stream op finds at the address that it was given once."""
+        return tensor
+
+
+def _alone(array: Array) -> Tensor:
+    return Tensor(Cell(array), Form.of(array))
+
+
+def _store(cell: Cell, array: Array, form: Form | None) -> Tensor:
+    # An empty tensor takes up none of a buffer that it shares.
+    if array.size or form is None:
+        cell.contents, cell.is_assigned = array, True
+    return Tensor(cell, form)
+
+
+def _poison(cell: Cell) -> None:
+    if cell.contents is not None:
+        cell.contents = Form.of(cell.contents).poison()
+
+
+class DeviceMemory(ValueMemory):
+    """
+    One cell for each buffer of the memory model. A buffer with several homes can lie
+    in only one, which the seed picks; what the others hold never gets there.
+    """
+
+    def __init__(
+        self, load: Loader, root: ge.Graph, seed: int, zero_copy: bool
+    ) -> None:
+        super().__init__(load)
+        self._rng = random.Random(seed)
+        self._zero_copy = zero_copy
+        self._buffers = Buffers(root)
+        self._homes = {
+            buffer: homes for buffer in self._buffers if (homes := _fixed_homes(buffer))
+        }
+        self._chosen = {b: self._rng.choice(homes) for b, homes in self._homes.items()}
+        self._constants: dict[ge.Node, tuple[Tensor, Array]] = {}
+        self._callers: dict[ge.Node, Tensor] = {}
+        self._first_callers: dict[ge.Node, Tensor] = {}
+        self._scratch: dict[Buffer, Cell] = {}
+
+    def start_run(self, inputs: Mapping[ge.Node, Array]) -> None:
+        # The caller has put its old buffers to other use.
+        for tensor in self._callers.values():
+            _poison(tensor.cell)
+        self._inputs = inputs
+        self._callers = {node: _alone(array) for node, array in inputs.items()}
+        self._first_callers = self._first_callers or self._callers
+        self._scratch = {}
+
+    def priority(self, step: Step) -> tuple[float, str]:
+        return self._rng.random(), ""
+
+    def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
+        for node, tensor in self._callers.items():
+            yield "the caller's input", node, self._inputs[node], self.read(tensor)
+        for node, (tensor, array) in self._constants.items():
+            yield "constant", node, array, self.read(tensor)
+
+    def _homed(self, home: Home) -> Tensor:
+        find = {"input": self.input, "constant": self.constant}
+        return find.get(home.kind, self.variable)(home.node)
+
+    def _cell(self, value: SSAValue) -> Cell:
+        buffer = self._buffers.of[value]
+        if (home := self._chosen.get(buffer)) is not None:
+            return self._homed(home).cell
+        return self._scratch.setdefault(buffer, Cell())
+
+    def _first_home(self, value: SSAValue, *kinds: str) -> Home | None:
+        homes = self._homes.get(self._buffers.of[value])
+        return homes[0] if homes and homes[0].kind in kinds else None
+
+    def input(self, node: ge.Node) -> Tensor:
+        return self._callers[node]
+
+    def constant(self, node: ge.Node) -> Tensor:
+        if node not in self._constants:
+            array = self._load(node)
+            self._constants[node] = _alone(array), array
+        return self._constants[node][0]
+
+    def result(self, value: SSAValue, tensor: Tensor) -> Array:
+        array = self.read(tensor)
+        # If the buffer lies elsewhere, nothing writes the one that the caller reads.
+        is_elsewhere = self._first_home(value, "input", "constant")
+        return Form.of(array).poison() if is_elsewhere else array
+
+    def prepare(self, value: SSAValue) -> None:
+        if ge.Descriptor.of(value.type).element_count != 0:
+            _poison(self._cell(value))
+
+    def write(self, value: SSAValue, array: Array) -> Tensor:
+        return _store(self._cell(value), array, Form.of(array))
+
+    def write_over(self, target: Tensor, array: Array) -> Tensor:
+        return _store(target.cell, array, target.form and Form.of(array))
+
+    def clobber(self, target: Tensor) -> None:
+        if target.cell.variable is None:
+            _poison(target.cell)
+
+    def reshaped(self, tensor: Tensor, array: Array) -> Tensor:
+        return Tensor(tensor.cell, Form.of(array))
+
+    def joined(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        cell = self._cell(value)
+        return (
+            tensor if cell is tensor.cell else Tensor(cell, self.settled(tensor).form)
+        )
+
+    def settled(self, tensor: Tensor) -> Tensor:
+        return (
+            tensor if tensor.form else Tensor(tensor.cell, Form.of(self.read(tensor)))
+        )
+
+    def pinned(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        if not self._zero_copy or (home := self._first_home(value, "input")) is None:
+            return tensor
+        return Tensor(self._first_callers[home.node].cell, self.settled(tensor).form)
+
+
+def _fixed_homes(buffer: Buffer) -> list[Home]:
+    """The homes that hold something before a run: inputs, constants, then variables."""
+    homes = [
+        home
+        for home in buffer.homes
+        if home.kind != "output"
+        and ge.Descriptor.of(home.value.type).element_count != 0
+    ]
+    return sorted(
+        homes, key=lambda home: ("input", "constant", "variable").index(home.kind)
+    )
