@@ -145,7 +145,7 @@ def _by_op_type(
     ]
     return sorted(
         rows,
-        key=lambda r: (-abs(r.after - r.before), -(r.added + r.changed + r.rewired)),
+        key=lambda r: (-abs(r.after - r.before), -r.added, -r.changed, -r.rewired),
     )
 
 

@@ -38,8 +38,9 @@ def distinct_roots(module: ModuleOp) -> list[ge.Graph]:
     for root in ge.root_graphs(module):
         if "model" not in root.properties or root.graph_name not in subgraph_names:
             roots.append(root)
-            subgraph_names.update(g.graph_name for g in root.all_graphs()[1:])
-            subgraph_names.discard("")
+            # An empty subgraph may only stand in for a model that follows.
+            subgraphs = root.all_graphs()[1:]
+            subgraph_names.update(g.graph_name for g in subgraphs if g.block.first_op)
     return roots
 
 

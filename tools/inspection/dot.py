@@ -60,10 +60,10 @@ def to_dot(panels: Sequence[Panel]) -> str:
     return "\n  ".join(["digraph ge {", *settings, *writer.lines]) + "\n}\n"
 
 
-def _escaped(text: str) -> str:
+def _escaped(text: str, width: int = _LINE_LENGTH) -> str:
     """For an HTML-like label, in which Graphviz would still obey `\\N` and the like."""
     text = shortened(printable(text), _MAX_LABEL_LENGTH)
-    lines = [text[i : i + _LINE_LENGTH] for i in range(0, len(text), _LINE_LENGTH)]
+    lines = [text[i : i + width] for i in range(0, len(text), width)]
     escaped = [html.escape(line, quote=False).replace("\\", "\\\\") for line in lines]
     # Graphviz refuses an element with nothing in it.
     return "<br/>".join(escaped) or " "
@@ -101,7 +101,8 @@ class _DotWriter:
         self._cluster_count += 1
         name = f"cluster_{self._cluster_count}"
         self.lines.append(f"subgraph {name} {{")
-        self.lines.append(f"graph [label=<{_escaped(title)}>, style=rounded, {look}]")
+        label = _escaped(title, 2 * _LINE_LENGTH)
+        self.lines.append(f"graph [label=<{label}>, style=rounded, {look}]")
         return name
 
     def _id(self, node: ge.Node) -> str:

@@ -1,0 +1,59 @@
+import om_files as om
+
+from xdsl_ge.analysis.stats import Total, collect_stats
+from xdsl_ge.tools import api
+
+GRAPH = """ge.graph "g" {
+  %x = ge.Data() -> tensor<1x3x2x2xf16, #ge.layout<NCHW>>
+  %open = ge.Data() -> tensor<?xf32>
+  %unsized = ge.Identity(%open) -> tensor<?xf32>
+  %w = ge.Const() {value = dense<1.0> : tensor<1000000x1000000xf32>}
+  %stripped = ge.Const() -> tensor<5xf32>
+  %far = ge.Op<FileConstant>() -> tensor<7xi8>
+  %half = ge.Cast(%stripped) {dst_type = f16} -> tensor<5xf16>
+  %copy = ge.MemcpyAsync(%half) -> tensor<5xf16>
+  %mixed, %second = ge.Identity(%half, %x)
+      -> (tensor<5xf16>, tensor<1x3x2x2xf16, #ge.layout<NCHW>>)
+  %other = ge.Op<Unrelated>(%x) -> tensor<f16>
+  %t, %t_done = ge.TransData(%x) {src_format = "NCHW", dst_format = "NC1HWC0"}
+      -> (tensor<1x1x2x2x16xf16, #ge.layout<NC1HWC0>>, !ge.control)
+  %order = ge.Const() {value = dense<0> : tensor<1xi32>}
+  %turned = ge.Transpose(%far, %order) after(%t_done) -> tensor<7xi8>
+}"""
+
+
+def test_moves_are_ranked_by_the_bytes_read_and_written():
+    moves = collect_stats(api.parse(GRAPH)).moves
+    assert [(m.node.node_name, m.byte_count, m.is_constant) for m in moves] == [
+        ("t", 24 + 128, False),
+        ("mixed", 2 * (10 + 24), False),
+        ("half", 20 + 10, True),
+        ("copy", 20, True),
+        ("turned", 14, False),
+        ("unsized", None, False),
+    ]
+
+
+def test_totals():
+    stats = collect_stats(api.parse(GRAPH))
+    assert stats.op_counts[:3] == [("Const", 3), ("Data", 2), ("Identity", 2)]
+    assert (stats.data_edges, stats.control_edges) == (9, 1)
+    assert stats.weights == Total(2, 4 * 10**12 + 4)
+    assert stats.stripped_weights == Total(2, 20 + 7)
+    assert stats.formats[1:] == [("NC1HWC0", Total(1, 128)), ("NCHW", Total(2, 48))]
+    assert stats.moves_by_change[:3] == [
+        (("TransData", "NCHW -> NC1HWC0"), Total(1, 152)),
+        (("Identity", ""), Total(2, 68, unsized=1)),
+        (("Cast", "f32 -> f16"), Total(1, 30)),
+    ]
+
+
+def test_a_model_that_repeats_a_subgraph_is_counted_once():
+    stats = collect_stats(om.read_om(om.several_models()))
+    assert [graph.graph_name for graph in stats.repeated] == ["body"]
+    assert (stats.graph_count, stats.weights) == (2, Total(1, 8))
+
+
+def test_a_model_behind_a_placeholder_is_counted():
+    stats = collect_stats(om.read_om(om.flow_model(om.compiled(om.BODY))))
+    assert (stats.repeated, stats.weights) == ([], Total(1, 8))
