@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.memory.effects import PASSING, Effects, Role, effects_of
+from xdsl_ge.analysis.subgraphs import parent_input
 from xdsl_ge.dialects import ge
 
 
@@ -26,7 +27,7 @@ class Sharing(Enum):
 
 
 class Link(NamedTuple):
-    """`target` is the buffer of `source`, which `node` takes at input `port`."""
+    """`source` flows into `target` in one buffer, through input `port` of `node`."""
 
     why: Sharing
     source: SSAValue
@@ -114,34 +115,34 @@ class Buffers:
                 if first is not value:
                     yield Link(Sharing.SAME_VARIABLE, first, value, node, 0)
             elif effects.role is not Role.COMPUTE or effects.in_place:
-                for why, reader, port, target in _shared_inputs(node, effects):
-                    if (source := reader.input(port)) is not None:
-                        yield Link(why, source, target, reader, port)
+                yield from _links_of(node, effects)
 
 
-def _shared_inputs(
-    node: ge.Node, effects: Effects
-) -> Iterator[tuple[Sharing, ge.Node, int, SSAValue]]:
-    """The inputs that `node` makes one buffer with another value, and that value."""
+def _links_of(node: ge.Node, effects: Effects) -> Iterator[Link]:
     role = effects.role
     if role in PASSING:
         for output in node.outputs:
-            yield Sharing.PASSED, node, 0, output
+            yield Link(Sharing.PASSED, node.operand_values[0], output, node, 0)
     elif role is Role.MERGE:
-        for port, _ in node.connected_inputs():
-            yield Sharing.MERGE, node, port, node.results[0]
+        for port, value in node.connected_inputs():
+            yield Link(Sharing.MERGE, value, node.results[0], node, port)
     elif role is Role.WHILE:
         for port, output in enumerate(node.outputs):
-            yield Sharing.LOOP, node, port, output
-    elif isinstance(node, ge.Data) and (holder := node.graph.holder) is not None:
-        if (index := node.parent_index) is not None:
-            yield Sharing.ARGUMENT, holder, index, node.results[0]
+            if (value := node.input(port)) is not None:
+                yield Link(Sharing.LOOP, value, output, node, port)
+    elif isinstance(node, ge.Data) and (edge := parent_input(node)) is not None:
+        holder, port = edge
+        # A While's output stands for the loop value, of whichever iteration.
+        is_carried = isinstance(holder, ge.While) and port < holder.output_count
+        if value := holder.results[port] if is_carried else holder.input(port):
+            yield Link(Sharing.ARGUMENT, value, node.results[0], holder, port)
     elif isinstance(node, ge.NetOutput) and (holder := node.graph.holder) is not None:
-        for port, _ in node.connected_inputs():
+        for port, value in node.connected_inputs():
             if (index := node.parent_index(port)) is not None:
-                yield Sharing.RESULT, node, port, holder.results[index]
+                yield Link(Sharing.RESULT, value, holder.results[index], node, port)
     for port, output in effects.in_place:
-        yield Sharing.IN_PLACE, node, port, node.results[output]
+        if (value := node.input(port)) is not None:
+            yield Link(Sharing.IN_PLACE, value, node.results[output], node, port)
 
 
 def _homes(node: ge.Node, role: Role, root: ge.Graph) -> Iterator[Home]:

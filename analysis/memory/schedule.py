@@ -1,0 +1,258 @@
+"""
+The order among the nodes of one graph, and which of them exclude each other.
+
+A node that holds subgraphs is a single step here, and a TensorFlow 1 loop is a single
+iteration, so no question of order ever crosses a graph or goes round a loop.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.memory.effects import PASSING, Effects, Role
+from xdsl_ge.analysis.memory.guards import (
+    ALWAYS,
+    MAX_CONDITIONS,
+    Condition,
+    Guard,
+    all_of,
+    any_of,
+    overlapping_pair,
+)
+from xdsl_ge.dialects import ge
+
+BOUNDARY = 0
+"""The step for both ends of the graph: no other comes before it, and none after."""
+
+
+@dataclass(eq=False)
+class Frame:
+    """A TensorFlow 1 loop, or the part of a graph that is outside all of them."""
+
+    parent: Frame | None = None
+    depth: int = 0
+    end: int = BOUNDARY
+    """The step that ends an iteration: after the loop's body, and before its Exits."""
+    inner: dict[str, Frame] = field(default_factory=dict[str, "Frame"])
+    exits: list[ge.Node] = field(default_factory=list[ge.Node])
+
+
+class Schedule:
+    def __init__(
+        self,
+        nodes: Sequence[ge.Node],
+        effects: Mapping[ge.Node, Effects],
+        variables: Container[SSAValue],
+    ) -> None:
+        """`variables` are the values that may change between two of their readers."""
+        self._nodes, self._effects, self._variables = nodes, effects, variables
+        self.step = {node: step for step, node in enumerate(nodes, 1)}
+        self.predecessors: list[list[int]] = [[]]
+        """For each step, those that come directly before it."""
+        self.back_edges: dict[ge.Node, list[int]] = {}
+        """The ports at which a loop's merge takes the values of the last iteration."""
+        self._loop_edges: list[tuple[int, int]] = []
+        self._outside = Frame()
+        self._frames: dict[ge.Node, Frame] = {}
+        self._guards: dict[ge.Node | SSAValue, Guard] = {}
+        self._predicates: dict[object, int] = {}
+        self._predicate_frames: list[Frame] = []
+        self._copied_from: dict[SSAValue, SSAValue] = {}
+
+        has_control_flow = False
+        for node in nodes:
+            role = effects[node].role
+            if role is Role.MERGE:
+                self._find_back_edges(node)
+            elif role is Role.SWITCH or role is Role.ENTER or type(node) is ge.SwitchN:
+                has_control_flow = True
+            self.predecessors.append(self._steps_of(self._forward_operands(node)))
+        self.order = _sorted(self.predecessors)
+        """The steps in a legal order, less any that a cycle holds up."""
+        if has_control_flow and not self.is_cyclic:
+            for node in self.sorted_nodes():
+                self._enter_frame(node)
+                self._guard(node)
+            self._close_loops()
+
+    @property
+    def is_cyclic(self) -> bool:
+        return len(self.order) < len(self.predecessors)
+
+    def sorted_nodes(self) -> list[ge.Node]:
+        nodes, count = self._nodes, len(self._nodes)
+        return [nodes[step - 1] for step in self.order if 0 < step <= count]
+
+    def guard(self, subject: ge.Node | SSAValue) -> Guard:
+        return self._guards.get(subject, ALWAYS)
+
+    def frame(self, node: ge.Node) -> Frame:
+        """The loop that a node's outputs are in."""
+        return self._frames.get(node, self._outside)
+
+    def live_together(self, merge: ge.Node) -> tuple[int, int] | None:
+        """Two input ports of a merge that may both be live, if there are any."""
+        back = set(self.back_edges.get(merge, ()))
+        for is_back in (False, True):
+            side = [i for i in merge.connected_inputs() if (i[0] in back) == is_back]
+            if pair := overlapping_pair([self.guard(value) for _, value in side]):
+                return side[pair[0]][0], side[pair[1]][0]
+        return None
+
+    def is_live_whenever(self, first: ge.Node, second: ge.Node | SSAValue) -> bool:
+        """Whether a control edge from `first` leaves the deadness of `second` alone."""
+        node = second if isinstance(second, ge.Node) else ge.producer(second)
+        is_same_loop = self.frame(first) is self.frame(node)
+        return is_same_loop and self.guard(first) <= self.guard(second)
+
+    def without(self, removed: Container[SSAValue]) -> Schedule:
+        """The order once these outputs of copies are gone. Deadness must not change."""
+        weaker = copy(self)
+        weaker.predecessors = [[] for _ in self.predecessors]
+        sources: dict[SSAValue, SSAValue] = {}
+        for node in self.sorted_nodes():
+            operands = [sources.get(v, v) for v in self._forward_operands(node)]
+            if isinstance(node, ge.Copy):
+                pairs = list(zip(node.outputs, operands, strict=False))
+                sources.update((out, value) for out, value in pairs if out in removed)
+                kept = [value for out, value in pairs if out not in removed]
+                operands[: len(pairs)] = kept
+            weaker.predecessors[self.step[node]] = self._steps_of(operands)
+        for before, after in self._loop_edges:
+            weaker.predecessors[after].append(before)
+        return weaker
+
+    def _steps_of(self, values: Sequence[SSAValue]) -> list[int]:
+        step, producer = self.step, ge.producer
+        return [step[producer(value)] for value in values]
+
+    def _find_back_edges(self, merge: ge.Node) -> None:
+        for port, value in merge.connected_inputs():
+            if self._effects[ge.producer(value)].role is Role.NEXT_ITERATION:
+                self.back_edges.setdefault(merge, []).append(port)
+
+    def _forward_operands(self, node: ge.Node) -> Sequence[SSAValue]:
+        if node not in self.back_edges:
+            return node.operand_values
+        back = {node.input(port) for port in self.back_edges[node]}
+        return [value for value in node.operand_values if value not in back]
+
+    # Loops
+
+    def _enter_frame(self, node: ge.Node) -> None:
+        frame = self._outside
+        for value in self._forward_operands(node):
+            if (other := self.frame(ge.producer(value))).depth > frame.depth:
+                frame = other
+        role = self._effects[node].role
+        if role is Role.ENTER:
+            name = str(node.get("frame_name"))
+            if name not in frame.inner:
+                frame.inner[name] = Frame(
+                    frame, frame.depth + 1, len(self.predecessors)
+                )
+                self.predecessors.append([])
+            frame = frame.inner[name]
+        elif role is Role.EXIT and frame.parent is not None:
+            frame.exits.append(node)
+            frame = frame.parent
+        self._frames[node] = frame
+
+    def _close_loops(self) -> None:
+        """What is dead when a loop is left has run, for the last time, before that."""
+        leaving: dict[int, list[tuple[Condition, int]]] = defaultdict(list)
+        frames = list(self._outside.inner.values())
+        for frame in frames:
+            frames += frame.inner.values()
+            guards = [self.guard(node.operand_values[0]) for node in frame.exits]
+            for condition in any_of(guards)[0] if guards else ():
+                if self._predicate_frames[condition.predicate] is frame:
+                    leaving[condition.predicate].append((condition, frame.end))
+            self._loop_edges += [(frame.end, self.step[node]) for node in frame.exits]
+        if not frames:
+            return
+        for node, step in self.step.items():
+            for condition in self.guard(node):
+                for other, end in leaving.get(condition.predicate, ()):
+                    if other != condition:
+                        self._loop_edges.append((step, end))
+        for before, after in self._loop_edges:
+            self.predecessors[after].append(before)
+        self.order = _sorted(self.predecessors)
+
+    # Guards
+
+    def _guard(self, node: ge.Node) -> None:
+        role, frame = self._effects[node].role, self.frame(node)
+        operands = self._forward_operands(node)
+        if role is Role.MERGE:
+            data = set(node.data_operands)
+            guards = [self.guard(value) for value in operands if value in data]
+            guard, is_exact = any_of(guards or [ALWAYS])
+            if not is_exact:
+                guard |= {Condition(self._predicate(node, frame), 1)}
+        else:
+            guard = all_of(map(self.guard, operands))
+        if role is Role.EXIT:
+            # The loop's own predicates took both sides on the way here.
+            frames = self._predicate_frames
+            guard = Guard(c for c in guard if frames[c.predicate].depth <= frame.depth)
+        if len(guard) > MAX_CONDITIONS:
+            rest = Condition(self._predicate((node, "rest"), frame), 1)
+            guard = Guard([*sorted(guard)[MAX_CONDITIONS // 2 :], rest])
+        if guard:
+            self._guards[node] = guard
+            self._guards.update(dict.fromkeys(node.results, guard))
+        self._note_copies(node, role)
+        if role is Role.SWITCH or type(node) is ge.SwitchN:
+            self._guard_sides(node, guard)
+
+    def _guard_sides(self, switch: ge.Node, guard: Guard) -> None:
+        value = switch.input(1)
+        if value is None or value in self._variables:
+            number = self._predicate(switch, self.frame(switch))
+        else:
+            value = self._copied_from.get(value, value)
+            key = value, switch.output_count
+            number = self._predicate(key, self.frame(ge.producer(value)))
+        for side, output in enumerate(switch.outputs):
+            self._guards[output] = guard | {Condition(number, side)}
+
+    def _note_copies(self, node: ge.Node, role: Role) -> None:
+        """A predicate is the same under another name, so copies change no guard."""
+        if isinstance(node, ge.Copy | ge.LoopCond):
+            pairs = zip(node.outputs, node.inputs, strict=False)
+        elif role in PASSING and role not in (Role.EXIT, Role.NEXT_ITERATION):
+            pairs = ((output, node.input(0)) for output in node.outputs)
+        else:
+            return
+        for output, value in pairs:
+            if value is not None and value not in self._variables:
+                self._copied_from[output] = self._copied_from.get(value, value)
+
+    def _predicate(self, key: object, frame: Frame) -> int:
+        if key not in self._predicates:
+            self._predicates[key] = len(self._predicate_frames)
+            self._predicate_frames.append(frame)
+        return self._predicates[key]
+
+
+def _sorted(predecessors: Sequence[Sequence[int]]) -> list[int]:
+    """A topological order of all the steps that no cycle leads to."""
+    successors: list[list[int]] = [[] for _ in predecessors]
+    for step, earlier in enumerate(predecessors):
+        for other in earlier:
+            successors[other].append(step)
+    waiting = list(map(len, predecessors))
+    order = [step for step, count in enumerate(waiting) if not count]
+    for step in order:
+        for later in successors[step]:
+            waiting[later] -= 1
+            if not waiting[later]:
+                order.append(later)
+    return order
