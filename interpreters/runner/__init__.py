@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
@@ -30,7 +30,7 @@ from xdsl_ge.interpreters.runner.results import (
 from xdsl_ge.interpreters.runner.wiring import Wiring
 
 
-def run_graph(
+def each_run(
     graph: ge.Graph,
     inputs: Mapping[str, ArrayLike] = {},
     *,
@@ -42,7 +42,7 @@ def run_graph(
     zero_copy: bool = True,
     max_iterations: int = MAX_ITERATIONS,
     max_bytes: int = MAX_TENSOR_BYTES,
-) -> list[Run]:
+) -> Iterator[Run]:
     """
     Runs a root graph `runs` times, and variables last from one run to the next. Each
     run on device memory is compared with one by value, and the first that has faults
@@ -63,7 +63,6 @@ def run_graph(
         shared = DeviceMemory(load, graph, seed, zero_copy)
         on_device = Executor(graph, results, shared, evaluator, max_iterations)
 
-    done: list[Run] = []
     for number in range(1, runs + 1):
         arrays = given.for_run(number)
         try:
@@ -75,10 +74,16 @@ def run_graph(
             ) from error
         if on_device is not None:
             run = _checked_run(on_device, arrays, run, by_value)
-        done.append(run)
+        yield run
         if run.faults:
-            break
-    return done
+            return
+
+
+def run_graph(
+    graph: ge.Graph, inputs: Mapping[str, ArrayLike] = {}, **options: Any
+) -> list[Run]:
+    """All of `each_run` at once."""
+    return list(each_run(graph, inputs, **options))
 
 
 def _checked_run(

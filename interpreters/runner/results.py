@@ -89,7 +89,7 @@ def _unequal(expected: Array, found: Array, is_exact: bool) -> Array:
         is_rounded = "float" in expected.dtype.name or expected.dtype.kind == "c"
         if is_exact or not is_rounded or not unequal.any():
             return np.asarray(unequal)
-        tolerance = _TOLERANCES.get(expected.real.itemsize, _TOLERANCES[2])
+        tolerance = _TOLERANCES[max(2, np.abs(expected).itemsize)]
         wide = np.complex128 if expected.dtype.kind == "c" else np.float64
         a, b = expected.astype(wide), found.astype(wide)
         # A sum that cancels keeps the rounding error of its terms.

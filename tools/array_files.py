@@ -1,0 +1,54 @@
+"""numpy's .npy and .npz files, which are never unpickled."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping
+from io import BytesIO
+from tokenize import TokenError
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.interpreters.arrays import Array
+
+# numpy passes on whatever its header parser and zipfile raise.
+_DAMAGE = (
+    *(BadZipFile, EOFError, OverflowError, RuntimeError, SyntaxError),
+    *(TokenError, TypeError, ValueError, zlib.error),
+)
+
+
+def read_arrays(path: str) -> Array | dict[str, Array]:
+    """The array of an .npy file, or those of an .npz file by name."""
+    with open(path, "rb") as stream:
+        try:
+            found: Array | Mapping[str, Array] = np.load(stream, allow_pickle=False)
+            return found if isinstance(found, np.ndarray) else dict(found)
+        except MemoryError as error:
+            raise GeError(
+                "it declares more data than fits in memory", source=path
+            ) from error
+        except _DAMAGE as error:
+            if str(error).startswith("Object arrays"):
+                problem = "it holds Python objects, which are never unpickled"
+            elif "pickle" in str(error):
+                problem = "it is no .npy or .npz file"
+            else:
+                problem = f"it is damaged ({error})"
+            raise GeError(
+                f"{problem}; write it with numpy.save", source=path
+            ) from error
+
+
+def npz_bytes(arrays: Mapping[str, Array]) -> bytes:
+    """`numpy.savez` takes names as keywords, and so refuses `file`."""
+    with ZipFile(buffer := BytesIO(), "w") as archive:
+        for name, array in arrays.items():
+            # The format has no names for ml_dtypes' types, so they go as plain bytes.
+            is_native = array.dtype.isbuiltin != 2
+            stored = array if is_native else array.view(f"V{array.itemsize}")
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, stored, allow_pickle=False)
+    return buffer.getvalue()

@@ -1,0 +1,93 @@
+"""Follows a graph's memory conflicts from pass to pass, and who brought each in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.memory import Conflict, find_conflicts
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import counted
+
+_INPUT = ""
+"""The origin of a conflict that no pass brought in."""
+
+
+class _Findings(NamedTuple):
+    conflicts: list[Conflict]
+    warnings: list[Conflict]
+    buffers: dict[SSAValue, Buffer]
+
+    @staticmethod
+    def of(graph: ge.Graph, zero_copy: bool) -> _Findings:
+        found = find_conflicts(graph, zero_copy=zero_copy)
+        conflicts = [conflict for conflict in found if not conflict.is_warning]
+        warnings = [conflict for conflict in found if conflict.is_warning]
+        return _Findings(conflicts, warnings, Buffers(graph).of if conflicts else {})
+
+    def buffer(self, conflict: Conflict) -> Buffer:
+        assert conflict.value is not None
+        return self.buffers[conflict.value]
+
+
+class ConflictCheck:
+    def __init__(self, graph: ge.Graph) -> None:
+        self._now = _Findings.of(graph, zero_copy=True)
+        self._origins = dict.fromkeys(self._now.conflicts, _INPUT)
+
+    def after(self, pass_name: str, graph: ge.Graph, zero_copy: bool) -> None:
+        old, new = self._now, _Findings.of(graph, zero_copy)
+        keys = {conflict.key for conflict in new.conflicts}
+        by_key = {conflict.key: origin for conflict, origin in self._origins.items()}
+        by_buffer: dict[Buffer | None, str] = {}
+        replaced: dict[str, list[str]] = defaultdict(list)
+        # Those that lost their key go last: they are what a new key continues.
+        for conflict in sorted(old.conflicts, key=lambda found: found.key not in keys):
+            origin = by_buffer[old.buffer(conflict)] = self._origins[conflict]
+            if conflict.key not in keys and conflict.value not in new.buffers:
+                replaced[conflict.kind].append(origin)
+
+        buffers = set(map(new.buffer, new.conflicts))
+        wholes = {buffer: _former_whole(buffer, old.buffers) for buffer in buffers}
+        self._now, self._origins = new, dict[Conflict, str]()
+        for conflict in new.conflicts:
+            if conflict.key in by_key:
+                origin = by_key[conflict.key]
+            elif (whole := wholes[new.buffer(conflict)]) in by_buffer:
+                origin = by_buffer[whole]
+            elif replaced[conflict.kind] and conflict.value not in old.buffers:
+                # One value took the place of another, as a folded constant does.
+                origin = replaced[conflict.kind].pop()
+            else:
+                origin = pass_name
+            self._origins[conflict] = origin
+
+    def new(self) -> list[tuple[str, Conflict]]:
+        """The conflicts that the input did not have, each with the pass to blame."""
+        return [(origin, c) for c, origin in self._origins.items() if origin != _INPUT]
+
+    def gaps(self) -> list[str]:
+        gaps: list[str] = []
+        if old := sum(origin == _INPUT for origin in self._origins.values()):
+            count = counted(old, "conflict")
+            gaps.append(f"the buffers of {count} that the input had; see check-memory")
+        if warnings := self._now.warnings:
+            gaps.append(
+                f"memory in {counted(len(warnings), 'place')}, "
+                f"such as {warnings[0].node.describe()}: {warnings[0].message}"
+            )
+        return gaps
+
+
+def _former_whole(buffer: Buffer, before: dict[SSAValue, Buffer]) -> Buffer | None:
+    """
+    The buffer that this is, or was cut from. A copy that does not cure a conflict
+    moves it to other nodes, but it neither joins two buffers nor adds a home.
+    """
+    wholes = {before[value] for value in buffer.values if value in before}
+    if len(wholes) != 1 or len((whole := wholes.pop()).homes) < len(buffer.homes):
+        return None
+    return whole

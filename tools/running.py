@@ -1,0 +1,80 @@
+"""`run` of the Python API, which `ge-run` calls too."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from xdsl.dialects.builtin import ModuleOp
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.limits import MAX_ITERATIONS, MAX_TENSOR_BYTES
+from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.verification import verify
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from xdsl_ge.interpreters.runner import Run
+
+DEFAULT_RUNS = {"values": 1, "device": 8}
+
+
+def choose_graph(module: ModuleOp, name: str | None) -> ge.Graph:
+    graphs = list(ge.root_graphs(module))
+    found = [graph for graph in graphs if name in (None, graph.graph_name)]
+    if len(found) == 1:
+        return found[0]
+    if not graphs:
+        raise GeError("there is no ge.graph to run")
+    if name is not None and found:
+        raise GeError(f"{len(found)} graphs have the name {quote(name)}")
+    problem = (
+        "there are several graphs"
+        if found
+        else f"there is no graph {quote(name or '')}"
+    )
+    names = ", ".join(quote(graph.graph_name) for graph in graphs)
+    raise GeError(f"{problem}; choose one of {names} with --graph NAME")
+
+
+def run(
+    module: ModuleOp,
+    inputs: Mapping[str, ArrayLike] = {},
+    *,
+    random_inputs: int | None = None,
+    shapes: Mapping[str, Sequence[int]] = {},
+    memory: Literal["values", "device"] = "values",
+    runs: int | None = None,
+    seed: int = 0,
+    zero_copy: bool = True,
+    graph: str | None = None,
+    max_iterations: int = MAX_ITERATIONS,
+    max_bytes: int = MAX_TENSOR_BYTES,
+) -> Run:
+    """
+    Runs a module's graph, with the options of `ge-run`. Gives the last run, or on
+    device memory the first that went wrong: its `faults` then say how.
+    """
+    from xdsl_ge.interpreters.runner import each_run
+
+    if memory not in DEFAULT_RUNS:
+        raise UsageError(f'memory is "values" or "device", not {memory!r}')
+    if runs is not None and runs < 1:
+        raise UsageError(f"there must be at least 1 run, not {runs}")
+    verify(module)
+    series = each_run(
+        choose_graph(module, graph),
+        inputs,
+        random_inputs=random_inputs,
+        shapes=shapes,
+        memory=memory,
+        runs=runs or DEFAULT_RUNS[memory],
+        seed=seed,
+        zero_copy=zero_copy,
+        max_iterations=max_iterations,
+        max_bytes=max_bytes,
+    )
+    return deque(series, maxlen=1).pop()
