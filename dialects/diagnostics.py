@@ -13,6 +13,9 @@ from xdsl.utils.lexer import Location
 
 Severity = Literal["error", "warning", "remark"]
 
+_MAX_QUOTED_LENGTH = 1000
+_MAX_COMPARED = 200
+
 
 class Subject(Protocol):
     """What a diagnostic can be about: a node or a graph."""
@@ -31,6 +34,8 @@ def printable(text: str) -> str:
 
 def quote(name: str) -> str:
     """A name from a user's file, as it stands in a message."""
+    if len(name) > _MAX_QUOTED_LENGTH:
+        name = name[:_MAX_QUOTED_LENGTH] + "..."
     return '"' + printable(name.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 
@@ -41,9 +46,18 @@ def counted(number: int, noun: str) -> str:
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of a message about a misspelt word: the nearest choices, if any."""
     from difflib import get_close_matches
+    from heapq import nlargest
+    from os.path import commonprefix
 
-    # Matching is quadratic in a word's length, and nobody misspells one this long.
-    nearest = get_close_matches(word, list(choices)) if len(word) <= 1000 else []
+    def shared_ends(choice: str) -> int:
+        pairs = [word, choice], [word[::-1], choice[::-1]]
+        return sum(len(commonprefix(pair)) for pair in pairs)  # noqa: RUF071
+
+    # Matching is slow, and quadratic in a word's length, but a graph has many names.
+    if len(word) > _MAX_QUOTED_LENGTH // 2:
+        return ""
+    likely = nlargest(_MAX_COMPARED, choices, key=shared_ends)
+    nearest = get_close_matches(word, likely)
     return f"; did you mean {' or '.join(map(quote, nearest))}?" if nearest else ""
 
 

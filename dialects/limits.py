@@ -8,7 +8,11 @@ MAX_MODEL_BYTES = 2**31 - 1
 MAX_GRAPH_DEPTH = 50
 """xDSL walks, verifies and prints regions by recursion, on Python's stack."""
 
-MAX_ATTRIBUTE_DEPTH = 16
+MAX_ATTRIBUTE_DEPTH = 8
+"""Attributes in attributes, by way of a function, a descriptor or a tensor."""
+
+MAX_VALUE_DEPTH = 24
+"""Brackets around a value in MLIR text: enough for any of the above."""
 
 MAX_RANK = 64
 """numpy's own limit."""

@@ -1,52 +1,28 @@
-"""Where the parts of GE's messages go in the dialect. Reading and writing share this."""
+"""Where the parts of GE's messages go in the dialect, for reading and writing."""
 
 from typing import NamedTuple
 
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH
 from xdsl_ge.formats import ge_ir_pb2 as pb
 
-MODEL_FIELDS = ("name", "version", "custom_version", "attr_groups")
-GRAPH_FIELDS = ("input", "output", "attr_groups")
-OP_FIELDS = (
-    "stream_id",
-    "input_i",
-    "output_i",
-    "workspace",
-    "workspace_bytes",
-    "attr_groups",
-)
-"""An op's other fields are its edges and descriptors, or what GE derives from those."""
-
-DESCRIPTOR_FIELDS = (
-    "name",
-    "size",
-    "weight_size",
-    "reuse_input",
-    "output_tensor",
-    "input_tensor",
-    "real_dim_cnt",
-    "reuse_input_index",
-    "data_offset",
-    "cmps_size",
-    "cmps_tab",
-    "cmps_tab_offset",
-    "attr_groups",
-)
-
-RESERVED_DETAILS = frozenset(
-    (
-        *DESCRIPTOR_FIELDS,
-        *("device_type", "dtype", "dims", "layout", "encoding", "unset"),
-        *("format_for_int", "origin_format", "origin_format_for_int", "origin_shape"),
-    )
-)
 ESCAPE = "attr."
 """Precedes a descriptor attribute whose key is reserved, or starts like this itself."""
 
+ATTRIBUTES_TOO_DEEP = f"attributes nest deeper than the limit of {MAX_ATTRIBUTE_DEPTH}"
+
 DEFAULT_DEVICE = "NPU"
+
 DTYPE_OVERRIDE = "__tensor_desc_data_type__"
+"""A descriptor attribute that GE believes over the `dtype` field."""
+OVERRIDING_DTYPES = {
+    13: DataType.DUAL,
+    33: DataType.COMPLEX32,
+    **{dtype.code: dtype for dtype in DataType if 14 <= dtype.code <= 22},
+}
 
 TYPE_AS_INTEGER = "dst_type"
-"""The attribute in which GE keeps an element type as `i`. Elsewhere a type is a `dt`."""
+"""The attribute in which GE keeps an element type as `i`, and not as `dt`."""
 
 # A node's fields for files that list fewer inputs, or descriptors, than it has ports.
 LISTED_INPUTS = "listed_inputs"

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from xdsl_ge.dialects.diagnostics import GeError, counted, did_you_mean, quote
 from xdsl_ge.dialects.ge import Data, Descriptor, Graph, Node, Op, to_attribute
+from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
 from xdsl_ge.dialects.ge.node import node_class
 from xdsl_ge.dialects.ge.ports import AbsentInputs, Port, Ports
@@ -60,7 +61,7 @@ class _ModelDecoder:
         model = self.model
         refuse_unknown_fields(model)
         root = self.graph(model.graph[0])
-        header = decode_fields(model, rules.MODEL_FIELDS)
+        header = decode_fields(model, MODEL_FIELDS)
         if attributes := self.values.attributes(model.attr):
             header["attributes"] = DictionaryAttr(attributes)
         if header:
@@ -85,7 +86,7 @@ class _ModelDecoder:
         try:
             refuse_unknown_fields(message)
             graph.attributes.update(self.values.attributes(message.attr))
-            if fields := decode_fields(message, rules.GRAPH_FIELDS):
+            if fields := decode_fields(message, GRAPH_FIELDS):
                 graph.properties["fields"] = DictionaryAttr(fields)
         except GeError as error:
             raise GeError(str(error), graph) from error
@@ -123,7 +124,7 @@ class _ModelDecoder:
                 raise GeError("it has no type")
             inputs, control_inputs = _split_edges(op)
             attributes = self.values.attributes(op.attr)
-            fields = decode_fields(op, rules.OP_FIELDS)
+            fields = decode_fields(op, NODE_FIELDS)
             input_descs = [self.values.descriptor(desc) for desc in op.input_desc]
             outputs = [self.values.descriptor(desc) for desc in op.output_desc]
         except GeError as error:
@@ -174,8 +175,8 @@ class _ModelDecoder:
             if edge.port >= (count := source.output_count):
                 raise self.error(
                     node.node_name,
-                    f"it reads port {edge.port} of {quote(edge.producer)}, which is out "
-                    f"of range: that node has {counted(count, 'output')}",
+                    f"it reads port {edge.port} of {quote(edge.producer)}, which is "
+                    f"out of range: that node has {counted(count, 'output')}",
                 )
             return source.results[edge.port]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, cast
 
 from google.protobuf.message import Message
@@ -16,6 +17,7 @@ from xdsl_ge.dialects.ge import attributes as attrs
 from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS, UNRANKED
+from xdsl_ge.dialects.ge.fields import DESCRIPTOR_FIELDS, RESERVED_DETAILS
 from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH, MAX_RANK
 from xdsl_ge.formats import conventions as rules
 from xdsl_ge.formats import ge_ir_pb2 as pb
@@ -33,11 +35,13 @@ def refuse_unknown_fields(message: Message, *, nested: bool = False) -> None:
             f"{unknown[0].field_number}; {NEWER_GE}"
         )
     for field, value in message.ListFields() if nested else ():
-        if field.message_type is not None:
-            children = [value] if isinstance(value, Message) else value
-            for child in children.values() if hasattr(children, "values") else children:
-                if isinstance(child, Message):
-                    refuse_unknown_fields(child, nested=True)
+        if field.message_type is None:
+            continue
+        is_map = field.message_type.GetOptions().map_entry
+        children: Iterable[object] = [value] if isinstance(value, Message) else value
+        for child in cast(Any, value).values() if is_map else children:
+            if isinstance(child, Message):
+                refuse_unknown_fields(child, nested=True)
 
 
 def _unread(message: Message) -> bytes:
@@ -46,13 +50,13 @@ def _unread(message: Message) -> bytes:
 
 
 def decode_fields(message: Message, names: Iterable[str]) -> dict[str, Attribute]:
-    """Those of the named fields that are set."""
+    """Those of the named fields that the message has, and that are set."""
     fields: dict[str, Attribute] = {}
     for name in names:
         if name == "attr_groups":
             if message.HasField(name):
                 fields[name] = attrs.Buffer(_unread(getattr(message, name)))
-        elif value := getattr(message, name):
+        elif value := getattr(message, name, None):
             fields[name] = to_attribute(value)
     return fields
 
@@ -61,8 +65,9 @@ class ValueDecoder:
     """Decodes each distinct attribute and descriptor once, and shares the result."""
 
     def __init__(self) -> None:
-        self._entries: dict[bytes, tuple[str, Attribute]] = {}
-        self._descriptors: dict[bytes, Descriptor] = {}
+        # By depth as well, since what fits at one depth may be too deep at another.
+        self._entries: dict[tuple[int, bytes], tuple[str, Attribute]] = {}
+        self._descriptors: dict[tuple[int, bytes], Descriptor] = {}
         self._depth = 0
 
     def attributes(self, entries: Sequence[pb.AttrEntry]) -> dict[str, Attribute]:
@@ -72,20 +77,18 @@ class ValueDecoder:
             return dict(pairs)
         pairs.sort(key=lambda pair: (is_bookkeeping(pair[0]), pair[0]))
         if len(found := dict(pairs)) < len(pairs):
-            key = next(
-                a for (a, _), (b, _) in zip(pairs, pairs[1:], strict=False) if a == b
-            )
+            key = next(a for (a, _), (b, _) in pairwise(pairs) if a == b)
             raise GeError(f"attribute {quote(key)} is given twice")
         return found
 
     def _entry(self, entry: pb.AttrEntry) -> tuple[str, Attribute]:
         key = entry.key
         # Weights seldom repeat, and are too large to copy for a look-up.
-        encoded = None if key == "value" else entry.SerializeToString()
-        if encoded is not None and encoded in self._entries:
-            return self._entries[encoded]
-        if self._depth >= MAX_ATTRIBUTE_DEPTH // 2:
-            raise GeError(f"attributes nest deeper than the limit of {self._depth}")
+        encoded = None if key == "value" else (self._depth, entry.SerializeToString())
+        if encoded is not None and (known := self._entries.get(encoded)):
+            return known
+        if self._depth >= MAX_ATTRIBUTE_DEPTH:
+            raise GeError(rules.ATTRIBUTES_TOO_DEEP)
         self._depth += 1
         try:
             refuse_unknown_fields(entry)
@@ -159,7 +162,7 @@ class ValueDecoder:
         return ArrayAttr([self._item(kind, item) for item in items])
 
     def descriptor(self, message: pb.TensorDescriptor) -> Descriptor:
-        encoded = message.SerializeToString()
+        encoded = self._depth, message.SerializeToString()
         if (found := self._descriptors.get(encoded)) is None:
             found = self._descriptors[encoded] = self._descriptor(message)
         return found
@@ -172,16 +175,14 @@ class ValueDecoder:
         refuse_unknown_fields(message)
         refuse_unknown_fields(message.shape)
         rest = self.attributes(message.attr)
-        details = decode_fields(message, rules.DESCRIPTOR_FIELDS)
+        details = decode_fields(message, DESCRIPTOR_FIELDS)
         unset: list[str] = []
 
         if (dtype := DataType.from_proto_number(message.dtype)) is None:
             raise GeError(f"unknown element type number {message.dtype}; {NEWER_GE}")
         code = to_python(rest.get(rules.DTYPE_OVERRIDE, NO_DETAILS))
-        if (
-            type(code) is int
-            and (believed := DataType.from_code(code) or dtype) != dtype
-        ):
+        believed = rules.OVERRIDING_DTYPES.get(code) if type(code) is int else None
+        if believed is not None and believed is not dtype:
             details["dtype"], dtype = dtype.element_type, believed
 
         shape = dims = tuple(message.shape.dim)
@@ -214,7 +215,7 @@ class ValueDecoder:
         if message.device_type != rules.DEFAULT_DEVICE:
             details["device_type"] = StringAttr(message.device_type)
         for key, value in rest.items():
-            clashes = key in rules.RESERVED_DETAILS or key.startswith(rules.ESCAPE)
+            clashes = key in RESERVED_DETAILS or key.startswith(rules.ESCAPE)
             details[rules.ESCAPE + key if clashes else key] = value
         if unset:
             details["unset"] = to_attribute(unset)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
-from xdsl.ir import Attribute, OpResult
+from xdsl.ir import OpResult
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge import Const, Data, Graph, Node, producer, to_python
+from xdsl_ge.dialects.ge.attributes import TRUE
+from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.formats import conventions as rules
 from xdsl_ge.formats import ge_ir_pb2 as pb
@@ -45,18 +47,18 @@ def encode_model(module: ModuleOp) -> EncodedModel:
 
     encoder = _Encoder()
     model = cast(DictionaryAttr | None, roots[0].properties.get("model"))
-    fields = dict(model.data) if model else {}
-    attributes = fields.pop("attributes", DictionaryAttr({}))
+    fields = model.data if model else {}
     head = pb.ModelDef()
     try:
-        if not isinstance(attributes, DictionaryAttr):
-            raise GeError("`attributes` must be a dictionary")
-        set_fields(head, fields, rules.MODEL_FIELDS)
+        set_fields(head, fields, MODEL_FIELDS)
+        attributes = cast(DictionaryAttr, fields.get("attributes", DictionaryAttr({})))
         tail = encoder.values.attributes(head.ATTR_FIELD_NUMBER, attributes.data)
     except GeError as error:
         raise GeError(f"its model: {error}", roots[0]) from error
-    is_bare = rules.BARE in roots[0].fields and len(graphs) == 1 and model is None
     encoded = [encoder.graph(graph) for graph in graphs]
+    # Only its ops tell a reader that a text is a GraphDef.
+    can_be_bare = len(graphs) == 1 and model is None and bool(encoded[0].ops)
+    is_bare = can_be_bare and roots[0].fields.get(rules.BARE) == TRUE
     return EncodedModel([(_serialized(head),)], encoded, tail, is_bare)
 
 
@@ -88,11 +90,8 @@ class _Encoder:
 
     def graph(self, graph: Graph) -> EncodedGraph:
         head = pb.GraphDef(name=graph.graph_name)
-        fields = {
-            key: value for key, value in graph.fields.items() if key != rules.BARE
-        }
         try:
-            set_fields(head, fields, rules.GRAPH_FIELDS)
+            set_fields(head, graph.fields, GRAPH_FIELDS)
             tail = self.values.attributes(head.ATTR_FIELD_NUMBER, graph.attributes)
         except GeError as error:
             raise GeError(str(error), graph) from error
@@ -115,12 +114,16 @@ class _Encoder:
         if type(node) is Data and not inputs:
             inputs, input_descs = [None], outputs
 
+        # GE's loader drops the descriptors of an op without has_out_attr.
+        middle = pb.OpDef(has_out_attr=True, id=position)
+        listed = described = len(inputs)
+        if fields := node.fields:
+            set_fields(middle, fields, NODE_FIELDS)
+            listed, described = (
+                cast(int, to_python(fields[key])) if key in fields else len(inputs)
+                for key in (rules.LISTED_INPUTS, rules.DESCRIBED_INPUTS)
+            )
         # Only what says nothing is cut, in case an edit has filled those ports since.
-        fields = dict(node.fields)
-        listed, described = (
-            _count(fields, key, len(inputs))
-            for key in (rules.LISTED_INPUTS, rules.DESCRIBED_INPUTS)
-        )
         while len(inputs) > listed and inputs[-1] is None:
             inputs.pop()
         input_descs = input_descs[: max(described, max(recorded, default=-1) + 1)]
@@ -128,10 +131,6 @@ class _Encoder:
         edges = [f"{producer(v).node_name}:{v.index}" if v else "" for v in inputs]
         edges += [f"{source.node_name}:-1" for source in node.control_inputs]
         head = pb.OpDef(name=node.node_name, type=node.op_type, input=edges)
-        # GE's loader drops the descriptors of an op without has_out_attr.
-        middle = pb.OpDef(has_out_attr=True, id=position)
-        if fields:
-            set_fields(middle, fields, rules.OP_FIELDS)
         is_constant = [v is not None and isinstance(v.op, Const) for v in inputs]
         if any(is_constant):
             middle.is_input_const.extend(is_constant)
@@ -148,10 +147,3 @@ class _Encoder:
             names = [graph.graph_name for graph in node.subgraphs]
             encoded.append((_serialized(pb.OpDef(subgraph_name=names)),))
         return encoded
-
-
-def _count(fields: dict[str, Attribute], key: str, default: int) -> int:
-    count = to_python(fields.pop(key)) if key in fields else default
-    if type(count) is not int or count < 0:
-        raise GeError(f"field {quote(key)} must be a count")
-    return count

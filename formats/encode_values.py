@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, cast
 
 from google.protobuf.message import DecodeError, Message
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, StringAttr
 from xdsl.ir import Attribute
 
-from xdsl_ge.dialects.diagnostics import GeError, did_you_mean, quote
+from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge import DataType, Descriptor, Format, Weights
 from xdsl_ge.dialects.ge import attributes as attrs
 from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
-from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
+from xdsl_ge.dialects.ge.fields import RESERVED_DETAILS, Kind, misfit, misfit_detail
+from xdsl_ge.dialects.ge.layout import ND
+from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH, MAX_MODEL_BYTES
 from xdsl_ge.formats import conventions as rules
 from xdsl_ge.formats import ge_ir_pb2 as pb
+from xdsl_ge.formats.decode_values import ValueDecoder, refuse_unknown_fields
 from xdsl_ge.formats.wire import Encoded, nested
 
 TOO_LARGE = f"the model would be over GE's limit of {MAX_MODEL_BYTES} bytes"
@@ -24,23 +27,29 @@ _KIND_BY_FIELD = {kind.field: kind for kind in rules.LIST_KINDS}
 _KIND_BY_WORD = {kind.word: kind for kind in rules.LIST_KINDS}
 
 
+# Details that GE reads in place of a part of the type.
+_OVERRULING = frozenset(("dtype", "dims", "layout", rules.DTYPE_OVERRIDE))
+
+
 def set_fields(
-    message: Message, fields: Mapping[str, Attribute], allowed: Iterable[str]
+    message: Message, fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]
 ) -> None:
-    for name, attribute in fields.items():
-        if name not in allowed:
-            raise GeError(f"unknown field {quote(name)}{did_you_mean(name, allowed)}")
-        value = cast(Any, to_python(attribute))
-        try:
-            if name == "attr_groups":
-                getattr(message, name).SetInParent()
+    """Checks the fields, and sets those that the message has."""
+    if problem := misfit(fields, kinds):
+        raise GeError(problem)
+    for name in fields.keys() & message.DESCRIPTOR.fields_by_name.keys():
+        value = cast(Any, to_python(fields[name]))
+        if name == "attr_groups":
+            getattr(message, name).SetInParent()
+            try:
                 getattr(message, name).MergeFromString(value)
-            elif isinstance(value, tuple):
-                getattr(message, name).extend(value)
-            else:
-                setattr(message, name, value)
-        except (AttributeError, DecodeError, TypeError, ValueError) as error:
-            raise GeError(f"field {quote(name)} cannot hold {attribute}") from error
+                refuse_unknown_fields(getattr(message, name), nested=True)
+            except DecodeError as error:
+                raise GeError("attr_groups is not a binary AttrGroups") from error
+        elif isinstance(value, tuple):
+            getattr(message, name).extend(value)
+        else:
+            setattr(message, name, value)
 
 
 class ValueEncoder:
@@ -50,7 +59,7 @@ class ValueEncoder:
         # By identity, which is quicker than hashing. Holding the object keeps it valid.
         self._entries: dict[tuple[str, int], tuple[Attribute, bytes]] = {}
         self._descriptors: dict[int, tuple[Descriptor, bytes]] = {}
-        self._weight_bytes = 0
+        self._weight_bytes = self._depth = 0
 
     def attributes(
         self, number: int, entries: Mapping[str, Attribute]
@@ -63,6 +72,9 @@ class ValueEncoder:
     def _entry(self, key: str, attribute: Attribute) -> Encoded:
         if (known := self._entries.get((key, id(attribute)))) is not None:
             return (known[1],)
+        if self._depth >= MAX_ATTRIBUTE_DEPTH:
+            raise GeError(rules.ATTRIBUTES_TOO_DEEP)
+        self._depth += 1
         try:
             if isinstance(attribute, Weights):
                 value = nested(pb.AttrDef.T_FIELD_NUMBER, *self._weights(attribute))
@@ -71,6 +83,8 @@ class ValueEncoder:
             value = self._value(key, to_attribute(attribute))
         except (GeError, DecodeError, ValueError) as error:
             raise GeError(f"attribute {quote(key)}: {error}") from error
+        finally:
+            self._depth -= 1
         encoded = pb.AttrEntry(key=key, value=value).SerializeToString()
         self._entries[key, id(attribute)] = attribute, encoded
         return (encoded,)
@@ -109,7 +123,9 @@ class ValueEncoder:
                     self.descriptor(attribute.data)
                 )
             case attrs.SerializedGraph():
-                return "g", pb.GraphDef.FromString(attribute.data)
+                graph = pb.GraphDef.FromString(attribute.data)
+                refuse_unknown_fields(graph, nested=True)
+                return "g", graph
             case attrs.Expression():
                 return "expression", attribute.data
             case attrs.NamedAttrs():
@@ -152,26 +168,23 @@ class ValueEncoder:
 
     def _descriptor(self, desc: Descriptor) -> bytes:
         details = dict(desc.details.data)
-        unset = to_python(details.pop("unset")) if "unset" in details else ()
-        if not isinstance(unset, tuple):
-            raise GeError("`unset` must be a list of names")
-        message = pb.TensorDescriptor(
-            has_out_attr=True, device_type=rules.DEFAULT_DEVICE
-        )
+        if problem := misfit_detail(details):
+            raise GeError(problem)
 
-        dtype = to_python(details.pop("dtype")) if "dtype" in details else desc.dtype
-        if not isinstance(dtype, DataType):
-            raise GeError("`dtype` must be an element type")
-        message.dtype = cast(pb.DataType, dtype.proto_number)
-        message.shape.SetInParent()
-        if "dims" in details:
-            set_fields(message.shape, {"dim": details.pop("dims")}, ("dim",))
-        else:
-            message.shape.dim.extend(desc.shape)
+        def take(key: str, default: attrs.Value) -> Any:
+            return to_python(details.pop(key)) if key in details else default
+
+        unset = take("unset", ())
+        message = pb.TensorDescriptor(
+            dtype=take("dtype", desc.dtype).proto_number,
+            shape=pb.ShapeDef(dim=take("dims", desc.shape)),
+            has_out_attr=True,
+            device_type=rules.DEFAULT_DEVICE,
+        )
 
         entries: dict[str, Attribute] = {}
         is_numbered = _add_number(entries, details, "format_for_int", desc.format)
-        if "layout" not in unset or not (is_numbered or desc.format.name == "ND"):
+        if "layout" not in unset or not (is_numbered or desc.format == ND):
             message.layout = desc.format.spelling
         origin = desc.origin_format
         is_numbered = _add_number(entries, details, "origin_format_for_int", origin)
@@ -183,13 +196,27 @@ class ValueEncoder:
 
         fields: dict[str, Attribute] = {}
         for key, value in details.items():
-            if key in rules.RESERVED_DETAILS:
+            if key in RESERVED_DETAILS:
                 fields[key] = value
             else:
                 entries[key.removeprefix(rules.ESCAPE)] = value
-        set_fields(message, fields, (*rules.DESCRIPTOR_FIELDS, "device_type", "layout"))
+        set_fields(message, fields, RESERVED_DETAILS)
         self._add_attributes(message, entries)
+        if any(
+            k in _OVERRULING or k.startswith(rules.ESCAPE) for k in desc.details.data
+        ):
+            _refuse_contradiction(desc, message)
         return message.SerializeToString(deterministic=True)
+
+
+def _refuse_contradiction(desc: Descriptor, message: pb.TensorDescriptor) -> None:
+    """An edit to a type must not be undone by a detail that was left beside it."""
+    read = ValueDecoder().descriptor(message)
+    if read.type != desc.type or read.layout != desc.layout:
+        raise GeError(
+            f"a port's details contradict its type: GE would read {desc.type} as "
+            f"{read.type}"
+        )
 
 
 def _add_number(

@@ -28,6 +28,7 @@ _FIRST_OP_OR_GRAPH = re.compile(
     r"""#[^\n]*+|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\b(op|graph)\s*+:?\s*+[{<\[]"""
 )
 _ONNX_TEXT = re.compile(r"^(?:ir_version|producer_name|opset_import)\b", re.MULTILINE)
+_MLIR_TEXT = re.compile(r'^[ \t]*+(?:ge\.graph "|"ge\.graph"\()', re.MULTILINE)
 _MAX_MESSAGE_LENGTH = 300
 
 
@@ -64,6 +65,8 @@ def _explained(error: text_format.ParseError, text: str, name: str) -> GeError:
             "this is ONNX text, such as a ge_onnx_*.pbtxt dump, which lacks much of "
             "the graph; bring the ge_proto_*.txt file that GE wrote beside it"
         )
+    if _MLIR_TEXT.search(text):
+        return GeError("this is MLIR, not ge_proto text; read it with -f mlir")
     last_line = text.rstrip().count("\n") + 1
     line = error.GetLine() or last_line
     # The library starts with the position, and may then repeat the whole line.

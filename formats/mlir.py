@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.frontend.mlir import MLIRFrontend
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Location, Span, Token
@@ -31,6 +31,7 @@ from xdsl_ge.formats.streams import read_text
 
 _BRIEF_NOTICE = "// A --brief view. It is lossy, and cannot be read back.\n"
 _STRING = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
+_GE_PROTO = re.compile(r"^(?:graph|op) ?\{$", re.MULTILINE)
 
 
 class _Lexer(MLIRLexer):
@@ -58,6 +59,35 @@ class _ModuleParser(Parser):
     def __init__(self, ctx: Context, text: str, name: str) -> None:
         super().__init__(ctx, "", name)
         self._parser_state = ParserState(_Lexer(Input(text, name)))
+        self._unread_aliases: dict[str, int] = {}
+
+    def _parse_alias_def(self) -> None:
+        """
+        Reads an attribute as a graph would. xDSL's reading may lose bits or write out
+        a huge splat, so it waits until an op of another dialect uses the alias.
+        """
+        start, name = self.pos, self._current_token.text
+        if name in self._unread_aliases:
+            self.raise_error(f"re-declaration of alias '{name}'")
+        if name.startswith("#") and name not in self.attribute_aliases:
+            self.parse_characters(name)
+            self.parse_characters("=", " after an alias's name")
+            if ValueParser.of(self).define_alias(name):
+                self._unread_aliases[name] = start
+                return
+            self._resume_from(start)
+        super()._parse_alias_def()
+
+    def _parse_extended_type_or_attribute(
+        self, attr_or_dialect_name: str, is_type: bool
+    ) -> Attribute:
+        name = f"#{attr_or_dialect_name}"
+        if not is_type and name in self._unread_aliases:
+            here = self.pos
+            self._resume_from(self._unread_aliases.pop(name))
+            super()._parse_alias_def()
+            self._resume_from(here)
+        return super()._parse_extended_type_or_attribute(attr_or_dialect_name, is_type)
 
     def parse_operation(self) -> Operation:
         """Reads graphs in the generic form too with the dialect's own parser."""
@@ -80,11 +110,16 @@ def parse_mlir(
         parser = _ModuleParser(ctx, text, name)
         if parser.pos >= len(text):
             raise GeError("the file is empty, but for comments and blank space")
-        return parser.parse_module(implicit_module)
+        module = parser.parse_module(implicit_module)
+        if parser.pos < len(text):
+            parser.raise_error("expected the file to end with its module")
+        return module
     except ParseError as error:
         problem = error.msg
         if error.span.start >= len(text):
             problem = f"the file ends too soon: {problem}"
+        elif _GE_PROTO.search(text):
+            problem = "this is ge_proto text, not MLIR; read it with -f ge-proto"
         raise GeError(problem, source=error.span.get_location()) from error
     except (GeError, MemoryError):
         raise

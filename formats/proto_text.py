@@ -50,13 +50,29 @@ class _NotCuttable(Exception):
 
 def parse_text(text: str, message_class: type[_M]) -> _M:
     """As `text_format.Parse`, with the same result and the same errors."""
+    cutter = _Cutter(message_class, {}, [])
     try:
-        encoded, end = _Cutter(message_class).message(text, 0, 0, is_nested=False)
+        encoded, end = cutter.message(text, 0, 0, is_nested=False)
         if end == len(text):
             return message_class.FromString(encoded)
     except (_NotCuttable, text_format.ParseError, DecodeError):
         pass
+    if cutter.sound_ops:
+        # A cut dump of 100 MB would otherwise take a minute to be refused.
+        _parse(_blanked(text, cutter.sound_ops), message_class())
     return _parse(text, message_class())
+
+
+def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
+    """The text with the spans emptied, and all else at its line and column."""
+    pieces: list[str] = []
+    position = 0
+    for start, end in spans:
+        last_line = max(text.rfind("\n", start, end) + 1, start)
+        blank = "\n" * text.count("\n", start, end) + " " * (end - last_line)
+        pieces += text[position:start], blank
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
 def _parse(text: str, message: _M) -> _M:
@@ -67,10 +83,15 @@ class _Cutter:
     """Encodes the fields of one type of message."""
 
     def __init__(
-        self, message_class: type[Message], cutters: dict[Any, _Cutter] | None = None
+        self,
+        message_class: type[Message],
+        cutters: dict[Any, _Cutter],
+        sound_ops: list[tuple[int, int]],
     ) -> None:
         self.message_class = message_class
-        self.cutters = {} if cutters is None else cutters
+        self.sound_ops = sound_ops
+        """Where the insides of the ops lie that were read without an error."""
+        self.cutters = cutters
         self.cutters[message_class.DESCRIPTOR] = self
         self.fields: dict[str, Any] = dict(message_class.DESCRIPTOR.fields_by_name)
         # On the wire a second value would silently replace the first.
@@ -96,6 +117,8 @@ class _Cutter:
             elif name := match["enter"] or match["other"]:
                 encoded, position = self._nested(name, text, position, depth)
                 once = self.only_once.get(name)
+                if name == "op" and depth < 2:
+                    self.sound_ops.append((match.end(), position - 1))
             elif bool(match["end"]) == is_nested:
                 return b"".join(pieces), position
             else:
@@ -114,7 +137,9 @@ class _Cutter:
         if field is None or field.message_type is None:
             raise _NotCuttable
         cutter = self.cutters.get(field.message_type) or _Cutter(
-            message_factory.GetMessageClass(field.message_type), self.cutters
+            message_factory.GetMessageClass(field.message_type),
+            self.cutters,
+            self.sound_ops,
         )
         encoded, end = cutter.message(text, position, depth + 1)
         return header(field.number, len(encoded)) + encoded, end

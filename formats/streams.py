@@ -1,9 +1,11 @@
 """Reading within limits, and writing so that a failure leaves the old file whole."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from io import BytesIO, TextIOWrapper
 from typing import IO
 
 from xdsl.utils.lexer import Location
@@ -16,11 +18,14 @@ _BLOCK_BYTES = 2**24
 
 def read_bytes(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> bytes:
     too_large = GeError(f"the file is over the limit of {limit} bytes")
-    if stream.seekable() and (size := stream.seek(0, os.SEEK_END)):
+    if stream.seekable():
+        start = stream.tell()
+        size = stream.seek(0, os.SEEK_END) - start
+        stream.seek(start)
         if size > limit:
             raise too_large
-        stream.seek(0)
-        return stream.read()
+        if size > 0:
+            return stream.read()
     blocks: list[bytes] = []
     size = 0
     while block := stream.read(_BLOCK_BYTES):
@@ -34,7 +39,7 @@ def read_bytes(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_text(stream: IO[bytes], name: str) -> str:
     try:
-        return read_bytes(stream).decode("utf-8-sig")
+        return TextIOWrapper(BytesIO(read_bytes(stream)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         before = error.object[: error.start]
         column = len(before) - before.rfind(b"\n")
@@ -60,6 +65,9 @@ def _write_file(path: str | os.PathLike[str], chunks: Iterable[bytes]) -> None:
         with open(path, "wb") as stream:
             stream.writelines(chunks)
         return
+    if mode is not None and not os.access(path, os.W_OK):
+        # Replacing it needs only the folder's permission.
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     target = os.path.realpath(path)
     scratch = os.path.join(os.path.dirname(target), f".ge-{os.urandom(6).hex()}.tmp")
     try:

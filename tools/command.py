@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn
@@ -15,7 +16,9 @@ from xdsl_ge.dialects.diagnostics import Diagnostic, GeError, printable
 from xdsl_ge.formats.streams import write_file
 
 # What a shell reports for a command that a signal ended.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+
+STANDARD_OUTPUT = (None, "-", "/dev/stdout")
 
 
 class UsageError(ValueError):
@@ -47,8 +50,13 @@ def add_version(parser: argparse.ArgumentParser, *aliases: str) -> None:
 
 def write_output(path: str | None, chunks: Iterable[bytes]) -> None:
     """To a file, all or nothing. None and `-` are standard output."""
-    if path is not None and path != "-":
-        write_file(path, chunks)
+    if path is not None and path not in STANDARD_OUTPUT:
+        # Ending by an exception lets the half-written file be removed.
+        before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+        try:
+            write_file(path, chunks)
+        finally:
+            signal.signal(signal.SIGTERM, before)
         return
     sys.stdout.flush()
     # A buffer of our own also completes short writes when Python runs unbuffered.
@@ -74,9 +82,9 @@ def as_diagnostic(error: Exception) -> Diagnostic:
 
             frame = traceback.extract_tb(error.__traceback__)[-1]
             notes = [n for n in getattr(error, "__notes__", ()) if "\n" not in n]
+            notes.append(f"raised in {frame.filename}:{frame.lineno}")
             message = (
-                f"unexpected {type(error).__name__}: {error} "
-                f"({', '.join([*notes, f'raised in {frame.filename}:{frame.lineno}'])}; "
+                f"unexpected {type(error).__name__}: {error} ({', '.join(notes)}; "
                 "set GE_TRACEBACK=1 for more)"
             )
     return Diagnostic("error", message)
@@ -87,8 +95,11 @@ def run_command(name: str, command: Callable[[], int], trouble: int = 1) -> NoRe
     # A graph is millions of live objects, which the collector would scan over and over.
     gc.set_threshold(200_000, 50, 100)
     try:
-        status = command()
-        sys.stdout.flush()
+        try:
+            status = command()
+        finally:
+            # Also when --help exits, so that a closed pipe shows here.
+            sys.stdout.flush()
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BrokenPipeError:

@@ -1,4 +1,4 @@
-"""`--verify-diagnostics`: matches diagnostics with `expected-...` comments, as MLIR does."""
+"""`--verify-diagnostics`: matches diagnostics with `expected-...` comments."""
 
 from __future__ import annotations
 
@@ -9,9 +9,12 @@ from xdsl.utils.lexer import Location
 
 from xdsl_ge.dialects.diagnostics import Diagnostic, GeError, quote
 
+_COMMENT_START = re.compile(
+    r"expected-(?P<severity>error|warning|remark)(?P<is_regex>-re)?(?= *[@{])"
+)
 _COMMENT = re.compile(
-    r"expected-(?P<severity>error|warning|remark)(?P<is_regex>-re)?"
-    r" *(?:@ *(?P<where>[+-]\d{1,9}|above|below|unknown))? *\{\{(?P<text>.*)\}\}"
+    _COMMENT_START.pattern
+    + r" *(?:@ *(?P<where>[+-]\d{1,9}|above|below|unknown))? *\{\{(?P<text>.*)\}\}"
 )
 
 
@@ -32,7 +35,15 @@ class _Expectation(NamedTuple):
 
 def _expectations(text: str, file: str) -> list[_Expectation]:
     lines = text.split("\n")
-    comments = {n: m for n, s in enumerate(lines, 1) if (m := _COMMENT.search(s))}
+    comments: dict[int, re.Match[str]] = {}
+    for number, content in enumerate(lines, 1):
+        if "expected-" in content and (start := _COMMENT_START.search(content)):
+            if (match := _COMMENT.match(content, start.start())) is None:
+                place = Location(file, number, start.start() + 1)
+                raise GeError(
+                    f"write this as {start[0]} @+1 {{{{text}}}}", source=place
+                )
+            comments[number] = match
     found: list[_Expectation] = []
     for number, match in comments.items():
         comment, where = Location(file, number, match.start() + 1), match["where"]
@@ -60,11 +71,12 @@ def _pattern(text: str, is_regex: bool, comment: Location) -> re.Pattern[str]:
 
 
 def mismatches(text: str, file: str, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
-    """An error for each diagnostic that was not expected, and each that did not come."""
+    """An error for each diagnostic that was not expected, or did not come."""
     expected = _expectations(text, file)
     unmet = list(expected)
     errors: list[Diagnostic] = []
-    for diagnostic in diagnostics:
+    # Those with a line go first: one without could take the comment meant for them.
+    for diagnostic in sorted(diagnostics, key=lambda d: type(d.source) is not Location):
         if met := next((e for e in unmet if e.matches(diagnostic)), None):
             unmet.remove(met)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -26,9 +27,15 @@ from xdsl_ge.dialects.diagnostics import (
 )
 from xdsl_ge.formats import files
 from xdsl_ge.formats.mlir import MlirFrontend, Style, print_mlir
-from xdsl_ge.formats.streams import read_text
+from xdsl_ge.formats.streams import read_bytes, read_text
 from xdsl_ge.tools import ge_opt_arguments
-from xdsl_ge.tools.command import UsageError, as_diagnostic, run_command, write_output
+from xdsl_ge.tools.command import (
+    STANDARD_OUTPUT,
+    UsageError,
+    as_diagnostic,
+    run_command,
+    write_output,
+)
 from xdsl_ge.tools.passes import (
     available_passes,
     configured,
@@ -40,6 +47,8 @@ from xdsl_ge.tools.progress import Progress
 from xdsl_ge.tools.verification import verify
 
 _SPLIT = "// -----"
+_SPLIT_LINE = re.compile(rf"^[ \t]*+{_SPLIT}.*", re.MULTILINE)
+_ONLY_COMMENTS = re.compile(rb"(?:\s++|//.*)*+")
 
 
 class GeOptMain(xDSLOptMain):
@@ -73,24 +82,25 @@ class GeOptMain(xDSLOptMain):
         return self.args.input_file or "<stdin>"
 
     def _choose_frontend(self) -> Frontend:
-        path = self.args.input_file
-        text = self.args.frontend or ("mlir" if path is None else files.format_of(path))
-        if text is None:
-            open(
-                path, "rb"
-            ).close()  # That the file is missing would be the better news.
-            text = path.rpartition(".")[2]
-            if text not in self.available_frontends:
-                raise UsageError(
-                    f"the extension of {quote(path)} does not tell its format; "
-                    "give it with -f mlir, -f ge-proto, -f air or -f om"
-                )
+        path: str | None = self.args.input_file
+        text = self.args.frontend or ("mlir" if path is None else self._format_of(path))
         spec = one_of(text, self.available_frontends, "frontend")
         load = cast(Callable[[], type[Frontend]], self.available_frontends[spec.name])
         frontend = configured(load(), spec)
         if isinstance(frontend, MlirFrontend) and self.args.no_implicit_module:
             return replace(frontend, no_implicit_module=True)
         return frontend
+
+    def _format_of(self, path: str) -> str:
+        found = files.format_of(path) or path.rpartition(".")[2]
+        if found not in self.available_frontends:
+            # That the file is missing, or a folder, would be the better news.
+            open(path, "rb").close()
+            raise UsageError(
+                f"the extension of {quote(path)} does not tell its format; "
+                "give it with -f mlir, -f ge-proto, -f air or -f om"
+            )
+        return found
 
     def _choose_target(self) -> str:
         path = self.args.output_file or ""
@@ -144,13 +154,14 @@ class GeOptMain(xDSLOptMain):
                 print("Success, can shrink")
                 return 0
             has_failed = None in outputs
-            if not has_failed or args.output_file is None:
-                separated = (
-                    chain([f"{_SPLIT}\n".encode()], o or ()) for o in outputs[1:]
-                )
-                if args.output_file is None:
-                    self.progress.close()
-                write_output(args.output_file, chain(outputs[0] or (), *separated))
+            is_to_file = args.output_file not in STANDARD_OUTPUT
+            if not is_to_file:
+                self.progress.close()
+            # An error that was expected passes, but leaves no result to put in a file.
+            if not is_to_file or (not has_failed and any(outputs)):
+                separator = [f"{_SPLIT}\n".encode()]
+                rest = (chain(separator, output or ()) for output in outputs[1:])
+                write_output(args.output_file, chain(outputs[0] or (), *rest))
         if args.shrink:
             print("Failure, can't shrink")
         return int(has_failed or args.shrink)
@@ -158,10 +169,10 @@ class GeOptMain(xDSLOptMain):
     def _parts(self, stream: IO[bytes]) -> Iterable[IO[bytes]]:
         if not self.args.split_input_file:
             needs_second_look = self.args.verify_diagnostics
-            yield BytesIO(stream.read()) if needs_second_look else stream
+            yield BytesIO(read_bytes(stream)) if needs_second_look else stream
             return
         lines_before = 0
-        for part in read_text(stream, self.get_input_name()).split(_SPLIT):
+        for part in _SPLIT_LINE.split(read_text(stream, self.get_input_name())):
             # Blank lines in front keep the line numbers those of the file.
             yield BytesIO(("\n" * lines_before + part).encode())
             lines_before += part.count("\n")
@@ -199,6 +210,10 @@ class GeOptMain(xDSLOptMain):
             print(diagnostic.render(self.get_input_name()), file=sys.stderr)
 
     def _transform(self, part: IO[bytes]) -> Iterable[bytes]:
+        if self.args.split_input_file and _ONLY_COMMENTS.fullmatch(
+            cast(BytesIO, part).getvalue()
+        ):
+            return ()
         self.progress.step("reading")
         module = self.frontend.parse(self.ctx, part, self.get_input_name())
         self.apply_passes(module)
@@ -212,10 +227,16 @@ class GeOptMain(xDSLOptMain):
         return [self.output_resulting_program(module).encode()]
 
     def apply_passes(self, prog: ModuleOp) -> None:
-        args = self.args
-        if not args.disable_verify:
+        if not self.args.disable_verify:
             verify(prog)
-        checker = None
+        if self.passes:
+            from xdsl_ge.analysis.memory_plan import warn_if_plan_goes_stale
+
+            with warn_if_plan_goes_stale(prog):
+                self._run_passes(prog)
+
+    def _run_passes(self, prog: ModuleOp) -> None:
+        args, checker = self.args, None
         if args.check_passes:
             from xdsl_ge.tools.pass_check import PassChecker
 

@@ -35,7 +35,7 @@ class GeOptArgumentParser(command.ArgumentParser):
         self.description = (
             "Runs passes on GraphEngine graphs, and converts between their formats.\n\n"
             f"passes, with their options:\n{describe_passes(PASSES)}\n\n"
-            "xDSL's own passes, such as dce and canonicalize, work too: see --list-passes."
+            "xDSL's passes, such as dce and canonicalize, work too: see --list-passes."
         )
         return super().format_help()
 
@@ -72,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="run a pass, or several as a,b{option=value}; repeat to run more, in order",
+        help="run a pass, or several as a,b{option=value}; repeat for more, in order",
     )
     add("--list-passes", action=_ListPasses, nargs=0, help="list every pass")
     add(

@@ -6,7 +6,7 @@ between attributes and Python values.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -277,11 +277,15 @@ def _normalized(attribute: Attribute) -> Attribute:
                 raise VerifyException(f"{value} is too large: GE's floats have 32 bits")
             return FloatAttr(value, f32)
         case ArrayAttr():
-            return ArrayAttr(map(_normalized, cast(ArrayAttr, attribute).data))
+            return ArrayAttr(map(_normalized, attribute.data))
+        case DictionaryAttr():
+            return DictionaryAttr(to_attributes(attribute.data))
         case DenseArrayBase():
-            return to_attribute(cast(DenseArrayBase, attribute).get_values())
+            values = attribute.elt_type.iter_unpack(attribute.data.data)
+            is_boolean = attribute.elt_type == i1
+            return to_attribute([bool(v) if is_boolean else v for v in values])
         case DenseIntOrFPElementsAttr():
-            return _from_dense(cast(DenseIntOrFPElementsAttr, attribute))
+            return _from_dense(attribute)
         case _:
             return attribute
 
@@ -308,7 +312,7 @@ def to_python(attribute: Attribute) -> Value:
         case StringAttr() | BytesAttr() | Buffer():
             return attribute.data
         case ArrayAttr():
-            return tuple(map(to_python, cast(ArrayAttr, attribute).data))
+            return tuple(map(to_python, attribute.data))
         case Empty() if attribute.data != "value":
             return ()
         case TypeCode():

@@ -172,6 +172,8 @@ def _read(type: Attribute, details: DictionaryAttr) -> Descriptor:
     if isinstance(type, TensorType):
         shape = tuple(-1 if d == DYNAMIC_INDEX else d for d in type.get_shape())
         encoding = type.encoding
+        if _UNRANKED_LAYOUT in details.data:
+            raise VerifyException("a ranked tensor has its encoding in its type")
     elif isinstance(type, UnrankedTensorType):
         shape = UNRANKED
         encoding = details.data.get(_UNRANKED_LAYOUT, NoneAttr())

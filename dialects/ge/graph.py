@@ -17,7 +17,7 @@ from xdsl.utils.lexer import Location
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.attributes import Value, to_attributes, to_python
-from xdsl_ge.dialects.ge.node import Node, raise_about, with_text_names
+from xdsl_ge.dialects.ge.node import Node, raise_about
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
 TOO_DEEP = f"subgraphs nest deeper than the limit of {MAX_GRAPH_DEPTH}"
@@ -61,7 +61,7 @@ class Graph(Operation):
         **parts: Any,
     ) -> Self:
         return super().create(
-            properties=with_text_names(properties),
+            properties=to_attributes(properties),
             attributes=to_attributes(attributes),
             **parts,
         )
@@ -195,7 +195,8 @@ class Graph(Operation):
             depth, parent = depth + 1, outer.holder
         if depth > MAX_GRAPH_DEPTH:
             raise VerifyException(TOO_DEEP)
-        if depth and not self.graph_name and (self.block.ops or self.attributes):
+        is_empty = not (self.block.ops or self.attributes or self.fields)
+        if depth and not self.graph_name and not is_empty:
             raise VerifyException("a subgraph that is not empty needs a name")
         if depth and "model" in self.properties:
             raise VerifyException("only a root graph has a model")

@@ -86,7 +86,10 @@ def _parse_format(parser: AttrParser) -> Format:
         if name not in _NUMBERS:
             hint = did_you_mean(name, _NAMES)
             parser.raise_error(f"unknown format {quote(name)}{hint}", start)
-    sub = parse_int64(parser) if parser.parse_optional_characters(":") else 0
+    if parser.parse_optional_characters(":"):
+        sub = parse_int64(parser)
+    else:
+        name, sub, _ = Format.from_string(name)
     if not 0 <= sub <= _MAX_SUB_FORMAT:
         parser.raise_error(f"a sub-format runs from 0 to {_MAX_SUB_FORMAT}", start)
     if not parser.parse_optional_characters("("):
@@ -97,6 +100,8 @@ def _parse_format(parser: AttrParser) -> Format:
     parser.parse_characters(")")
     if c0 not in _BLOCK_SIZES:
         parser.raise_error(f"c0 is a power of two up to {_BLOCK_SIZES[-1]}", start)
+    if name not in _NUMBERS:
+        parser.raise_error("GE can store c0 only for a format that has a number", start)
     return Format(name, sub, c0)
 
 
@@ -120,7 +125,9 @@ class LayoutAttr(Data[Layout]):
             return -1 if parser.parse_optional_characters("?") else parse_int64(parser)
 
         with parser.in_angle_brackets():
-            stored = _parse_format(parser)
+            start, stored = parser.pos, _parse_format(parser)
+            if not stored.spelling:
+                parser.raise_error("a format needs a name", start)
             if not parser.parse_optional_keyword("from"):
                 return Layout(stored, Format(stored.name), None)
             origin = _parse_format(parser)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, cast
 
-from xdsl.dialects.builtin import BytesAttr, DictionaryAttr, StringAttr
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue, SSAValues
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -17,7 +17,6 @@ from xdsl.utils.lexer import Location
 from xdsl_ge.dialects.diagnostics import GeError, Subject, counted, quote
 from xdsl_ge.dialects.ge.attributes import (
     Value,
-    text_attribute,
     to_attribute,
     to_attributes,
     to_python,
@@ -27,6 +26,7 @@ from xdsl_ge.dialects.ge.operands import WideOperation
 from xdsl_ge.dialects.ge.ports import (
     CONTROL,
     PLAIN_PORT,
+    UNTYPED_DETAILS,
     AbsentInputs,
     ControlType,
     Port,
@@ -170,7 +170,7 @@ class Node(WideOperation):
     ) -> Self:
         """xDSL's generic parser ends here, so here its spellings become ours."""
         return super().create(
-            properties=with_text_names(properties),
+            properties=to_attributes(properties),
             attributes=to_attributes(attributes),
             **parts,
         )
@@ -261,6 +261,10 @@ class Node(WideOperation):
     def connected_inputs(self) -> Iterator[tuple[int, SSAValue]]:
         """Each port that has a value, with that value."""
         return ((i, value) for i, value in enumerate(self.inputs) if value is not None)
+
+    def has_input(self, port: int) -> bool:
+        """Whether the port is in range, be it connected or absent."""
+        return self._operand_index(port) is None or self.input(port) is not None
 
     def input(self, port: int) -> SSAValue | None:
         """The value at a port, or None if it is absent or out of range."""
@@ -420,8 +424,10 @@ class Node(WideOperation):
                 raise VerifyException(f"unexpected property {quote(key)} = {value}")
         if "name" not in properties or not self.node_name:
             raise VerifyException("a node needs a name")
-        if ("type" in properties) != (type(self) is Op) or not self.op_type:
+        if ("type" in properties) != (type(self) is Op):
             raise VerifyException("ge.Op, and no other op, has the property `type`")
+        if not self.op_type:
+            raise VerifyException("a node needs a type")
         if (parent := self.parent_op()) is None or parent.name != "ge.graph":
             raise VerifyException("a node must stand in a ge.graph")
         if self.successor_uses:
@@ -438,6 +444,10 @@ class Node(WideOperation):
             _verify_range(self.ports("outputs"), len(outputs), "output")
             if any(port.type for port in self.ports("outputs").values()):
                 raise VerifyException("only an input can be read `as` another type")
+            for port in absent:
+                recorded = self.ports("inputs").get(port, PLAIN_PORT)
+                if recorded.type is None and recorded.details.data:
+                    raise VerifyException(UNTYPED_DETAILS)
         if problem := self.signature.misfit(input_count, absent, len(outputs)):
             raise VerifyException(f"{self.op_type} {problem}")
         for output in outputs:
@@ -480,14 +490,6 @@ def raise_about(subject: Subject, error: Exception) -> NoReturn:
         raise GeError(str(error), subject) from error
     error.add_note(f"at {subject.describe()}")
     raise error
-
-
-def with_text_names(properties: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """Undoes xDSL's reading of an escaped string outside ASCII as bytes."""
-    return {
-        key: text_attribute(value.data) if isinstance(value, BytesAttr) else value
-        for key, value in properties.items()
-    }
 
 
 class Op(Node, abstract=True):

@@ -37,7 +37,7 @@ class Data(Node, inputs="", outputs="y"):
                 f"a subgraph's Data needs the integer {PARENT_INDEX}, "
                 "which says what input of the parent it reads"
             )
-        if holder.input(index) is None and index not in holder.absent_ports:
+        if not holder.has_input(index):
             raise VerifyException(
                 f"{PARENT_INDEX} {index} is out of range: {holder.describe()} has "
                 + counted(len(holder.inputs), "input")
@@ -56,7 +56,7 @@ class NetOutput(Node):
     def verify_node(self) -> None:
         if (holder := self.graph.holder) is None:
             return
-        count = len(holder.outputs)
+        count = holder.output_count
         for port, recorded in self.ports("inputs").items():
             index = self.parent_index(port)
             if index is None and PARENT_INDEX in recorded.details.data:

@@ -27,6 +27,8 @@ class ControlType(ParametrizedAttribute, TypeAttribute):
 
 CONTROL = ControlType()
 
+UNTYPED_DETAILS = "details of an absent input need `as` and a type"
+
 
 class Port(NamedTuple):
     type: Attribute | None
@@ -49,11 +51,11 @@ class Port(NamedTuple):
         return Descriptor.of(type, self.details)
 
     @staticmethod
-    def parse(values: ValueParser) -> Port:
+    def parse(values: ValueParser, value_type: Attribute | None = None) -> Port:
         """An optional `as TYPE`, and optional details."""
         has_type = values.parser.parse_optional_keyword("as")
         type = values.parse_tensor_type() if has_type else None
-        details = values.parse_dictionary()
+        details = values.parse_details(type or value_type)
         return Port(type, details) if type or details.data else PLAIN_PORT
 
     def format(self, values: ValuePrinter) -> str:

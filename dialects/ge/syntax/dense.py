@@ -5,12 +5,16 @@ xDSL's own reading of it takes a hex float in a list for an integer, stores `tru
 255 and writes out every element of a splat, so weights do not go through it.
 """
 
+from __future__ import annotations
+
 import math
+import sys
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import AnyFloat, ComplexType, IntegerType, Signedness
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
+from xdsl.utils.hints import isa
 
 from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.descriptor import Descriptor
@@ -27,7 +31,8 @@ MAX_DECIMAL_ELEMENTS = 64
 
 
 class _Number(NamedTuple):
-    value: int | float
+    magnitude: int | float
+    is_negative: bool
     is_hex: bool
     position: int
 
@@ -40,6 +45,18 @@ class DenseLiteral(NamedTuple):
     elements: list[tuple[_Number, ...]]
     """One number for each element, or two for a complex one."""
     shape: tuple[int, ...]
+
+    def with_booleans_as_bytes(self, count: int) -> DenseLiteral:
+        """In a builtin literal's hex, MLIR has a bit for each and xDSL has a byte."""
+        data = self.data
+        if data is None:
+            return self
+        if len(data) == count or data in (b"\x00", b"\xff"):
+            return self._replace(data=bytes(map(bool, data)))
+        if len(data) == (count + 7) // 8:
+            bits = (data[i // 8] >> i % 8 & 1 for i in range(count))
+            return self._replace(data=bytes(bits))
+        return self
 
     def to_bytes(self, parser: AttrParser, desc: Descriptor) -> bytes:
         """The whole tensor, or the one element that fills it."""
@@ -66,7 +83,9 @@ class DenseLiteral(NamedTuple):
                 f"but their type has {list(desc.shape)}",
                 self.position,
             )
-        data = b"".join(_encode(parser, e, desc.dtype) for e in self.elements)
+        data = b"".join(
+            _encode(parser, e, desc.dtype, self.position) for e in self.elements
+        )
         return data if count else b""
 
 
@@ -103,18 +122,27 @@ def parse_dense_literal(parser: AttrParser) -> DenseLiteral:
 
 def _parse_number(parser: AttrParser) -> _Number:
     start = parser.pos
-    value = parser.parse_number(allow_boolean=True)
-    is_hex = "0x" in parser.lexer.input.content[start : start + 3]
-    return _Number(value, is_hex, start)
+    is_negative = parser.parse_optional_characters("-") is not None
+    is_hex = parser.lexer.input.content.startswith("0x", parser.pos)
+    value = parser.parse_optional_boolean()
+    if value is None:
+        value = parser.parse_optional_integer(allow_boolean=False, allow_negative=False)
+    if value is None:
+        value = parser.parse_optional_float(allow_negative=False)
+    if value is None:
+        parser.raise_error("expected a number")
+    return _Number(value, is_negative, is_hex, start)
 
 
-def _encode(parser: AttrParser, numbers: tuple[_Number, ...], dtype: DataType) -> bytes:
+def _encode(
+    parser: AttrParser, numbers: tuple[_Number, ...], dtype: DataType, position: int
+) -> bytes:
     type, parts = dtype.element_type, 1
-    if isinstance(type, ComplexType):
-        type, parts = _part_type(dtype), 2
+    if isa(type, ComplexType):
+        type, parts = type.element_type, 2
     if len(numbers) != parts:
         expected = "(real, imaginary)" if parts == 2 else "one number"
-        parser.raise_error(f"an element of {dtype} is {expected}")
+        parser.raise_error(f"an element of {dtype} is {expected}", position)
     encoded = [_encode_number(number, type) for number in numbers]
     for number, data in zip(numbers, encoded, strict=True):
         if data is None:
@@ -122,18 +150,17 @@ def _encode(parser: AttrParser, numbers: tuple[_Number, ...], dtype: DataType) -
     return b"".join(filter(None, encoded))
 
 
-def _part_type(dtype: DataType) -> Attribute:
-    assert isinstance(dtype.element_type, ComplexType)
-    return dtype.element_type.parameters[0]
-
-
 def _encode_number(number: _Number, type: Attribute) -> bytes | None:
-    value = number.value
+    value = -number.magnitude if number.is_negative else number.magnitude
     if isinstance(type, AnyFloat):
         if not number.is_hex:
-            return pack_float(value, type) if abs(value) < 2**1024 else None
+            if abs(value) > sys.float_info.max:
+                return None
+            # An integer has no sign at zero, but `-0` means one here.
+            sign = -1 if number.is_negative else 1
+            return pack_float(math.copysign(value, sign), type)
         low, high = 0, 2**type.bitwidth
-    elif isinstance(type, IntegerType):
+    elif isa(type, IntegerType):
         is_unsigned = type.signedness.data == Signedness.UNSIGNED or type.bitwidth == 1
         high = 2**type.bitwidth
         # Hex spells a bit pattern, but a decimal must be the number that GE will see.

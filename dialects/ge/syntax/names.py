@@ -32,9 +32,10 @@ def _suffix(result: OpResult) -> str:
 def remember_name(result: OpResult, name: str) -> None:
     """Keeps a name that the author chose."""
     # xDSL numbers equal hints `a`, `a_1`, and would clash with a hint that ends so.
-    hint = name
-    while (parts := hint.rpartition("_"))[1] and parts[2].isdigit():
-        hint = parts[0]
+    parts = name.split("_")
+    while len(parts) > 1 and parts[-1].isdigit():
+        parts.pop()
+    hint = "_".join(parts)
     if hint and OpResult.is_valid_name(hint):
         result.name_hint = hint
 

@@ -7,19 +7,34 @@ when it ends. xDSL's region parser would let names leak between nested graphs.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, NoReturn, cast
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute, OpResult, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 
 from xdsl_ge.dialects.diagnostics import counted, did_you_mean, quote
 from xdsl_ge.dialects.ge.attributes import Weights
+from xdsl_ge.dialects.ge.fields import (
+    GRAPH_FIELDS,
+    MODEL_FIELDS,
+    NODE_FIELDS,
+    Kind,
+    misfit,
+)
 from xdsl_ge.dialects.ge.graph import TOO_DEEP, Graph
 from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node, Op, is_control, node_class
 from xdsl_ge.dialects.ge.ops import Const, NetOutput
-from xdsl_ge.dialects.ge.ports import CONTROL, PLAIN_PORT, AbsentInputs, Port, Ports
+from xdsl_ge.dialects.ge.ports import (
+    CONTROL,
+    PLAIN_PORT,
+    UNTYPED_DETAILS,
+    AbsentInputs,
+    Port,
+    Ports,
+)
 from xdsl_ge.dialects.ge.syntax import binding
 from xdsl_ge.dialects.ge.syntax.literals import parse_optional_text, parse_text
 from xdsl_ge.dialects.ge.syntax.names import default_names, remember_name
@@ -27,7 +42,9 @@ from xdsl_ge.dialects.ge.syntax.values import ValueParser
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
 # For `ValueParser.remembered`: the line up to a region or a comment.
-_TYPES = r"(?::|->)(?:[^\n{/]{1,4000}+|\{(?!\s)){1,200}+"
+_TYPES = r"(?::|->)(?:[^\n{/]{1,250}+|\{(?![\s/])){1,32}+(?=[\n{/])"
+_REGION = re.compile(r'\{(?:\s|//.*)*+(?:ge\.graph\s*+"|"ge\.graph"\s*+\()')
+_GRAPH_KINDS = {"fields": GRAPH_FIELDS, "model": MODEL_FIELDS}
 
 
 class _Types(NamedTuple):
@@ -79,9 +96,9 @@ class GraphParser:
             )
         if parser.parse_optional_keyword("attributes"):
             graph.attributes.update(self.values.parse_dictionary().data)
-        for key in ("fields", "model"):
+        for key, kinds in _GRAPH_KINDS.items():
             if parser.parse_optional_keyword(key):
-                graph.properties[key] = self.values.parse_dictionary()
+                graph.properties[key] = self.values.parse_fields(kinds)
         graph.block.add_ops(self._parse_body(gives_outputs))
         return graph
 
@@ -90,10 +107,12 @@ class GraphParser:
         for token in "()":
             parser.parse_characters(token)
         graph = Graph("")
-        graph.properties = self._parse_properties()
+        start, graph.properties = parser.pos, self._parse_properties()
         with parser.in_parens():
             graph.block.add_ops(self._parse_body(gives_outputs=False))
         graph.attributes.update(self.values.parse_dictionary().data)
+        graph.properties = graph.properties or _take_properties(graph.attributes)
+        self._check_fields(graph.properties, _GRAPH_KINDS, start)
         for token in (":", "(", ")", "->", "(", ")"):
             parser.parse_characters(token)
         return graph
@@ -258,10 +277,13 @@ class GraphParser:
         if parser.parse_optional_keyword("after"):
             after = parser.parse_op_args_list()
         may_bind = cls is NetOutput and not parser.parse_optional_keyword("unbound")
-        attributes = values.parse_dictionary().data
+        has_region_next = _REGION.match(values.text, parser.pos)
+        attributes: Mapping[str, Attribute] = (
+            {} if has_region_next else values.parse_dictionary().data
+        )
         properties: dict[str, Attribute] = {"name": StringAttr(name or ssa_name)}
         if parser.parse_optional_keyword("fields"):
-            properties["fields"] = values.parse_dictionary()
+            properties["fields"] = values.parse_fields(NODE_FIELDS)
 
         if values.next_is((":", "->")):
             types = values.remembered(_TYPES, self._parse_types)
@@ -320,8 +342,7 @@ class GraphParser:
             )
         parser.parse_characters("->")
         results = parser.parse_optional_comma_separated_list(
-            parser.Delimiter.PAREN,
-            lambda: (self._parse_type(), Port.parse(self.values)),
+            parser.Delimiter.PAREN, self._parse_result_type
         )
         if results is None:
             results = [(self._parse_type(), PLAIN_PORT)]
@@ -335,10 +356,15 @@ class GraphParser:
 
     def _parse_input_type(self) -> tuple[Attribute | None, Port]:
         if not self.parser.parse_optional_keyword("none"):
-            return self.values.parse_tensor_type(), Port.parse(self.values)
+            type = self.values.parse_tensor_type()
+            return type, Port.parse(self.values, type)
         if self.values.next_is(("{", "#")):
-            self.parser.raise_error("details of an absent input need `as` and a type")
+            self.parser.raise_error(UNTYPED_DETAILS)
         return None, Port.parse(self.values)
+
+    def _parse_result_type(self) -> tuple[Attribute, Port]:
+        type = self._parse_type()
+        return type, Port.parse(self.values, type)
 
     def _parse_type(self) -> Attribute:
         if self.parser.parse_optional_characters("!ge.control"):
@@ -351,6 +377,19 @@ class GraphParser:
         with self.parser.in_angle_brackets():
             return dict(self.values.parse_dictionary().data)
 
+    def _check_fields(
+        self,
+        properties: Mapping[str, Attribute],
+        tables: Mapping[str, Mapping[str, Kind]],
+        at: int,
+    ) -> None:
+        for key, kinds in tables.items():
+            found = properties.get(key)
+            if isinstance(found, DictionaryAttr) and (
+                problem := misfit(found.data, kinds)
+            ):
+                self.parser.raise_error(problem, at)
+
     def _parse_generic(self, cls: type[Node]) -> _Parsed:
         parser = self.parser
         at_inputs, inputs = parser.pos, parser.parse_op_args_list()
@@ -359,7 +398,9 @@ class GraphParser:
         if parser.parse_optional_characters("("):
             subgraphs = self._parse_subgraphs(cls)
             parser.parse_characters(")")
-        attributes = self.values.parse_dictionary().data
+        attributes = dict(self.values.parse_dictionary().data)
+        properties = properties or _take_properties(attributes, is_open=cls is Op)
+        self._check_fields(properties, {"fields": NODE_FIELDS}, at_inputs)
         types = self.values.remembered(
             f"(?#generic){_TYPES}", self._parse_function_type
         )
@@ -380,6 +421,21 @@ class GraphParser:
         results = parser.parse_optional_comma_separated_list(parens, self._parse_type)
         results = [self._parse_type()] if results is None else results
         return _Types(tuple(inputs), tuple(results), {})
+
+
+def _take_properties(
+    attributes: dict[str, Attribute], is_open: bool = False
+) -> dict[str, Attribute]:
+    """Undoes `--print-no-properties`, which refuses an op whose names would clash."""
+    keys = [
+        key
+        for key, value in attributes.items()
+        if key == "name"
+        or (key == "type" and is_open)
+        or (key in _GRAPH_KINDS and isinstance(value, DictionaryAttr))
+        or isinstance(value, AbsentInputs | Ports)
+    ]
+    return {key: attributes.pop(key) for key in keys}
 
 
 def _settle_class(
@@ -403,7 +459,9 @@ def _settle_class(
 def _name_the_nameless(nodes: list[Node]) -> None:
     """Names a node that has neither a name nor a result after its type."""
     nameless = [node for node in nodes if node.properties.get("name") == _NO_NAME]
-    taken = {node.properties.get("name") for node in nodes} if nameless else set()
+    if not nameless:
+        return
+    taken = {node.properties.get("name") for node in nodes}
     counters: dict[str, int] = {}
     for node in nameless:
         name = StringAttr(node.op_type)

@@ -158,8 +158,8 @@ class GraphPrinter:
             details = self._format_port(recorded, hide_binding=False)
             results[port] += details
             needs_parentheses |= bool(details)
-        joined = ", ".join(results)
-        return f": ({', '.join(inputs)}) -> {f'({joined})' if needs_parentheses else joined}"
+        outputs = f"({', '.join(results)})" if needs_parentheses else results[0]
+        return f": ({', '.join(inputs)}) -> {outputs}"
 
     def _format_port(self, port: Port, hide_binding: bool) -> str:
         if port is not PLAIN_PORT and (hide_binding or self.brief):

@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Any, TypeVar, cast
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -19,27 +19,34 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     StringAttr,
     f32,
+    i1,
     i64,
 )
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
-from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.exceptions import ParseError, VerifyException
+from xdsl.utils.hints import isa
 from xdsl.utils.lexer import Location
 
 from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge import fields
 from xdsl_ge.dialects.ge.attributes import TRUE, Weights, to_attribute
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS, Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType, OtherElementType
 from xdsl_ge.dialects.ge.syntax import literals
 from xdsl_ge.dialects.ge.syntax.dense import parse_dense_literal
-from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH
+from xdsl_ge.dialects.limits import MAX_VALUE_DEPTH
 
 _T = TypeVar("_T")
+
+_TOO_LARGE = "the number is too large for its type"
 
 # Guesses at where a construct ends, for `remembered`. A wrong one costs only time.
 _DICTIONARY = r"\{[^{}\n]{0,4000}+(?:\{[^{}\n]{0,1000}+\}[^{}\n]{0,1000}+){0,8}+\}"
 _ENTRY = r'[\w"][^,{}\[\n]{0,200}+(?:\[[^\]\n]{0,200}+\])?+[,}]'
 _TENSOR_TYPE = r"tensor<[^<>\n]{0,200}+(?:<[^<>\n]{0,200}+>[^<>\n]{0,40}+){0,2}+>"
+
+_ALIAS = re.compile(r"#[\w$.-]+")
 
 _compiled = cache(re.compile)
 
@@ -51,12 +58,15 @@ class ValueParser:
         self.parser = parser
         self.text = parser.lexer.input.content
         self._depth = 0
-        self._parsed: dict[tuple[str, str], Any] = {}
+        self._is_in_alias = False
+        self._aliases: dict[str, Attribute | ParseError] = {}
+        self._parsed: dict[tuple[str, int, bool, str], Any] = {}
+        self._sound_details: dict[int, DictionaryAttr] = {}
         self._located, self._line, self._line_start = 0, 1, 0
 
     @staticmethod
     def of(parser: AttrParser) -> ValueParser:
-        """The one that goes with `parser`, which attributes' `parse` hooks are given."""
+        """The one that goes with `parser`, which is all that a `parse` hook gets."""
         if "ge_values" not in vars(parser):
             vars(parser)["ge_values"] = ValueParser(parser)
         return vars(parser)["ge_values"]
@@ -65,7 +75,7 @@ class ValueParser:
         return self.text.startswith(prefix, self.parser.pos)
 
     def locate(self, position: int) -> Location:
-        """The line and column. Positions must not fall, so each line is counted once."""
+        """The line and column. Positions must not fall: each line is counted once."""
         if lines := self.text.count("\n", self._located, position):
             self._line += lines
             self._line_start = self.text.rfind("\n", 0, position) + 1
@@ -82,22 +92,69 @@ class ValueParser:
         start = parser.pos
         if (match := _compiled(extent).match(self.text, start)) is None:
             return parse()
-        key, end = (extent, match[0]), match.end()
+        key, end = (extent, self._depth, self._is_in_alias, match[0]), match.end()
         if key in self._parsed:
             first_token = self.text[start : parser.lexer.pos]
             parser.lexer.pos = end
             parser.parse_characters(first_token)
             return self._parsed[key]
         result = parse()
-        if parser.pos >= end and not self.text[end : parser.pos].strip():
+        # A guess that ends in a comment would resume in the middle of another.
+        is_exact = parser.pos >= end and not self.text[end : parser.pos].strip()
+        if is_exact and "//" not in match[0]:
             self._parsed[key] = result
         return result
+
+    def define_alias(self, name: str) -> bool:
+        """
+        Reads an attribute alias's value, and says whether a graph can use it. One that
+        it cannot may be meant for another dialect, so the error waits for a use.
+        """
+        self._is_in_alias = True
+        try:
+            self._aliases[name] = self.parse_value()
+        except ParseError as error:
+            self._aliases[name] = error
+        self._is_in_alias = False
+        return isinstance(self._aliases[name], Attribute)
+
+    def _parse_optional_alias(self) -> Attribute | None:
+        match = _ALIAS.match(self.text, self.parser.pos)
+        if match is None or (value := self._aliases.get(match[0])) is None:
+            return None
+        if self._is_in_alias:
+            # A few lines of these would stand for more than any memory holds.
+            self.parser.raise_error("an alias that a graph uses cannot use another")
+        if isinstance(value, ParseError):
+            raise value
+        self.parser.parse_characters(match[0])
+        return value
+
+    def parse_fields(self, kinds: Mapping[str, fields.Kind]) -> DictionaryAttr:
+        start = self.parser.pos
+        if not self.next_is(("{", "#")):
+            self.parser.raise_error("expected an attribute dictionary")
+        found = self.parse_dictionary()
+        if problem := fields.misfit(found.data, kinds):
+            self.parser.raise_error(problem, start)
+        return found
+
+    def parse_details(self, type: Attribute | None) -> DictionaryAttr:
+        """The optional details of a port, whose type may not be known yet."""
+        start, details = self.parser.pos, self.parse_dictionary()
+        if id(details) not in self._sound_details:
+            if problem := fields.misfit_detail(details.data):
+                self.parser.raise_error(problem, start)
+            self._sound_details[id(details)] = details
+        if type is not None and "encoding" in details.data:
+            self.checked(type, details, start)
+        return details
 
     def parse_dictionary(self) -> DictionaryAttr:
         """An optional `{key = value, ...}`, or an alias of one."""
         parser, start = self.parser, self.parser.pos
         if self.next_is("#"):
-            if not isinstance(aliased := parser.parse_attribute(), DictionaryAttr):
+            if not isinstance(aliased := self.parse_value(), DictionaryAttr):
                 parser.raise_error("expected an attribute dictionary", start)
             return aliased
         if not self.next_is("{"):
@@ -131,9 +188,9 @@ class ValueParser:
 
     def parse_value(self) -> Attribute:
         parser, start = self.parser, self.parser.pos
-        if self._depth >= MAX_ATTRIBUTE_DEPTH:
+        if self._depth >= MAX_VALUE_DEPTH:
             parser.raise_error(
-                f"attributes nest deeper than the limit of {MAX_ATTRIBUTE_DEPTH}"
+                f"values nest deeper than the limit of {MAX_VALUE_DEPTH}"
             )
         self._depth += 1
         try:
@@ -144,11 +201,17 @@ class ValueParser:
                 return self.parse_dictionary()
             if parser.parse_optional_keyword("dense"):
                 return self._parse_dense(with_details=False)
+            if (
+                self.next_is("#")
+                and (aliased := self._parse_optional_alias()) is not None
+            ):
+                return aliased
             value = parser.parse_attribute()
-            spelling = self.text[start : parser.pos]
-            if isinstance(value, IntegerAttr) and _is_wrapped(value, spelling):
-                parser.raise_error("the number is too large for its type", start)
-            return to_attribute(cast(Attribute, value))
+            if _has_overflowed(value, self.text[start : start + 2]):
+                parser.raise_error(_TOO_LARGE, start)
+            return to_attribute(value)
+        except OverflowError:
+            parser.raise_error(_TOO_LARGE, start)
         except VerifyException as error:
             parser.raise_error(str(error), start)
         finally:
@@ -170,14 +233,16 @@ class ValueParser:
             desc = self.parse_descriptor()
         else:
             desc = Descriptor.of(self.parse_tensor_type())
+            if desc.dtype is DataType.BOOL:
+                literal = literal.with_booleans_as_bytes(desc.element_count or 0)
         data = literal.to_bytes(self.parser, desc)
         if len(data) == desc.byte_count:
             return Weights.from_bytes(desc, data)
         return Weights.splat(desc, data)
 
     def parse_descriptor(self) -> Descriptor:
-        start, type = self.parser.pos, self.parse_tensor_type()
-        return self.checked(type, self.parse_dictionary(), start)
+        type = self.parse_tensor_type()
+        return Descriptor.of(type, self.parse_details(type))
 
     def parse_tensor_type(self) -> Attribute:
         def parse() -> Attribute:
@@ -193,11 +258,14 @@ class ValueParser:
             self.parser.raise_error(str(error), at)
 
 
-def _is_wrapped(value: Attribute, spelling: str) -> bool:
-    """Whether xDSL took a decimal that is too large for a negative number."""
-    number = cast(IntegerAttr, value)
-    is_decimal = spelling[0].isdigit() and not spelling.startswith("0x")
-    return is_decimal and number.value.data < 0 and number.type.bitwidth > 1  # pyright: ignore
+def _has_overflowed(value: Attribute, start: str) -> bool:
+    """Whether xDSL took a large decimal for a negative number, or for infinity."""
+    is_decimal = start[0].isdigit() and start != "0x"
+    if isa(value, IntegerAttr):
+        return is_decimal and value.value.data < 0 and value.type != i1
+    if isa(value, FloatAttr):
+        return (is_decimal or start[0] == "-") and math.isinf(value.value.data)
+    return False
 
 
 class ValuePrinter:
@@ -241,12 +309,11 @@ class ValuePrinter:
             ):
                 return literals.format_finite_float(attribute.value.data, f32)
             case ArrayAttr():
-                items = cast(ArrayAttr, attribute).data
-                return f"[{', '.join(map(self.value, items))}]"
+                return f"[{', '.join(map(self.value, attribute.data))}]"
             case DictionaryAttr():
                 return self.dictionary(attribute.data)
             case _:
-                return str(cast(Attribute, attribute))
+                return str(attribute)
 
     def _weights(self, weights: Weights) -> str:
         desc, described = weights.desc, self.descriptor(weights.desc)
@@ -262,4 +329,4 @@ class ValuePrinter:
         return f"#ge.tensor<{literal} : {described}>"
 
 
-_key = cache(literals.format_key)
+_key = lru_cache(maxsize=4096)(literals.format_key)
