@@ -16,12 +16,10 @@ config.test_source_root = root
 config.test_exec_root = os.path.join(root, "build", "lit")
 # These match base names at any depth, so a source folder's name would also drop its
 # mirror under test/. Hidden folders such as .venv hold xDSL's own tests.
-config.excludes = [
-    "Inputs",
-    "build",
-    "venv",
-    *(n for n in os.listdir(root) if n[0] == "."),
-]
+config.excludes = ["Inputs", "build", "venv"]
+config.excludes += [name for name in os.listdir(root) if name.startswith(".")]
+# A package with a suite of its own, which test/test_examples.py installs and runs.
+config.excludes += ["double_neg"]
 
 # The commands are those of the Python that runs lit, activated or not.
 config.environment["PATH"] = os.pathsep.join(

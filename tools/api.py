@@ -13,6 +13,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.memory_plan import warn_if_plan_goes_stale
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import (
     Diagnostic,
@@ -26,6 +27,7 @@ from xdsl_ge.formats.mlir import Style, parse_mlir, print_mlir
 from xdsl_ge.formats.streams import write_file
 from xdsl_ge.tools import passes as _passes
 from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.running import run
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.builder import GraphBuilder
 from xdsl_ge.transforms.edits import (
@@ -49,6 +51,7 @@ __all__ = [
     "parse",
     "remove_node",
     "replace_value",
+    "run",
     "run_pipeline",
     "save",
     "to_text",
@@ -123,7 +126,7 @@ def run_pipeline(
     diagnostics: list[Diagnostic] = []
     ctx = _context()
     verify(module)
-    with handle_diagnostics(diagnostics.append):
+    with handle_diagnostics(diagnostics.append), warn_if_plan_goes_stale(module):
         try:
             for current in passes:
                 current.apply(ctx, module)

@@ -1,7 +1,5 @@
 """What `canonicalize` does to a TransData or a Cast whose result is its input again."""
 
-from weakref import WeakKeyDictionary
-
 from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
@@ -18,8 +16,10 @@ from xdsl_ge.transforms.edits import make_copy, replace_value
 
 report = Reporter("canonicalize")
 
-# xDSL gives a pattern no state for one run, but it does make a rewriter for each sweep.
-_sharing = WeakKeyDictionary[PatternRewriter, Sharing]()
+
+def _sharing_for(rewriter: PatternRewriter) -> Sharing:
+    # xDSL gives a pattern no state for a run, but it makes a rewriter for each sweep.
+    return vars(rewriter).setdefault("ge_sharing", Sharing())
 
 
 def _why_it_stays(node: ge.Conversion) -> str | None:
@@ -54,7 +54,7 @@ def _bypass(
     source, result = first.operands[0], last.results[0]
     if source is result:
         return  # A cycle of conversions has no input to give.
-    sharing = _sharing.setdefault(rewriter, Sharing())
+    sharing = _sharing_for(rewriter)
     is_only_reader = source.has_one_use() and (
         first is last or first.results[0].has_one_use()
     )

@@ -1,0 +1,180 @@
+"""
+Times whole ge-opt processes side by side with their peers, and prints the table of
+docs/performance.md. The ONNX peers come with `pip install '.[peers]'`.
+
+usage: python benchmarks/compare.py [--quick] [--dumps FOLDER]
+"""
+
+import argparse
+import importlib.util
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from rich.console import Console
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+GE_OPT, XDSL_OPT = BIN / "ge-opt", BIN / "xdsl-opt"
+PIPELINE = [GE_OPT, "--pass", "ge-pipeline"]
+LIBRARY_PARSE = [
+    sys.executable,
+    "-c",
+    "import sys; from google.protobuf import text_format; "
+    "from xdsl_ge.formats.ge_ir_pb2 import ModelDef; "
+    "text_format.Parse(open(sys.argv[1]).read(), ModelDef())",
+]
+
+console = Console(stderr=True)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(command):
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    errors = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed:\n{errors.decode()}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 10**6)
+
+
+def side_by_side(*commands, repeats=3):
+    """The best run of each. They take turns, so that all see the same load."""
+    with console.status(" ".join(Path(word).name for word in commands[0])):
+        rounds = [[run(command) for command in commands] for _ in range(repeats)]
+    return [min(costs) for costs in zip(*rounds, strict=True)]
+
+
+def _write(shape, size, name):
+    import graphs
+
+    from xdsl_ge.tools import api
+
+    if name.endswith(".onnx"):
+        graphs.write_onnx_chain(size, name)
+    elif name.endswith(".mlir"):
+        module = getattr(graphs, shape)(size)
+        Path(name).write_text(api.to_text(module, generic="generic" in name))
+    else:
+        api.save(getattr(graphs, shape)(size), name)
+
+
+def make(shape, size, extension):
+    """In another process, since a child's peak memory starts from its parent's."""
+    name = f"{shape}{size}.{extension}"
+    with console.status(f"generating {name}"):
+        writer = multiprocessing.Process(target=_write, args=(shape, size, name))
+        writer.start()
+        writer.join()
+    return name
+
+
+def row(work, ours, against, ratio, target="", is_met=None):
+    verdict = "" if is_met is None else "met" if is_met else "**missed**"
+    cells = work, f"{ours.seconds:.2f} s", against, f"{ratio:.2f}", target, verdict
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def against_library(work, file, target=None):
+    ours, peer = side_by_side(
+        [*PIPELINE, file, "-o", "out.txt"], [*LIBRARY_PARSE, file]
+    )
+    ratio = ours.seconds / peer.seconds
+    goal = (f"at most {target}", ratio <= target) if target else ()
+    row(work, ours, f"`text_format.Parse`, {peer.seconds:.2f} s", ratio, *goal)
+
+
+def text_pipeline(size):
+    for shape in ("mixed", "fanout", "chain"):
+        small, large = make(shape, size, "txt"), make(shape, 10 * size, "txt")
+        against_library(f"ge_proto, `{shape}`, {size:,} nodes", small, 0.75)
+        commands = [[*PIPELINE, file, "-o", "out.txt"] for file in (small, large)]
+        base, ours = side_by_side(*commands, repeats=2)
+        ratio = ours.seconds / base.seconds
+        work = f"the same, {10 * size:,} nodes, in {ours.megabytes:.0f} MB"
+        goal = "at most 12, under 2 GB", ratio <= 12 and ours.megabytes < 2000
+        row(work, ours, f"{size:,} nodes, {base.seconds:.2f} s", ratio, *goal)
+        os.remove(large)
+    against_library(
+        f"ge_proto, `distinct`, {size:,} nodes", make("distinct", size, "txt")
+    )
+
+
+def binary_chain(size):
+    if not all(map(importlib.util.find_spec, ("onnxsim", "onnxslim"))):
+        console.print("skipping onnxsim and onnxslim: install the extra `peers`")
+        return
+    air, onnx = make("chain", size, "air"), make("chain", size, "onnx")
+    peers = {name: [BIN / name, onnx, "out.onnx"] for name in ("onnxsim", "onnxslim")}
+    ours, *costs = side_by_side([*PIPELINE, air, "-o", "out.air"], *peers.values())
+    for name, peer in zip(peers, costs, strict=True):
+        ratio = ours.seconds / peer.seconds
+        work = f"`.air`, `chain`, {size:,} nodes"
+        row(work, ours, f"{name}, {peer.seconds:.2f} s", ratio, "under 1", ratio < 1)
+
+
+def mlir_text(size):
+    for shape in ("mixed", "distinct"):
+        custom, generic = make(shape, size, "mlir"), make(shape, size, "generic.mlir")
+        ours, peer = side_by_side([GE_OPT, custom], [XDSL_OPT, generic])
+        ratio = ours.seconds / peer.seconds
+        goal = ("at most 0.25", ratio <= 0.25) if shape == "mixed" else ()
+        work = f"`.mlir`, `{shape}`, {size:,} nodes"
+        row(work, ours, f"`xdsl-opt`, generic form, {peer.seconds:.2f} s", ratio, *goal)
+
+
+def start_up():
+    Path("empty.mlir").write_text("builtin.module {}")
+    example = ROOT / "examples" / "data_to_output.mlir"
+    ours, peer = side_by_side(
+        [GE_OPT, "--pass", "memcpy-addr-async", example],
+        [XDSL_OPT, "empty.mlir"],
+        repeats=20,
+    )
+    ratio = ours.seconds / peer.seconds
+    against = f"`xdsl-opt`, empty module, {peer.seconds:.2f} s"
+    row("a small lit test", ours, against, ratio, "at most 1.3", ratio <= 1.3)
+
+
+def weights(megabytes):
+    file = make("heavy", megabytes, "air")
+    (ours,) = side_by_side([*PIPELINE, file, "-o", "out.air"], repeats=1)
+    ratio = ours.megabytes / (os.path.getsize(file) / 10**6)
+    work = f"`.air` with {megabytes} MB of weights, in {ours.megabytes:.0f} MB"
+    row(work, ours, "the file's size", ratio, "under 4", ratio < 4)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a hundredth of the size")
+    parser.add_argument("--dumps", type=Path, help="also time each ge_proto file here")
+    args = parser.parse_args()
+    dumps = sorted(args.dumps.resolve().glob("*ge_proto*.txt")) if args.dumps else []
+    size = 100 if args.quick else 10_000
+    print("| work | ge-opt | against | ratio | target | |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        text_pipeline(size)
+        for dump in dumps:
+            kilobytes = dump.stat().st_size // 1000
+            against_library(f"ge_proto, `{dump.stem[:19]}`, {kilobytes} kB", dump)
+        binary_chain(size)
+        mlir_text(size)
+        start_up()
+        weights(size // 20)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,310 @@
+// RUN: ge-opt --pass canonicalize %s | filecheck %s
+// RUN: xdsl-opt -p canonicalize %s | filecheck %s
+// RUN: ge-opt --pass canonicalize --verify-diagnostics %s
+
+!nchw = tensor<1x20x4x4xf16, #ge.layout<NCHW>>
+!blocked = tensor<1x2x4x4x16xf16, #ge.layout<NC1HWC0 from NCHW [1, 20, 4, 4]>>
+!nhwc = tensor<1x4x4x20xf16, #ge.layout<NHWC from NCHW [1, 20, 4, 4]>>
+!fractal = tensor<32x1x16x16xf16, #ge.layout<FRACTAL_Z from NCHW [1, 20, 4, 4]>>
+#pack = {src_format = "NCHW", dst_format = "NC1HWC0"}
+#unpack = {src_format = "NC1HWC0", dst_format = "NCHW"}
+#permute = {src_format = "NCHW", dst_format = "NHWC"}
+#permute_back = {src_format = "NHWC", dst_format = "NCHW"}
+#idle = {src_format = "NCHW", dst_format = "NCHW"}
+
+// CHECK-LABEL: "an_idle_transdata"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "an_idle_transdata" {
+  %x = ge.Data() -> !nchw
+  // expected-remark@+1 {{removed: it changes nothing}}
+  %a = ge.TransData(%x) #idle -> !nchw
+  ge.Op<Use> "use"(%a)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "an_idle_cast"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "an_idle_cast" {
+  %x = ge.Data() -> !nchw
+  // expected-remark@+1 {{removed: it changes nothing}}
+  %a = ge.Cast(%x) {dst_type = f16} -> !nchw
+  ge.Op<Use> "use"(%a)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "a_cast_whose_output_is_not_inferred_yet"
+// CHECK:       ge.Op<Use> "use"(%a)
+ge.graph "a_cast_whose_output_is_not_inferred_yet" {
+  %x = ge.Data() -> !nchw
+  %a = ge.Cast(%x) {dst_type = f32} -> !nchw
+  ge.Op<Use> "use"(%a)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "equal_format_names_but_other_groups"
+// CHECK:       ge.Op<Use> "use"(%a)
+ge.graph "equal_format_names_but_other_groups" {
+  %x = ge.Data() -> !fractal
+  %a = ge.TransData(%x) {src_format = "FRACTAL_Z", dst_format = "FRACTAL_Z"}
+      -> tensor<32x1x16x16xf16, #ge.layout<FRACTAL_Z:2 from NCHW [1, 20, 4, 4]>>
+  ge.Op<Use> "use"(%a)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "formats_that_the_descriptors_do_not_show_yet"
+// CHECK:       ge.Op<Use> "use"(%a)
+ge.graph "formats_that_the_descriptors_do_not_show_yet" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #permute -> !nchw
+  ge.Op<Use> "use"(%a)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "a_control_edge"
+// CHECK:       ge.Op<Use> "use"(%a)
+ge.graph "a_control_edge" {
+  %x = ge.Data() -> !nchw
+  %n = ge.NoOp() -> !ge.control
+  // expected-remark@+1 {{kept although it changes nothing: it has control edges}}
+  %a = ge.TransData(%x) after(%n) #idle -> !nchw
+  ge.Op<Use> "use"(%a)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "pad_then_crop"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "pad_then_crop" {
+  %x = ge.Data() -> !nchw
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.TransData(%x) #pack -> !blocked
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.TransData(%a) #unpack -> !nchw
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "permute_and_back"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "permute_and_back" {
+  %x = ge.Data() -> !nchw
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.TransData(%x) #permute -> !nhwc
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.TransData(%a) #permute_back -> !nchw
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "crop_then_pad"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "crop_then_pad" {
+  %x = ge.Data() -> !blocked
+  %a = ge.TransData(%x) #unpack -> !nchw
+  // expected-remark@+1 {{the first crops what the second pads}}
+  %b = ge.TransData(%a) #pack -> !blocked
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "full_blocks_have_nothing_to_crop"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "full_blocks_have_nothing_to_crop" {
+  %x = ge.Data() -> tensor<1x2x4x4x16xf16, #ge.layout<NC1HWC0>>
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.TransData(%x) #unpack -> tensor<1x32x4x4xf16, #ge.layout<NCHW>>
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.TransData(%a) #pack -> tensor<1x2x4x4x16xf16, #ge.layout<NC1HWC0>>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "an_edge_between_them_reshapes"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "an_edge_between_them_reshapes" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #permute -> !nhwc
+  // expected-remark@+1 {{the edge between them turns 1x4x4x20xf16 NHWC into 1x2x8x20xf16 NHWC}}
+  %b = ge.TransData(%a) #permute_back : (!nhwc as tensor<1x2x8x20xf16, #ge.layout<NHWC>>) -> !nchw
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "their_groups_differ"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "their_groups_differ" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) {src_format = "NCHW", dst_format = "FRACTAL_Z"} -> !fractal
+  // expected-remark@+1 {{their groups differ}}
+  %b = ge.TransData(%a) {src_format = "FRACTAL_Z", dst_format = "NCHW", groups = 2} -> !nchw
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "their_block_sizes_differ"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "their_block_sizes_differ" {
+  %x = ge.Data() -> tensor<1x1x4x4x32xf16, #ge.layout<NC1HWC0>>
+  %a = ge.TransData(%x) #unpack -> tensor<1x32x4x4xf16, #ge.layout<NCHW>>
+  // expected-remark@+1 {{they turn 1x1x4x4x32xf16 NC1HWC0 into 1x2x4x4x16xf16}}
+  %b = ge.TransData(%a) #pack -> tensor<1x2x4x4x16xf16, #ge.layout<NC1HWC0>>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "a_format_that_may_lose_values"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "a_format_that_may_lose_values" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) {src_format = "NCHW", dst_format = "NYUV"} -> tensor<320xf16, #ge.layout<NYUV>>
+  // expected-remark@+1 {{it is not known that NYUV keeps every element}}
+  %b = ge.TransData(%a) {src_format = "NYUV", dst_format = "NCHW"} -> !nchw
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "f16_through_f32"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "f16_through_f32" {
+  %x = ge.Data() -> tensor<4xf16>
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.Cast(%x) -> tensor<4xf32>
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.Cast(%a) -> tensor<4xf16>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "i32_through_f64"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "i32_through_f64" {
+  %x = ge.Data() -> tensor<4xi32>
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.Cast(%x) -> tensor<4xf64>
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.Cast(%a) -> tensor<4xi32>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "i1_through_i8"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "i1_through_i8" {
+  %x = ge.Data() -> tensor<4xi1>
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.Cast(%x) -> tensor<4xi8>
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.Cast(%a) -> tensor<4xi1>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "ui8_through_i16"
+// CHECK-NEXT:  ge.Data
+// CHECK-NEXT:  ge.Op<Use> "use"(%x)
+ge.graph "ui8_through_i16" {
+  %x = ge.Data() -> tensor<4xui8>
+  // expected-remark@+1 {{removed: "b" undid it}}
+  %a = ge.Cast(%x) -> tensor<4xi16>
+  // expected-remark@+1 {{removed: it undoes "a"}}
+  %b = ge.Cast(%a) -> tensor<4xui8>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "f32_through_f16"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "f32_through_f16" {
+  %x = ge.Data() -> tensor<4xf32>
+  %a = ge.Cast(%x) -> tensor<4xf16>
+  // expected-remark@+1 {{f16 cannot hold every f32}}
+  %b = ge.Cast(%a) -> tensor<4xf32>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "f16_through_bf16"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "f16_through_bf16" {
+  %x = ge.Data() -> tensor<4xf16>
+  %a = ge.Cast(%x) -> tensor<4xbf16>
+  // expected-remark@+1 {{bf16 cannot hold every f16}}
+  %b = ge.Cast(%a) -> tensor<4xf16>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "i32_through_f32"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "i32_through_f32" {
+  %x = ge.Data() -> tensor<4xi32>
+  %a = ge.Cast(%x) -> tensor<4xf32>
+  // expected-remark@+1 {{f32 cannot hold every i32}}
+  %b = ge.Cast(%a) -> tensor<4xi32>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "f16_through_i64"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "f16_through_i64" {
+  %x = ge.Data() -> tensor<4xf16>
+  %a = ge.Cast(%x) -> tensor<4xi64>
+  // expected-remark@+1 {{i64 cannot hold every f16}}
+  %b = ge.Cast(%a) -> tensor<4xf16>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "i8_through_ui32"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "i8_through_ui32" {
+  %x = ge.Data() -> tensor<4xi8>
+  %a = ge.Cast(%x) -> tensor<4xui32>
+  // expected-remark@+1 {{ui32 cannot hold every i8}}
+  %b = ge.Cast(%a) -> tensor<4xi8>
+  ge.Op<Use> "use"(%b)
+  ge.NetOutput()
+}
+
+// CHECK-LABEL: "the_first_stays_for_its_other_consumer"
+// CHECK:       ge.Op<Use> "use"(%x, %a)
+ge.graph "the_first_stays_for_its_other_consumer" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #pack -> !blocked
+  %b = ge.TransData(%a) #unpack -> !nchw // expected-remark {{removed}}
+  ge.Op<Use> "use"(%b, %a)
+}
+
+// CHECK-LABEL: "a_reshape_on_the_way_in_stays_on_the_edge"
+// CHECK:       ge.Relu "r"(%x) : (tensor<320xf16> as tensor<1x20x4x4xf16, #ge.layout<NCHW>>)
+ge.graph "a_reshape_on_the_way_in_stays_on_the_edge" {
+  %x = ge.Data() -> tensor<320xf16>
+  %a = ge.TransData(%x) #idle : (tensor<320xf16> as !nchw) -> !nchw // expected-remark {{removed}}
+  %r = ge.Relu(%a) -> !nchw
+}
+
+// CHECK-LABEL: "a_buffer_that_is_needed_comes_from_a_plain_copy"
+// CHECK:       ge.Identity "a"(%x)
+// CHECK:       ge.Identity "b"(%v)
+// CHECK:       ge.Identity "c"(%r)
+// CHECK:       ge.NetOutput "out"(%a, %read, %m, %r)
+ge.graph "a_buffer_that_is_needed_comes_from_a_plain_copy" {
+  %x = ge.Data() -> !nchw
+  %a = ge.Cast(%x) -> !nchw // expected-remark {{cannot live in the caller's output buffer}}
+  %v = ge.Variable() -> !nchw
+  %b = ge.Cast(%v) -> !nchw // expected-remark {{its input may be overwritten}}
+  %read = ge.Relu(%b) -> !nchw
+  %r = ge.Relu(%x) -> !nchw
+  %c = ge.Cast(%r) -> !nchw // expected-remark {{a consumer needs a buffer of its own}}
+  %m = ge.Merge(%c) -> !nchw
+  %d = ge.Cast(%r) -> !nchw // expected-remark {{removed: it changes nothing}}
+  ge.NetOutput "out"(%a, %read, %m, %d)
+}
