@@ -63,7 +63,9 @@ def find_conflicts(root: ge.Graph, *, zero_copy: bool = True) -> list[Conflict]:
 
 def conflicts_in(memory: Memory) -> list[Conflict]:
     found = list(_Finder(memory).find())
-    position = {node: i for i, node in enumerate(memory.effects)} if found else {}
+    position: dict[ge.Node | ge.Graph, int] = {
+        node: index for index, node in enumerate(memory.effects if found else ())
+    }
     return sorted(found, key=lambda conflict: position.get(conflict.node, -1))
 
 

@@ -138,13 +138,11 @@ class Lifetimes:
         if isinstance(holder, ge.While):
             # The condition must leave every loop value as it is, and the body each one
             # that it does not return.
-            output = graph.net_output
-            is_body = graph is holder.body and isinstance(output, ge.NetOutput)
-            returned = (
-                {output.parent_index(port) for port, _ in output.connected_inputs()}
-                if is_body
-                else ()
-            )
+            returned: set[int | None] = set()
+            if graph is holder.body and isinstance(
+                end := graph.net_output, ge.NetOutput
+            ):
+                returned.update(end.parent_index(p) for p, _ in end.connected_inputs())
             for port, value in holder.connected_inputs():
                 if port in returned or not self._is_wanted(memory.buffers.of[value]):
                     continue

@@ -53,7 +53,7 @@ class Overlap(NamedTuple):
 class _Slice(NamedTuple):
     contest: int
     first_writer: int
-    count: int
+    size: int
 
 
 def find_overlaps(schedule: Schedule, contests: Sequence[Contest]) -> Iterator[Overlap]:
