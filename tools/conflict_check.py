@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.memory import Conflict, find_conflicts
 from xdsl_ge.analysis.memory.buffers import Buffer, Buffers
+from xdsl_ge.analysis.memory.effects import Role, role_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted
 
 _INPUT = ""
 """The origin of a conflict that no pass brought in."""
+
+
+def _is_race(conflict: Conflict) -> bool:
+    """
+    An unordered assignment is only a warning in a graph, but a fault in the pass that
+    lost the order. One run by value would seldom show it.
+    """
+    node = conflict.node
+    is_assignment = isinstance(node, ge.Node) and role_of(node) is Role.ASSIGNMENT
+    return conflict.kind == "ambiguous" and is_assignment
 
 
 class _Findings(NamedTuple):
@@ -24,13 +35,13 @@ class _Findings(NamedTuple):
     @staticmethod
     def of(graph: ge.Graph, zero_copy: bool) -> _Findings:
         found = find_conflicts(graph, zero_copy=zero_copy)
-        conflicts = [conflict for conflict in found if not conflict.is_warning]
+        conflicts = [c for c in found if not c.is_warning or _is_race(c)]
         warnings = [conflict for conflict in found if conflict.is_warning]
         return _Findings(conflicts, warnings, Buffers(graph).of if conflicts else {})
 
     def buffer(self, conflict: Conflict) -> Buffer:
-        assert conflict.value is not None
-        return self.buffers[conflict.value]
+        value = conflict.value or cast(ge.Node, conflict.node).data_operands[0]
+        return self.buffers[value]
 
 
 class ConflictCheck:
@@ -71,7 +82,8 @@ class ConflictCheck:
 
     def gaps(self) -> list[str]:
         gaps: list[str] = []
-        if old := sum(origin == _INPUT for origin in self._origins.values()):
+        given = (c for c, origin in self._origins.items() if origin == _INPUT)
+        if old := sum(not conflict.is_warning for conflict in given):
             count = counted(old, "conflict")
             gaps.append(f"the buffers of {count} that the input had; see check-memory")
         if warnings := self._now.warnings:

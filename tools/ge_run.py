@@ -9,8 +9,6 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import ModuleOp
-
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import (
     Diagnostic,
@@ -167,12 +165,6 @@ def _read_inputs(texts: Sequence[str]) -> dict[str, ArrayLike]:
     return inputs
 
 
-def _load(path: str, frontend: str | None) -> ModuleOp:
-    if path == "-":
-        return api.load("/dev/stdin", frontend or "mlir")
-    return api.load(path, frontend)
-
-
 def _judge_device_run(graph: ge.Graph, result: Run, zero_copy: bool) -> None:
     """Says what went wrong, and what a run cannot show."""
     from xdsl_ge.analysis.memory import find_conflicts
@@ -211,7 +203,7 @@ def _run(args: argparse.Namespace, progress: Progress) -> None:
 
     progress.step("reading")
     inputs = _read_inputs(args.input)
-    module = _load(args.file, args.frontend)
+    module = api.load(args.file, args.frontend)
     graph = choose_graph(module, args.graph)
     progress.step("running")
     result = run(
@@ -243,12 +235,13 @@ def _run(args: argparse.Namespace, progress: Progress) -> None:
 
 def ge_run(arguments: Sequence[str]) -> int:
     args = _parser().parse_args(arguments)
+    if args.file == "-":
+        args.file, args.frontend = "/dev/stdin", args.frontend or "mlir"
     if (args.output_file or "").lower().endswith(".npy"):
         raise UsageError("-o writes several arrays, so name the file .npz")
 
     def show(diagnostic: Diagnostic) -> None:
-        name = "<stdin>" if args.file == "-" else args.file
-        print(diagnostic.render(name), file=sys.stderr)
+        print(diagnostic.render(args.file), file=sys.stderr)
 
     with Progress() as progress, handle_diagnostics(show):
         try:

@@ -13,10 +13,9 @@ from xdsl_ge.interpreters.runner.evaluator import (
     names_of,
     types_of,
 )
-from xdsl_ge.interpreters.runner.probe import Probe
+from xdsl_ge.interpreters.runner.probe import SEEDS, Probe
 from xdsl_ge.interpreters.runner.wiring import Wiring
 
-_SEEDS = range(16)
 _ENOUGH_PROBES = 3
 _BUDGET = 2 * 10**8
 """In the units of `Probe.cost`: about a second."""
@@ -32,7 +31,7 @@ class ResultCheck:
         self._graph, self._wiring = graph, Wiring(graph)
         self._probes: list[Probe] = []
         unseen, spent, problem = set(self._wiring.sources), 0, ""
-        for seed in _SEEDS:
+        for seed in SEEDS:
             is_enough = len(self._probes) >= _ENOUGH_PROBES or spent > _BUDGET
             if (is_enough and not unseen) or (
                 spent > _BUDGET and seed > _ENOUGH_PROBES
@@ -84,7 +83,7 @@ class ResultCheck:
     def _blind_spots(self) -> list[str]:
         nodes, probes, gaps = self._graph.all_nodes(), self._probes, list[str]()
         if unknown := [node for node in nodes if not can_run(node)]:
-            gaps.append(f"what {types_of(unknown)} compute, for want of a kernel")
+            gaps.append(f"the values of ops without a kernel: {types_of(unknown)}")
         if stripped := list(filter(is_stripped, nodes)):
             count = counted(len(stripped), "constant")
             gaps.append(

@@ -14,7 +14,7 @@ from xdsl_ge.interpreters.kernels import KernelError, has_kernel, run_kernel
 
 STREAM_SWITCHES = (ge.StreamSwitch, ge.StreamSwitchN)
 _SIGNALS = (ge.NoOp, ge.Send, ge.Recv, ge.StreamActive, *STREAM_SWITCHES)
-_MAX_LISTED = 8
+_MAX_LISTED = 4
 
 
 def is_call(node: ge.Node) -> bool:

@@ -42,8 +42,6 @@ class Form(NamedTuple):
         """NaN, true, or an integer so large that it ends a counting loop."""
         if self.dtype.kind in "iu":
             element = np.frombuffer(b"\x7f" * self.dtype.itemsize, self.dtype)
-        elif self.dtype.kind == "S":
-            element = np.zeros(1, self.dtype)
         else:
             with np.errstate(all="ignore"):
                 element = np.array([np.nan]).astype(self.dtype)

@@ -17,7 +17,10 @@ from xdsl_ge.interpreters.runner.memory import ValueMemory
 from xdsl_ge.interpreters.runner.results import results_of
 from xdsl_ge.interpreters.runner.stand_ins import StandIns, digest
 
-MAX_ITERATIONS = 1000
+SEEDS = range(16)
+_COUNTED = len(SEEDS) // 2
+
+_MAX_ITERATIONS = 1000
 
 _MAX_BYTES = 2**28
 """As for constant folding, so that what it computes is computed here too."""
@@ -61,13 +64,6 @@ class Probe:
                 node.output_desc(0), "variable", variable_name(node)
             )
 
-        # The caller binds inputs by index, so a pass is free to rename them.
-        inputs: dict[ge.Node, Array] = {}
-        seen: Counter[str] = Counter()
-        for node in input_nodes(root):
-            seen[index := str(node.get("index"))] += 1
-            inputs[node] = stand_ins.tensor(node.output_desc(0), index, seen[index])
-
         self.results = results_of(root)
         self.formats = [
             (
@@ -79,10 +75,22 @@ class Probe:
         ]
         memory = ValueMemory(load)
         executor = Executor(
-            root, self.results, memory, stand_ins, MAX_ITERATIONS, self._record
+            root, self.results, memory, stand_ins, _MAX_ITERATIONS, self._record
         )
-        self.run = executor.run(1, inputs)
+        self.run = executor.run(1, self._inputs(root))
         self.refusals = stand_ins.refusals
+
+    def _inputs(self, root: ge.Graph) -> dict[ge.Node, Array]:
+        # The caller binds inputs by index, so a pass is free to rename them.
+        nodes = sorted(input_nodes(root), key=lambda node: str(node.get("index")))
+        inputs: dict[ge.Node, Array] = {}
+        for place, node in enumerate(nodes):
+            array = self._stand_ins.tensor(node.output_desc(0), "input", place)
+            # Chance would miss some branches of a Case, so every other seed counts.
+            if array.size == 1 and array.dtype.kind in "iu" and self.seed % 2 == 0:
+                array = np.full_like(array, (self.seed // 2 + place) % _COUNTED)
+            inputs[node] = array
+        return inputs
 
     def _record(self, node: ge.Node, outputs: Sequence[Array | None]) -> None:
         self._counts[node] += 1

@@ -13,6 +13,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.evaluator import describe_array
+from xdsl_ge.interpreters.runner.samples import OPAQUE
 
 _TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-12}
 """The relative error that rounding explains, by the bytes of a float."""
@@ -106,6 +107,9 @@ def mismatch(
         return None
     if expected is None or found is None:
         return f"is {'dead' if found is None else 'live'}, but should not be"
+    if OPAQUE in (expected.dtype, found.dtype):
+        is_same = expected.dtype == found.dtype and expected == found
+        return None if is_same else "is computed in another way"
     if (expected.dtype, expected.shape) != (found.dtype, found.shape):
         return f"is {describe_array(found)}, but should be {describe_array(expected)}"
     unequal = _unequal(expected, found, is_exact)

@@ -13,6 +13,9 @@ import numpy as np
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import Array
 
+OPAQUE = np.dtype("S32")
+"""The type of a fingerprint that stands for a whole tensor which cannot be made."""
+
 _POOL_SIZE = 2**16
 
 

@@ -53,20 +53,23 @@ class Frame:
 
     def _cycle_among(self, stuck: list[Step]) -> GeError:
         before = {later: step for step in stuck for later in self.successors[step]}
-        step, seen = stuck[0], set[Step]()
-        while step not in seen:
-            seen.add(step)
+        step, path = stuck[0], dict[Step, int]()
+        while step not in path:
+            path[step] = len(path)
             step = before[step]
-        loops = [found for found in seen if isinstance(found, Frame)]
+        loops = [s for s in list(path)[path[step] :] if isinstance(s, Frame)]
         if not loops:
             problem = "it is on a cycle that no NextIteration breaks, so it never runs"
             return GeError(problem, next(nodes_of(step)))
-        loop = min(loops, key=lambda frame: frame.name)
-        return GeError(
-            f"its loop {quote(loop.name)} waits for a cycle or for its own result; "
-            "each loop needs a frame_name of its own",
-            next(loop.nodes()),
-        )
+        return _waits_for_itself(min(loops, key=lambda frame: frame.name))
+
+
+def _waits_for_itself(loop: Frame) -> GeError:
+    return GeError(
+        f"its loop {quote(loop.name)} waits for its own result; "
+        "each loop needs a frame_name of its own",
+        next(loop.nodes()),
+    )
 
 
 def nodes_of(step: Step) -> Iterator[ge.Node]:
@@ -79,7 +82,9 @@ def outermost_frame(graph: ge.Graph) -> Frame:
         for source in map(ge.producer, node.operand_values):
             if frames[source] is not frame:
                 _connect(source, frames[source], node, frame)
-            elif role_of(source) is not Role.NEXT_ITERATION:
+            elif (role := role_of(source)) is Role.EXIT and frame is not top:
+                raise _waits_for_itself(frame)
+            elif role is not Role.NEXT_ITERATION:
                 frame.successors[source].append(node)
     return top
 

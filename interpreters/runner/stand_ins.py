@@ -13,10 +13,7 @@ from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
 from xdsl_ge.interpreters.arrays import Array, numpy_type
 from xdsl_ge.interpreters.runner.evaluator import Evaluator, can_run
-from xdsl_ge.interpreters.runner.samples import fingerprint, guess_shape, sample
-
-_OPAQUE = np.dtype("S32")
-"""The type of a hash that stands for a whole tensor which cannot be made."""
+from xdsl_ge.interpreters.runner.samples import OPAQUE, fingerprint, guess_shape, sample
 
 _UNKNOWN_DIMENSION = 2
 
@@ -42,10 +39,10 @@ class StandIns(Evaluator):
         seed = fingerprint(self._seed, *identity)
         shape = [_UNKNOWN_DIMENSION if n == -1 else n for n in guess_shape(desc)]
         if desc.dtype.numpy_name is None or min(shape, default=0) < 0:
-            return np.array(seed, _OPAQUE)
+            return np.array(seed, OPAQUE)
         dtype = numpy_type(desc.dtype)
         if math.prod(n or 1 for n in shape) * dtype.itemsize > self.max_bytes:
-            return np.array(seed, _OPAQUE)
+            return np.array(seed, OPAQUE)
         return sample(seed, dtype, shape)
 
     def constant(self, node: ge.Const) -> Array:
@@ -56,7 +53,7 @@ class StandIns(Evaluator):
         except GeError as error:
             self._refused(node, error)
             content = hashlib.sha256(weights.data.content).digest()
-            return np.array(fingerprint(str(weights.desc), content), _OPAQUE)
+            return np.array(fingerprint(str(weights.desc), content), OPAQUE)
 
     def read(self, edge: ge.InputPort, array: Array) -> Array:
         try:
@@ -65,24 +62,26 @@ class StandIns(Evaluator):
             return array
 
     def choice(self, edge: ge.InputPort, array: Array) -> int:
-        if array.dtype != _OPAQUE and array.size == 1:
+        if array.dtype != OPAQUE and array.size == 1:
             return super().choice(edge, array)
         self.refusals[edge.node] = f"input {edge.port} is not one known element"
         choices = len(edge.node.subgraphs) or edge.node.output_count
         return fingerprint(self._seed, digest(array))[0] % max(choices, 2)
 
     def compute(self, node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
-        if node.output_count and can_run(node):
-            try:
-                return Evaluator(self.max_bytes).compute(node, inputs)
-            except GeError as error:
-                self._refused(node, error)
-                return self._outputs(node, self._call(node, inputs))
-        self.calls[node] = self._call(node, inputs)
-        return self._outputs(node, self.calls[node])
+        if not node.output_count or not can_run(node):
+            self.calls[node] = self._call(node, inputs)
+            return self._outputs(node, self.calls[node])
+        try:
+            return Evaluator(self.max_bytes).compute(node, inputs)
+        except GeError as error:
+            self._refused(node, error)
+        if any(array is not None and array.dtype == OPAQUE for array in inputs):
+            self.refusals[node] = "an input is too large, or of unknown rank or type"
+        return self._outputs(node, self._call(node, inputs))
 
     def assigned(self, node: ge.Node, old: Array | None, value: Array) -> Array:
-        if old is None or _OPAQUE not in (old.dtype, value.dtype):
+        if old is None or OPAQUE not in (old.dtype, value.dtype):
             try:
                 return super().assigned(node, old, value)
             except GeError as error:

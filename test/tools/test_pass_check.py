@@ -1,0 +1,351 @@
+"""`--check-passes` catches broken passes, accepts sound ones, and admits its gaps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pytest
+from random_graphs import random_graph
+from small_graphs import expand, graph
+from xdsl.context import Context
+from xdsl.dialects.builtin import StringAttr
+from xdsl.passes import ModulePass
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
+from xdsl_ge.tools import api
+from xdsl_ge.tools.ge_opt import GeOptMain
+from xdsl_ge.tools.pass_check import PassChecker
+from xdsl_ge.tools.passes import available_passes, parse_passes
+from xdsl_ge.transforms.edits import insert_before
+
+
+@dataclass(frozen=True)
+class Edit(ModulePass):
+    """Calls a function with the nodes of these names."""
+
+    name = "edit"
+    function: Callable
+    names: str
+
+    def apply(self, ctx, op):
+        nodes = {n.node_name: n for g in ge.root_graphs(op) for n in g.all_nodes()}
+        self.function(*(nodes[name] for name in self.names.split()))
+
+
+def check(module, *passes):
+    """Gives the warnings."""
+    module = graph(module) if isinstance(module, str) else module
+    found = []
+    with handle_diagnostics(found.append):
+        checker = PassChecker(module)
+        for entry in passes:
+            is_text = isinstance(entry, str)
+            for one in parse_passes(entry, available_passes()) if is_text else [entry]:
+                one.apply(Context(), module)
+                module.verify()
+                checker.after(one, module)
+        checker.finish()
+    return "\n".join(d.message for d in found if d.severity == "warning")
+
+
+def failure(module, *passes):
+    with pytest.raises(GeError) as caught:
+        check(module, *passes)
+    return caught.value.diagnostic.message
+
+
+def swap_inputs(node):
+    first, second = node.inputs
+    node.set_input(0, second)
+    node.set_input(1, first)
+
+
+def bypass(node):
+    api.replace_value(node.results[0], node.input(0))
+    api.remove_node(node)
+
+
+def replace_by(op_type):
+    def replace(node):
+        new = ge.build_node(op_type, "new", node.inputs, node.result_types)
+        insert_before(new, node)
+        api.replace_value(node.results[0], new.results[0])
+        api.remove_node(node)
+
+    return replace
+
+
+def rename(*nodes):
+    for node in nodes:
+        node.properties["name"] = StringAttr(f"renamed_{node.node_name}")
+
+
+ARITHMETIC = """
+  %x = ge.Data() -> F
+  %w = ge.Const() -> F
+  %a = ge.Op<Conv2D>(%x, %w) {groups = 1} -> F
+  %d = ge.Sub(%a, %x) -> F
+  %s = ge.Add(%d, %x) -> F
+  %y = ge.Op<Pooling>(%s) -> F
+  %other = ge.Neg(%x) -> F
+  ge.NetOutput "out"(%other, %y)"""
+
+
+def test_swapped_inputs_name_the_pass_the_output_and_the_node():
+    message = failure(ARITHMETIC, "ge-cse", Edit(swap_inputs, "d"))
+    assert message.startswith("pass edit changed the results: output_1 has ")
+    assert message.endswith('the first to differ is node "d"')
+
+
+@pytest.mark.parametrize(
+    ("edit", "culprit"),
+    [
+        (Edit(swap_inputs, "a"), '"a" (it has no kernel'),
+        (Edit(lambda node: node.set("groups", 2), "a"), '"a" (it has no kernel'),
+        (Edit(replace_by("Mul"), "d"), '"new"'),
+        (Edit(replace_by("Abs"), "other"), '"new"'),
+        (Edit(bypass, "d"), '"s"'),
+        (Edit(swap_inputs, "out"), '"out"'),
+    ],
+)
+def test_the_first_node_that_differs(edit, culprit):
+    assert f"the first to differ is node {culprit}" in failure(ARITHMETIC, edit)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        Edit(swap_inputs, "s"),
+        Edit(replace_by("AddV2"), "s"),
+        Edit(rename, "x a d s y"),
+        Edit(lambda node: node.set("_stream_label", "one"), "a"),
+    ],
+)
+def test_sound_edits_pass_and_the_gaps_are_told(edit):
+    gaps = check(ARITHMETIC, edit)
+    assert "not checked: the values of ops without a kernel: Conv2D (" in gaps
+    assert 'not checked: the weights of 1 constant ("w")' in gaps
+
+
+def test_rounding_is_no_difference_but_a_lost_cast_is():
+    def reassociate(first, second):
+        middle, last = first.input(1), second.input(1)
+        first.set_input(1, last)
+        second.set_input(1, middle)
+
+    nodes = """
+      %a = ge.Data() -> T  %b = ge.Data() -> T  %c = ge.Data() -> T
+      %s = ge.Add(%a, %b) -> T
+      %t = ge.Add(%s, %c) -> T
+      %half = ge.Cast(%a) -> tensor<999xf16>
+      %back = ge.Cast(%half) -> T
+      %y = ge.Neg(%back) -> T
+      ge.NetOutput(%t, %y)""".replace("-> T", "-> tensor<999xf32>")
+    assert check(nodes, Edit(reassociate, "s t")) == ""
+    skip_casts = Edit(lambda y, a: y.set_input(0, a.results[0]), "y a")
+    assert "output_1 has" in failure(nodes, skip_casts)
+
+
+NCHW = "tensor<1x2x2x2xf16, #ge.layout<NCHW>>"
+NHWC = "tensor<1x2x2x2xf16, #ge.layout<NHWC from NCHW [1, 2, 2, 2]>>"
+LAYOUT = f"""
+  %x = ge.Data() -> {NCHW}
+  %t = ge.TransData(%x) {{src_format = "NCHW", dst_format = "NHWC"}} -> {NHWC}
+  %y = ge.Op<Conv2D>(%t) -> {NHWC}
+  ge.NetOutput "out"(%y)"""
+
+
+def test_a_wrong_layout():
+    def relabel(node):
+        node.set_input_descs({0: node.input_desc(0).changed(format=ge.Format("NCHW"))})
+
+    wrong_format = Edit(lambda node: node.set("dst_format", "HWCN"), "t")
+    assert 'the first to differ is node "t"' in failure(LAYOUT, wrong_format)
+    assert 'the first to differ is node "y"' in failure(LAYOUT, Edit(bypass, "t"))
+    assert 'the first to differ is node "y"' in failure(LAYOUT, Edit(relabel, "y"))
+    message = failure(LAYOUT, Edit(relabel, "out"))
+    assert "output_0 is stored as NCHW, but should be NHWC" in message
+
+
+def test_rewriting_what_no_kernel_can_run_is_a_gap_and_no_failure():
+    plain = "tensor<1x16x1x1x1xf16, #ge.layout<NCDHW>>"
+    packed = "tensor<16xf16, #ge.layout<NYUV from NCDHW [1, 16, 1, 1, 1]>>"
+    formats = '{src_format = "NCDHW", dst_format = "NYUV"}'
+    nodes = f"""
+      %x = ge.Data() -> {plain}
+      %t = ge.TransData(%x) {formats} -> {packed}
+      %y = ge.Neg(%t) -> {packed}
+      ge.NetOutput(%y)"""
+    assert "1 node that could not be run" in check(nodes)
+    gaps = check(nodes, Edit(bypass, "t"))
+    assert 'not checked: pass edit, since it rewrote "t", which could not' in gaps
+
+
+BRANCHES = """
+  %i = ge.Data() -> I
+  %x = ge.Data() -> F
+  %y = ge.Case(%i, %x) -> F { BRANCHES }
+  ge.NetOutput(%y)""".replace(
+    "BRANCHES",
+    "".join(
+        f"""ge.graph "g{k}" {{
+          %a = arg(1) -> F
+          %n = ge.Neg(%a) -> F
+          %d{k} = ge.Sub(%a, %n) -> F
+          ge.NetOutput(%d{k})
+        }}"""
+        for k in range(9)
+    ),
+)
+
+
+@pytest.mark.parametrize("k", [0, 3, 7])
+def test_seeds_are_added_until_each_branch_has_run(k):
+    message = failure(BRANCHES, Edit(swap_inputs, f"d{k}"))
+    assert message.endswith(f'node "d{k}" in graph "g{k}"')
+
+
+def test_a_branch_that_no_input_reaches_is_a_gap():
+    gaps = check(BRANCHES, Edit(swap_inputs, "d8"))
+    assert 'not checked: 4 nodes that no input reached ("a", "n", "d8"' in gaps
+
+
+STATE = """
+  %x = ge.Data() -> F
+  %v = ge.Variable() -> F
+  %old, %read = ge.Neg(%v) -> (F, !ge.control)
+  %d = ge.Sub(%x, %x) -> F
+  %e = ge.Sub(%x, %d) -> F
+  %set = ge.Assign(%v, %e) after(%read) -> F
+  %f = ge.Sub(%x, %d) -> F
+  ge.Op<Print> "print"(%f)
+  ge.NetOutput(%old)"""
+
+
+def test_variables_and_side_effects_are_results_too():
+    assert 'variable "v" has' in failure(STATE, Edit(swap_inputs, "e"))
+    assert "is not written" in failure(STATE, Edit(api.remove_node, "set"))
+    message = failure(STATE, Edit(swap_inputs, "f"))
+    assert 'node "print" gets other inputs' in message
+    assert message.endswith('the first to differ is node "f"')
+
+
+def test_a_lost_control_edge_that_opens_a_race():
+    message = failure(STATE, Edit(ge.Node.drop_control_inputs, "set"))
+    assert "pass edit brought in a memory conflict: ambiguous" in message
+
+
+def test_without_a_net_output_the_sinks_count():
+    nodes = """
+      %x = ge.Data() -> F
+      %a = ge.Neg(%x) -> F
+      %b = ge.Sub(%a, %x) -> F
+      %c = ge.Sub(%a, %x) -> F
+      %d = ge.Exp(%x) -> F"""
+    assert check(nodes, Edit(rename, "b"), Edit(api.remove_node, "c")) == ""
+    assert 'output 0 of "b" has' in failure(nodes, Edit(swap_inputs, "b"))
+    assert '"d" is no longer computed' in failure(nodes, Edit(api.remove_node, "d"))
+
+
+def test_a_pass_that_closes_a_cycle():
+    message = failure(ARITHMETIC, Edit(ge.Node.wait_for, "d y"))
+    assert message.startswith("after pass edit the graph no longer runs")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "gap"),
+    [
+        ("%a = ge.Neg(%b) -> F  %b = ge.Neg(%a) -> F", "since it does not run"),
+        (
+            "%c = const(-1.0) -> F\n %y = ge.Sqrt(%c) -> F",
+            "the values of output_0: always NaN or dead",
+        ),
+        (
+            "%c = const(1.0) -> tensor<1000000x1000000xf32>\n"
+            "%y = ge.Neg(%c) -> tensor<1000000x1000000xf32>",
+            "2 nodes that could not be run",
+        ),
+        (
+            "%x = ge.Data() -> tensor<*x!ge.dtype<string>>\n"
+            "%a, %b = ge.Switch(%x, %x) -> (F, F)",
+            "input 1 is not one known element",
+        ),
+        ("%x = ge.Data() -> F  ge.NetOutput(%x)", "1 conflict that the input had"),
+    ],
+)
+def test_any_graph_can_be_checked_with_its_gaps(nodes, gap):
+    assert gap in check(nodes + "\n")
+
+
+def test_a_tensor_that_cannot_be_made_still_shows_a_difference():
+    nodes = ARITHMETIC.replace("-> F", "-> tensor<*xf32>")
+    assert "an input is too large, or of unknown rank or type" in check(nodes)
+    message = failure(nodes, Edit(swap_inputs, "d"))
+    assert "output_1 is computed in another way" in message
+    assert 'the first to differ is node "d"' in message
+
+
+COPY = """
+  %x = ge.Data() -> F
+  %copy = ge.Identity(%x) -> F
+  ge.NetOutput(%copy)"""
+
+
+def test_a_dropped_copy_is_blamed_on_its_pass_and_not_on_a_later_one():
+    message = failure(COPY, Edit(bypass, "copy"), Edit(rename, "x"), "subgraph")
+    assert "pass edit brought in a memory conflict: two homes" in message
+
+
+def test_a_conflict_that_a_later_pass_cures_does_not_fail():
+    nodes = "%c = const(1.0) -> F\n %y = ge.Neg(%c) -> F  ge.NetOutput(%y)"
+    message = failure(nodes, "aicpu-constant-folding")
+    assert "pass aicpu-constant-folding brought in a memory conflict" in message
+    assert check(nodes, "aicpu-constant-folding,memcpy-addr-async") == ""
+
+
+def test_a_conflict_is_not_new_for_being_renamed_or_folded():
+    check("%x = ge.Data() -> F  ge.NetOutput(%x)", Edit(rename, "x"))
+    nodes = """
+      %c = const(1.0) -> F
+      %axis = const(0) -> I
+      %y = ge.ExpandDims(%c, %axis) -> tensor<1x2xf32>
+      ge.NetOutput(%y)"""
+    assert "1 conflict that the input had" in check(nodes, "aicpu-constant-folding")
+
+
+def test_a_dropped_copy_is_new_beside_a_conflict_that_was_there():
+    nodes = """
+      %x = ge.Data() -> F
+      %m = ge.StreamMerge(%x) -> F
+      %copy = ge.Identity(%m) -> F
+      ge.NetOutput(%copy)"""
+    assert "two homes" in failure(nodes, Edit(bypass, "copy"))
+
+
+def test_a_pass_can_say_that_the_device_has_no_zero_copy():
+    nodes = """
+      %x = ge.Data() -> F
+      %copy = ge.Identity(%x) -> F
+      %m = ge.StreamMerge(%copy) -> F
+      %y = ge.Neg(%m) -> F
+      ge.NetOutput(%y)"""
+    assert "stale address" in failure(nodes, Edit(bypass, "copy"))
+    assert check(nodes, Edit(bypass, "copy"), "ge-pipeline{zero-copy=false}") == ""
+
+
+def test_the_flag(tmp_path, capfd):
+    source, result = tmp_path / "in.mlir", tmp_path / "out.mlir"
+    source.write_text(expand(ARITHMETIC))
+    driver = GeOptMain([str(source), "--check-passes", "-o", str(result)])
+    driver.passes = [Edit(swap_inputs, "d")]
+    assert driver.run_all() == 1
+    assert f"{source}:5:3: error: pass edit changed" in capfd.readouterr().err
+    assert not result.exists()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_false_alarm_on_random_graphs(seed):
+    module = random_graph(seed, size=5, vendor_ops=True, ambiguous=seed % 3 == 0)
+    gaps = check(module, "ge-cse,canonicalize,ge-pipeline,resolve-memory-conflicts")
+    assert "does not run" not in gaps
+    assert "rewrote" not in gaps
