@@ -439,19 +439,30 @@ class Node(WideOperation):
             raise VerifyException("control inputs must follow all data inputs")
         input_count = len(data) + len(absent)
         if len(self.properties) > 1:
-            _verify_range(absent, input_count, "input")
-            _verify_range(self.ports("inputs"), input_count, "input")
-            _verify_range(self.ports("outputs"), len(outputs), "output")
-            if any(port.type for port in self.ports("outputs").values()):
-                raise VerifyException("only an input can be read `as` another type")
-            for port in absent:
-                recorded = self.ports("inputs").get(port, PLAIN_PORT)
-                if recorded.type is None and recorded.details.data:
-                    raise VerifyException(UNTYPED_DETAILS)
+            self._verify_recorded_ports(input_count, len(outputs))
         if problem := self.signature.misfit(input_count, absent, len(outputs)):
             raise VerifyException(f"{self.op_type} {problem}")
         for output in outputs:
             Descriptor.of(output.type)
+
+    def _verify_recorded_ports(self, input_count: int, output_count: int) -> None:
+        inputs = cast("Ports | None", self.properties.get("inputs"))
+        outputs = cast("Ports | None", self.properties.get("outputs"))
+        _verify_range(absent := self.absent_ports, input_count, "input")
+        if inputs is not None:
+            _verify_range(inputs.data, input_count, "input")
+            for port in absent:
+                recorded = inputs.data.get(port, PLAIN_PORT)
+                if recorded.type is None and recorded.details.data:
+                    raise VerifyException(UNTYPED_DETAILS)
+            for port in inputs.with_encoding:
+                self.input_desc(port)
+        if outputs is not None:
+            _verify_range(outputs.data, output_count, "output")
+            if any(port.type for port in outputs.data.values()):
+                raise VerifyException("only an input can be read `as` another type")
+            for port in outputs.with_encoding:
+                self.output_desc(port)
 
     def _verify_regions(self) -> None:
         if not self.has_subgraphs:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from immutabledict import immutabledict
@@ -76,6 +77,11 @@ class Ports(Data[immutabledict[int, Port]]):
     def from_ports(ports: Mapping[int, Port]) -> Ports | None:
         telling = {i: port for i, port in ports.items() if port is not PLAIN_PORT}
         return Ports(immutabledict(telling)) if telling else None
+
+    @cached_property
+    def with_encoding(self) -> list[int]:
+        """The ports whose details hold a layout, as only an unranked tensor's may."""
+        return [i for i, port in self.data.items() if "encoding" in port.details.data]
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> immutabledict[int, Port]:

@@ -1,0 +1,61 @@
+"""The quick reader gives what the library gives, on sound and on damaged text."""
+
+import random
+import re
+
+import pytest
+from google.protobuf import text_format
+
+from xdsl_ge.formats import ge_ir_pb2 as pb
+from xdsl_ge.formats import proto_text
+
+OP = """\
+  op {
+    name: "a{#"  # A comment with a } and a "
+    input: ""
+    attr { key: "k" value { list { s: "one" s: 'two' val_type: VT_LIST_STRING } } }
+    attr { key: "f" value { f: -0 } }
+    output_desc { dtype: DT_FLOAT shape { dim: 1 dim: -1 } layout: "ND" size: 0x10 }
+  }
+"""
+TEXT = f'name: "m"\ngraph {{\n  name: "g"\n{OP}{OP}{OP}}}\nversion: 1\n'
+PIECES = [*"{}<>[]\"'#:;,\\\n\t -.", "", "\xa0", "é", "i: 1", 'name: "n"', "op {", "0"]
+
+
+def outcome(parse):
+    try:
+        return parse().SerializeToString()
+    except text_format.ParseError as error:
+        # The library repeats the line, in which a sound op may have been blanked.
+        return re.sub(r"(?s) : '.*': ", " : ", str(error))
+
+
+def mutated(rng):
+    tokens = re.findall(r"\w+|\s+|.", TEXT)
+    for _ in range(rng.randint(1, 2)):
+        at = rng.randrange(len(tokens))
+        tokens[at : at + rng.randint(0, 2)] = [rng.choice(rng.choice([PIECES, tokens]))]
+    return "".join(tokens)
+
+
+def test_mutated_text_gives_the_same_message_or_the_same_error():
+    rng, kinds = random.Random(0), set()
+    for text in (mutated(rng) for _ in range(400)):
+        expected = outcome(lambda t=text: text_format.Parse(t, pb.ModelDef()))
+        assert outcome(lambda t=text: proto_text.parse_text(t, pb.ModelDef)) == expected
+        kinds.add(type(expected))
+    assert kinds == {bytes, str}
+
+
+@pytest.mark.parametrize("ending", ["}", 'op { name: "cut'])
+def test_the_library_reads_repeated_text_once(monkeypatch, ending):
+    parse, given = text_format.Parse, []
+
+    def counting(text, message, **options):
+        given.append(text)
+        return parse(text, message, **options)
+
+    monkeypatch.setattr(text_format, "Parse", counting)
+    text = "graph {\n" + OP.replace("'", '"') * 50 + ending
+    outcome(lambda: proto_text.parse_text(text, pb.ModelDef))
+    assert "".join(given).count("VT_LIST_STRING") == 1

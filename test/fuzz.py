@@ -1,0 +1,57 @@
+"""
+Fuzzes a reader with atheris, which is not among the test dependencies:
+
+    python test/fuzz.py mlir|ge-proto CORPUS_FOLDER -max_total_time=600
+
+A file must either be refused with a GeError or survive every round trip.
+"""
+
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["xdsl_ge"], enable_loader_override=False):
+    from google.protobuf import text_format
+    from round_trips import (
+        check_ge_formats,
+        check_mlir_forms,
+        exported,
+        meaning,
+        pb,
+        read,
+    )
+
+    import xdsl_ge.dialects.ge.syntax.aliases
+    import xdsl_ge.formats.air
+    import xdsl_ge.formats.ge_proto  # noqa: F401
+    from xdsl_ge.dialects.diagnostics import GeError
+
+FORMAT = sys.argv.pop(1)
+
+
+def as_the_library_reads(data, is_bare):
+    text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    if is_bare:
+        return pb.ModelDef(graph=[text_format.Parse(text, pb.GraphDef())])
+    return text_format.Parse(text, pb.ModelDef())
+
+
+def check(data):
+    try:
+        module = read(data, FORMAT)
+    except GeError:
+        return
+    check_mlir_forms(module)
+    try:
+        model = exported(module)
+    except GeError:
+        assert FORMAT == "mlir"  # Only MLIR can say what GE cannot store.
+        return
+    check_ge_formats(module)
+    if FORMAT == "ge-proto":
+        original = as_the_library_reads(data, "bare" in module.ops.first.fields)
+        assert meaning(model) == meaning(original)
+
+
+atheris.Setup(sys.argv, check)
+atheris.Fuzz()

@@ -1,0 +1,23 @@
+"""The commands' entry points. Ctrl-C is quiet even while their imports still run."""
+
+import sys
+from importlib import import_module
+
+
+def _launch(module: str) -> None:
+    try:
+        import_module(f"xdsl_ge.tools.{module}").main()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def ge_opt() -> None:
+    _launch("ge_opt")
+
+
+def ge_run() -> None:
+    _launch("ge_run")
+
+
+def ge_inspect() -> None:
+    _launch("ge_inspect")
