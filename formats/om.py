@@ -42,6 +42,10 @@ class OmFrontend(Frontend):
         default=None, metadata={"help": "read only this model, counting from 0"}
     )
 
+    def __post_init__(self) -> None:
+        if isinstance(self.model, bool):
+            raise ValueError("option model takes a whole number")
+
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         models = list(_models(Span.of(input), depth=0))
         if self.model is not None:

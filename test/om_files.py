@@ -59,13 +59,13 @@ def tensors(model):
 
 def take_weights(model):
     """Moves the constants' data out of the model, and gives their partition."""
-    partition = b"padding!"
+    partition = bytearray(b"padding!")
     for tensor in tensors(model):
         tensor.desc.data_offset = len(partition)
         tensor.desc.weight_size = len(tensor.data)
         partition += tensor.data
         tensor.data = b""
-    return partition
+    return bytes(partition)
 
 
 def compress(model, unused_names=0):

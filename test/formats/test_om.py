@@ -110,6 +110,11 @@ def test_a_model_that_is_not_there(number):
         read_om(om.several_models(), model=number)
 
 
+def test_a_model_is_picked_by_number_only():
+    with pytest.raises(ValueError, match="takes a whole number"):
+        read_om(om.several_models(), model=True)
+
+
 def test_a_subgraph_never_takes_weights_from_another_model():
     root = om.model_def(om.CALLER)
     others = bytes(len(om.take_weights(root)))

@@ -119,7 +119,7 @@ def _add_selection(add: Any) -> None:
         type=_count,
         default=1,
         metavar="N",
-        help="how many edges far the part around a node reaches (default: 1)",
+        help="the size of the part around a node, in edges (default: 1)",
     )
     add("--graph", metavar="NAME", help="look only in this graph or subgraph")
 

@@ -26,7 +26,7 @@ _COLOURS: dict[Mark, str] = {
     "named": "#1f2328",
 }
 _GREY = "#6e7781"
-_LINE_LENGTH = 48
+_LINE_LENGTH = 64
 _MAX_LABEL_LENGTH = 400
 
 _QUICK_LAYOUT_EDGES = 300

@@ -1,0 +1,109 @@
+"""
+Times `ge-inspect` as whole processes, and prints Markdown tables.
+
+    python benchmarks/inspection.py [--megabytes N] [FILE...]
+
+The first table is `stats` on generated models that are nearly all weights. The second
+is every subcommand on each FILE, or on the example dumps.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "xdsl_ge.tools.ge_inspect"]
+
+
+def write_models(folder: Path, megabytes: int, tensors: int) -> None:
+    """The same model as .air and as .om, with random weights."""
+    sys.path.append(str(ROOT / "test"))
+    import numpy as np
+    import om_files as om
+
+    from xdsl_ge.tools import api
+
+    builder = api.GraphBuilder()
+    size, rng = megabytes * 10**6 // tensors, np.random.default_rng(0)
+    last = builder.data(api.ge.Descriptor.plain(api.ge.DataType.UINT8, [size]))
+    for _ in range(tensors):
+        weights = builder.const(rng.integers(0, 256, size, np.uint8))
+        last = builder.add("Add", [last, weights])
+    builder.output([last])
+    api.save(builder.module(), folder / "model.air")
+
+    model = om.pb.ModelDef.FromString((folder / "model.air").read_bytes())
+    partitions = [(om.WEIGHTS, om.take_weights(model)), (om.MODEL_DEF, model)]
+    (folder / "model.om").write_bytes(om.container(partitions, wide=True))
+
+
+def measure(*args: str | Path) -> tuple[float, int]:
+    """The seconds that a command takes, and its peak memory in bytes."""
+    start = time.perf_counter()
+    with subprocess.Popen([*COMMAND, *args], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"ge-inspect {args[0]} failed")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * unit
+
+
+def print_large_models(megabytes: int) -> None:
+    print("| `stats` on | tensors | file, MB | seconds | peak, MB | peak / file |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for tensors in (500, 1):
+        with tempfile.TemporaryDirectory() as name:
+            # A child's peak memory starts at its parent's, so the parent stays small.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(write_models, Path(name), megabytes, tensors).result()
+            for path in sorted(Path(name).iterdir()):
+                (seconds, peak), size = measure("stats", path), path.stat().st_size
+                print(
+                    f"| `{path.suffix}` | {tensors} | {size / 1e6:.0f} | {seconds:.2f} "
+                    f"| {peak / 1e6:.0f} | {peak / size:.2f} |",
+                    flush=True,
+                )
+
+
+def a_node_of(path: Path) -> str:
+    """The costliest conversion, as a user would pick it, or else any node."""
+    stats = json.loads(subprocess.check_output([*COMMAND, "stats", "--json", path]))
+    if stats["moves"]:
+        return stats["moves"][0]["node"]
+    from xdsl_ge.tools import api
+
+    return next(api.ge.root_graphs(api.load(path))).nodes[0].node_name
+
+
+def print_commands(paths: list[Path]) -> None:
+    print("| seconds on | `stats` | `diff` with itself | `extract` | `draw` all, SVG |")
+    print("|---|--:|--:|--:|--:|")
+    for path in paths:
+        runs = [
+            measure("stats", path),
+            measure("diff", path, path),
+            measure("extract", path, "--node", a_node_of(path)),
+            measure("draw", path, "-t", "svg"),
+        ]
+        cells = " | ".join(f"{seconds:.2f}" for seconds, _ in runs)
+        print(f"| `{path.name}` | {cells} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times ge-inspect.")
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--megabytes", type=int, default=500, help="of weights")
+    args = parser.parse_args()
+    print_large_models(args.megabytes)
+    print()
+    print_commands(args.files or sorted((ROOT / "examples/dumps").iterdir()))
+
+
+if __name__ == "__main__":
+    main()
