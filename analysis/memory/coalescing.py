@@ -81,21 +81,27 @@ class _Facts(NamedTuple):
     continuous: Demand | None
 
 
+class _Barred(NamedTuple):
+    """The writers that some lifetimes rule out, counted far enough to take one back."""
+
+    once: int = 0
+    twice: int = 0
+
+    def plus(self, other: _Barred) -> _Barred:
+        twice = self.twice | other.twice | (self.once & other.once)
+        return _Barred(self.once | other.once, twice)
+
+    def minus(self, writers: int) -> _Barred:
+        return _Barred(self.once & ~(writers & ~self.twice), self.twice)
+
+
 class _Share(NamedTuple):
     """A group's part in one graph. The bits number the writers of its family there."""
 
     writers: int = 0
-    barred: int = 0
+    barred: _Barred = _Barred()
     is_boundary: bool = False
     placed: Demand | None = None
-
-
-class _Term(NamedTuple):
-    """The writers that one lifetime bars. `copy` is set if a candidate ends it."""
-
-    buffer: Buffer
-    barred: int
-    copy: SSAValue | None
 
 
 class _Coalescer:
@@ -117,9 +123,8 @@ class _Coalescer:
         self._bits: dict[ge.Graph, dict[Buffer, dict[ge.Node, int]]] = defaultdict(dict)
         """The position of each writer's bit, by graph and family."""
         self._written: dict[ge.Graph, list[tuple[ge.Node, Buffer]]] = defaultdict(list)
-        self._terms: dict[tuple[ge.Graph, Buffer], list[_Term]] = {}
-        self._barred_if_kept: dict[SSAValue, int] = {}
-        self._barred_if_removed: dict[SSAValue, int] = {}
+        self._changes: dict[SSAValue, tuple[int, int]] = {}
+        """The writers that a copy's input bars while it stays, and once it goes."""
         self._family: dict[Buffer, Buffer] = {}
 
         outputs = [output for some in candidates.values() for output in some]
@@ -205,28 +210,26 @@ class _Coalescer:
             group = self._group(buffer)
             if self._write_counts[group][node]:
                 writers[group] |= 1 << bits[self._family[buffer]][node]
-        barred: dict[Buffer, int] = defaultdict(int)
         if schedule.is_cyclic:
-            barred.update(dict.fromkeys(writers, -1))
+            barred = dict.fromkeys(writers, _Barred(-1, -1))
         else:
-            self._load_terms(graph, schedule)
-            for family in bits:
-                for term in self._terms[graph, family]:
-                    barred[self._group(term.buffer)] |= term.barred
+            barred = self._load_lifetimes(graph, schedule)
         for group in {*writers, *barred}:
             shares = self._shares[group]
             old = shares.get(graph, _Share())
             new = _Share(writers[group], barred[group], old.is_boundary, old.placed)
             self._set(shares, graph, new)
-        return not any(writers[group] & barred[group] for group in writers)
+        return not any(writers[group] & barred[group].once for group in writers)
 
-    def _load_terms(self, graph: ge.Graph, schedule: Schedule) -> None:
+    def _load_lifetimes(
+        self, graph: ge.Graph, schedule: Schedule
+    ) -> dict[Buffer, _Barred]:
         bits, family_of, of = self._bits[graph], self._family, self.memory.buffers.of
         found = Lifetimes(
             self.memory, graph, lambda b: family_of.get(b) in bits, self._removed
         )
-        # Each lifetime comes with the copy that it ends at, or is to do without.
         real: dict[Buffer, list[Lifetime]] = {family: [] for family in bits}
+        # Without a copy, its output lives from where its input does.
         longer: dict[Buffer, list[Lifetime]] = {family: [] for family in bits}
         for lifetime in found.all:
             family = family_of[of[lifetime.value]]
@@ -235,33 +238,25 @@ class _Coalescer:
             if before is not None and lifetime.start == before.end:
                 longer[family].append(lifetime._replace(start=before.start))
         contests = [Contest(list(bits[f]), real[f] + longer[f]) for f in bits]
-        barred = [[0] * len(contest.lifetimes) for contest in contests]
+
+        barred: dict[Buffer, _Barred] = defaultdict(_Barred)
+        if_kept, if_removed = (
+            dict.fromkeys(found.copied, 0),
+            dict.fromkeys(found.copied, 0),
+        )
+        ended_by = {id(lifetime): output for output, lifetime in found.copied.items()}
+        real_counts = list(map(len, real.values()))
         for contest, index, first, overlap in find_overlaps(schedule, contests):
-            barred[contest][index] |= overlap << first
-
-        ended_by = {id(lifetime): out for out, lifetime in found.copied.items()}
-        if_removed = dict.fromkeys(found.copied, 0)
-        for family, sets in zip(bits, barred, strict=True):
-            terms = [
-                _Term(of[lifetime.value], nodes, ended_by.get(id(lifetime)))
-                for lifetime, nodes in zip(real[family], sets, strict=False)
-            ]
-            self._set(self._terms, (graph, family), terms)
-            for term in terms:
-                if term.copy is not None:
-                    self._set(self._barred_if_kept, term.copy, term.barred)
-            for lifetime, nodes in zip(longer[family], sets[len(terms) :], strict=True):
-                if_removed[lifetime.value] |= nodes
-        for output, nodes in if_removed.items():
-            self._set(self._barred_if_removed, output, nodes)
-
-    def _barred_without(self, output: OpResult, graph: ge.Graph, group: Buffer) -> int:
-        """What a group bars, less the lifetime that ends at this copy."""
-        barred = 0
-        for buffer, nodes, copy in self._terms.get((graph, self._family[group]), ()):
-            if copy is not output and self._group(buffer) is group:
-                is_gone = copy is not None and copy in self._removed
-                barred |= self._barred_if_removed[copy] if copy and is_gone else nodes
+            lifetime, writers = contests[contest].lifetimes[index], overlap << first
+            if index >= real_counts[contest]:
+                if_removed[lifetime.value] |= writers
+                continue
+            group = self._group(of[lifetime.value])
+            barred[group] = barred[group].plus(_Barred(writers))
+            if (output := ended_by.get(id(lifetime))) is not None:
+                if_kept[output] |= writers
+        for output in found.copied:
+            self._set(self._changes, output, (if_kept[output], if_removed[output]))
         return barred
 
     # Decisions
@@ -399,15 +394,13 @@ class _Coalescer:
             if graph in undone and counts.get(undone[graph]) == 1:
                 writers &= ~(1 << bits[undone[graph]])
             writers |= one.writers
-            barred, besides = one.barred, other.barred
+            barred = one.barred
             if graph is own_graph:
-                besides |= self._barred_if_removed.get(output, 0)
-                # The readers of the copy may exclude a write that the copy does not.
-                doubtful = self._barred_if_kept.get(output, 0)
-                if writers & barred and not writers & (besides | barred & ~doubtful):
-                    barred = self._barred_without(output, graph, source)
-            if clash := writers & (barred := barred | besides):
-                writer = self._writer(graph, family, clash.bit_length() - 1)
+                if_kept, if_removed = self._changes.get(output, (0, 0))
+                barred = barred.minus(if_kept).plus(_Barred(if_removed))
+            barred = barred.plus(other.barred)
+            if clash := writers & barred.once:
+                writer = self._writer_lists[graph, family][clash.bit_length() - 1]
                 return f"{typed_name(writer)} could write over a value that is in use"
             joined[graph] = _Share(writers, barred, is_boundary, placed)
         for node, count in self._write_counts[small].items():
@@ -415,9 +408,6 @@ class _Coalescer:
             if both > 1 and not node.regions:
                 return f"{typed_name(node)} would put two of its results in one buffer"
         return joined
-
-    def _writer(self, graph: ge.Graph, family: Buffer, position: int) -> ge.Node:
-        return self._writer_lists[graph, family][position]
 
     @cached_property
     def _writer_lists(self) -> dict[tuple[ge.Graph, Buffer], list[ge.Node]]:
