@@ -120,8 +120,7 @@ class Generator:
         return f"{stem.lower()}{self.count}"
 
     def pick(self, scope):
-        """Mostly a recent value, so that results depend on much of the graph."""
-        return self.rng.choice(scope.values[-2:] if self.chance(0.6) else scope.values)
+        return scope.values[-1] if self.chance(0.5) else self.rng.choice(scope.values)
 
     def picks(self, scope, count):
         return [self.pick(scope) for _ in range(count)]
@@ -132,6 +131,10 @@ class Generator:
             statements |= {s: w / (1 + scope.depth) for s, w in self.nesting.items()}
         for make in self.rng.choices(list(statements), statements.values(), k=count):
             scope.values += make(scope)
+        # A fault shows only if it reaches a result, so most scopes leave nothing dead.
+        unused = [value for value in scope.values if not value.uses]
+        if len(unused) > 1 and self.chance(0.7):
+            scope.values += self.add(scope, "AddN", unused, N=len(unused)).outputs
 
     # Single nodes
 
@@ -189,7 +192,7 @@ class Generator:
         return self.add(scope, op_type, inputs, [TENSOR] * len(inputs)).outputs
 
     def duplicate(self, scope):
-        inputs = self.picks(scope, 2)
+        inputs = [self.pick(scope), *self.unary(scope)]
         return [self.add(scope, "Sub", inputs).results[0] for _ in range(2)]
 
     def reshape(self, scope):
