@@ -16,7 +16,7 @@ from xdsl_ge.analysis.memory.chains import typed_name, value_name
 from xdsl_ge.analysis.memory.coalescing import needed_copies
 from xdsl_ge.analysis.memory.conflicts import Conflict, conflicts_in
 from xdsl_ge.analysis.memory.guards import ALWAYS
-from xdsl_ge.analysis.memory.isolation import Isolation, Split
+from xdsl_ge.analysis.memory.isolation import Isolation, Split, shared_loop_edges
 from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
 from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps
 from xdsl_ge.analysis.memory.schedule import BOUNDARY
@@ -67,6 +67,27 @@ def _gates(memory: Memory, edge: ge.InputPort, value: SSAValue) -> list[ge.Node]
         if (node.operand_values and node is not ge.producer(value))
         and (not is_merge or schedule.is_live_whenever(node, value))
     ]
+
+
+def _give_own_loop_nodes(edges: list[ge.InputPort]) -> None:
+    names = Names()
+    for merge, port in edges:
+        value = cast(SSAValue, merge.input(port))
+        if not value.has_more_than_one_use():
+            continue
+        node = ge.producer(value)
+        twin = ge.build_node(
+            node.op_type,
+            names.numbered(node.graph, node.node_name),
+            node.inputs,
+            [node.output_desc(0)],
+            node.attributes,
+            after=node.control_inputs,
+            input_descs=[node.input_desc(0)],
+        )
+        insert_after(twin, node)
+        merge.set_input(port, twin.results[0])
+        report.remark(twin, f"added, so that {typed_name(merge)} has one to itself")
 
 
 def _copy_edges(
@@ -145,6 +166,10 @@ def _resolve(root: ge.Graph, zero_copy: bool) -> None:
     memory = Memory(root, zero_copy=zero_copy)
     if not (conflicts := _errors(memory)):
         return
+    if edges := shared_loop_edges(memory, conflicts):
+        _give_own_loop_nodes(edges)
+        memory = Memory(root, zero_copy=zero_copy)
+        conflicts = _errors(memory)
     copies, orderings = _isolate(memory, Isolation(memory, conflicts))
     memory = Memory(root, zero_copy=zero_copy)
     if _add_control_edges(memory, orderings):
@@ -163,7 +188,7 @@ def _resolve(root: ge.Graph, zero_copy: bool) -> None:
         reason = reasons.get(copy.results[0]) or _explain_control_edges(copy)
         report.remark(copy, f"added for {value_name(copy.operand_values[0])}: {reason}")
     for conflict in _errors(memory):
-        report.warning(conflict.node, f"left unresolved: {conflict.message}")
+        report.warning(conflict.node, f"left unresolved: {conflict.finding}")
 
 
 def _explain_control_edges(copy: ge.Copy) -> str:

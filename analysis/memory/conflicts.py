@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from xdsl.ir import SSAValue
@@ -29,8 +29,6 @@ from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps, se
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
 
-_WARNINGS = ("ambiguous", "unchecked")
-
 
 @dataclass(frozen=True, eq=False)
 class Conflict:
@@ -40,20 +38,25 @@ class Conflict:
     """overwritten, read-only, two homes, stale address, placement, or a warning's."""
     node: ge.Node | ge.Graph
     """What it is about. That is a graph only if a whole graph is unchecked."""
-    message: str
-    """The kind, the other nodes, the chain by which they share a buffer, the cure."""
+    finding: str
+    """The kind, the other nodes, and the chain by which they share a buffer."""
     key: Hashable
     """Made of names, so that a conflict can be recognised after a pass."""
     cure: str | None = None
     """The pass that would cure it, if a copy can."""
     value: SSAValue | None = field(default=None, repr=False)
-    """The value that is at risk."""
-    nodes: Sequence[ge.Node] = field(default=(), repr=False)
-    """The nodes that it involves: `node`, and those at both ends of the chain."""
+    """The value that is at risk. A warning has none."""
 
     @property
     def is_warning(self) -> bool:
-        return self.kind in _WARNINGS
+        return self.kind in ("ambiguous", "unchecked")
+
+    @property
+    def message(self) -> str:
+        if self.is_warning:
+            return self.finding
+        no_cure = "no cure, since an assignment's target is never copied"
+        return f"{self.finding}; {f'cure: {self.cure}' if self.cure else no_cure}"
 
 
 def find_conflicts(root: ge.Graph, *, zero_copy: bool = True) -> list[Conflict]:
@@ -79,18 +82,11 @@ def _conflict(
     cure: str | None = None,
 ) -> Conflict:
     """`about` is the node by which to know it again, if that is not `node`."""
-    parts = [f"{kind}: {what}"]
+    finding = f"{kind}: {what}"
     if chain is not None and chain.links:
-        parts.append(f"one buffer because {chain}")
-    if kind not in _WARNINGS:
-        parts.append(
-            f"cure: {cure}" if cure else "an assignment's target is never copied"
-        )
+        finding += f"; one buffer because {chain}"
     key = kind, (about or node).describe()
-    ends = map(ge.producer, (chain.first, chain.last) if chain else ())
-    nodes = [n for n in dict.fromkeys([node, *ends]) if isinstance(n, ge.Node)]
-    value = chain and chain.first
-    return Conflict(kind, node, "; ".join(parts), key, cure, value, nodes)
+    return Conflict(kind, node, finding, key, cure, chain and chain.first)
 
 
 def home_name(home: Home) -> str:

@@ -40,7 +40,8 @@ def cure_for_demand(demand: Demand, chain: Chain) -> str:
     node, links = demand.node, chain.links
     if demand.kind == "fixed address":
         is_traced = all(link and link.why in _INWARDS for link in links)
-        if is_traced and not isinstance(node, ge.StreamSwitch):
+        is_variable = "ref_var_src_var_name" in ge.producer(demand.value).attributes
+        if is_traced and not is_variable and not isinstance(node, ge.StreamSwitch):
             return "memcpy-addr-async"
     elif node.graph.holder is not None:
         if demand.port is not None and isinstance(ge.producer(demand.value), ge.Data):

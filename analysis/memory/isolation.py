@@ -36,6 +36,27 @@ class Split(NamedTuple):
     spared: Container[ge.InputPort] = ()
 
 
+def shared_loop_edges(
+    memory: Memory, conflicts: Iterable[Conflict]
+) -> list[ge.InputPort]:
+    """
+    The merge inputs whose Enter or NextIteration has other consumers too. No copy may
+    stand on such an edge, so only a twin of that node can set it apart.
+    """
+    buffers = dict.fromkeys(memory.buffers.of[c.value] for c in conflicts if c.value)
+    return [
+        ge.InputPort(link.node, link.port)
+        for buffer in buffers
+        for link in buffer.links
+        if _is_loop_edge(memory, link) and link.source.has_more_than_one_use()
+    ]
+
+
+def _is_loop_edge(memory: Memory, link: Link) -> bool:
+    role = memory.effects[ge.producer(link.source)].role
+    return link.why is Sharing.MERGE and role in (Role.ENTER, Role.NEXT_ITERATION)
+
+
 class Isolation:
     """The copies for the buffers of some conflicts."""
 
@@ -132,6 +153,9 @@ class Isolation:
         for kind, node, value in buffer.homes:
             if kind != "output":
                 contents[value] = variable_name(node) if kind == "variable" else value
+        if any(self._role(write.node) is Role.ASSIGNMENT for write in buffer.writes):
+            # Some readers of such a value will be given a copy, and others will not.
+            contents.update((v, _MIXED) for v in contents if contents[v] is v)
         contents.update((link.target, _MIXED) for link in forced)
         onward: dict[SSAValue, list[Link]] = defaultdict(list)
         for link in buffer.links:
@@ -152,10 +176,8 @@ class Isolation:
 
     def _edge_for(self, link: Link) -> ge.InputPort:
         """Nothing may stand between a merge and its Enter or NextIteration."""
-        source = ge.producer(link.source)
-        is_loop_edge = self._role(source) in (Role.ENTER, Role.NEXT_ITERATION)
-        if link.why is Sharing.MERGE and is_loop_edge:
-            return ge.InputPort(source, 0)
+        if _is_loop_edge(self._memory, link):
+            return ge.InputPort(ge.producer(link.source), 0)
         return ge.InputPort(link.node, link.port)
 
     def _is_loop_result(self, link: Link) -> bool:

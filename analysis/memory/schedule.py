@@ -107,8 +107,10 @@ class Schedule:
     def is_live_whenever(self, first: ge.Node, second: ge.Node | SSAValue) -> bool:
         """Whether a control edge from `first` leaves the deadness of `second` alone."""
         node = second if isinstance(second, ge.Node) else ge.producer(second)
-        is_same_loop = self.frame(first) is self.frame(node)
-        return is_same_loop and self.guard(first) <= self.guard(second)
+        frame = self.frame(node)
+        # An Enter that no Exit answers leads into no loop that could run.
+        is_same_loop = self.frame(first) is frame or (frame.parent and not frame.exits)
+        return bool(is_same_loop) and self.guard(first) <= self.guard(second)
 
     def without(self, removed: Container[SSAValue]) -> Schedule:
         """The order once these outputs of copies are gone. Deadness must not change."""
