@@ -65,14 +65,7 @@ class Probe:
             )
 
         self.results = results_of(root)
-        self.formats = [
-            (
-                reader.node.input_desc(reader.port)
-                if reader
-                else ge.descriptor_of(value)
-            ).format
-            for value, reader in self.results
-        ]
+        self.formats = [result.desc.format for result in self.results]
         memory = ValueMemory(load)
         executor = Executor(
             root, self.results, memory, stand_ins, _MAX_ITERATIONS, self._record
@@ -81,8 +74,9 @@ class Probe:
         self.refusals = stand_ins.refusals
 
     def _inputs(self, root: ge.Graph) -> dict[ge.Node, Array]:
-        # The caller binds inputs by index, so a pass is free to rename them.
-        nodes = sorted(input_nodes(root), key=lambda node: str(node.get("index")))
+        # The caller binds inputs by index, so a pass is free to move and rename them.
+        nodes = input_nodes(root)
+        nodes.sort(key=lambda node: (str(node.get("index")), node.node_name))
         inputs: dict[ge.Node, Array] = {}
         for place, node in enumerate(nodes):
             array = self._stand_ins.tensor(node.output_desc(0), "input", place)

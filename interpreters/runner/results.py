@@ -24,6 +24,12 @@ class Result(NamedTuple):
     reader: ge.InputPort | None
     """The input of the NetOutput, if the graph has one."""
 
+    @property
+    def desc(self) -> ge.Descriptor:
+        if self.reader is None:
+            return ge.descriptor_of(self.value)
+        return self.reader.node.input_desc(self.reader.port)
+
 
 def has_declared_results(root: ge.Graph) -> bool:
     return root.net_output is not None or bool(root.listed("output"))

@@ -127,6 +127,22 @@ def test_sound_edits_pass_and_the_gaps_are_told(edit):
     assert 'not checked: the weights of 1 constant ("w")' in gaps
 
 
+def test_inputs_may_move_but_not_trade_their_indexes():
+    def move_to_end(node):
+        block = node.parent
+        node.detach()
+        block.add_op(node)
+
+    nodes = """
+      %a = ge.Data() -> F
+      %b = ge.Data() -> F
+      %d = ge.Sub(%a, %b) -> F
+      ge.NetOutput(%d)"""
+    assert check(nodes, Edit(move_to_end, "a")) == ""
+    trade = Edit(lambda a, b: (a.set("index", 1), b.set("index", 0)), "a b")
+    assert "output_0 has" in failure(nodes, trade)
+
+
 def test_rounding_is_no_difference_but_a_lost_cast_is():
     def reassociate(first, second):
         middle, last = first.input(1), second.input(1)
