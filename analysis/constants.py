@@ -39,7 +39,7 @@ def fixed_arguments(graph: ge.Graph) -> dict[SSAValue, ge.InputPort]:
     # Any other op may be a loop, whose arguments change from one call to the next.
     if holder is None or not holder.acts_as(ge.Call):
         return {}
-    arguments = {
+    arguments: dict[SSAValue, ge.InputPort] = {
         node.results[0]: outer
         for node in graph.nodes
         if isinstance(node, ge.Data) and (outer := parent_input(node))

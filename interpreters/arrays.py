@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import math
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,9 @@ from xdsl_ge.analysis.edge_shapes import shape_as_read
 from xdsl_ge.dialects import ge
 
 Array: TypeAlias = NDArray[Any]
+
+_SMALL = 1024
+"""So few elements are copied sooner than a way around the copy is found."""
 
 _BY_NUMPY_NAME = {dtype.numpy_name: dtype for dtype in ge.DataType if dtype.numpy_name}
 
@@ -50,14 +55,37 @@ def from_bytes(data: bytes, dtype: ge.DataType, shape: tuple[int, ...]) -> Array
 
 
 def to_bytes(array: Array) -> bytes:
-    """The inverse of `from_bytes`."""
-    # `tobytes` would gather a strided array one element at a time.
-    dense = np.ascontiguousarray(array)
-    if (bits := ge_type(array.dtype).bits or 8) >= 8:
-        return dense.tobytes()
-    spread = dense.reshape(-1, 1).view(np.uint8)
-    stream = np.unpackbits(spread, axis=1, count=bits, bitorder="little")
-    return np.packbits(stream, bitorder="little").tobytes()
+    """The inverse of `from_bytes`. It copies nothing if the array came from there."""
+    if (bits := ge_type(array.dtype).bits or 8) < 8:
+        spread = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8)
+        stream = np.unpackbits(spread, axis=1, count=bits, bitorder="little")
+        return np.packbits(stream, bitorder="little").tobytes()
+    if array.size <= _SMALL:
+        return array.tobytes()
+    owner = array = compact(array)
+    while isinstance(base := cast(object, owner.base), np.ndarray):
+        owner = cast(Array, base)
+    is_whole = isinstance(base, bytes) and len(base) == array.nbytes
+    return cast(bytes, base) if is_whole else array.tobytes()
+
+
+def written_by(
+    write: Callable[[Array], None], shape: Sequence[int], dtype: np.dtype[Any]
+) -> Array:
+    """
+    A read-only array that `write` has filled. It lies in a `bytes` object, as weights
+    must, so `to_bytes` has nothing to copy.
+    """
+    stream = io.BytesIO(bytes(math.prod(shape) * dtype.itemsize))
+    write(np.frombuffer(stream.getbuffer(), dtype).reshape(shape))
+    return np.frombuffer(stream.getvalue(), dtype).reshape(shape)
+
+
+def compact(array: Array) -> Array:
+    """The array with its elements next to each other, in order."""
+    if array.flags.c_contiguous:
+        return array
+    return written_by(lambda y: np.copyto(y, array), array.shape, array.dtype)
 
 
 def to_array(weights: ge.Weights) -> Array:

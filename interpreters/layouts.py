@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xdsl_ge.dialects.diagnostics import quote
-from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.arrays import Array, compact
 
 Shape = tuple[int, ...]
 
@@ -66,7 +66,7 @@ class BlockedLayout(ABC):
         stored = self.stored_shape(x.shape, order)
         if not x.size:
             return np.zeros(stored, x.dtype)
-        return self._pack(self._to_own(x, order), stored).reshape(stored)
+        return compact(self._pack(self._to_own(x, order), stored)).reshape(stored)
 
     def unpack(self, x: Array, shape: Shape, order: str) -> Array:
         """The tensor of this shape that `x` stores."""
@@ -115,7 +115,8 @@ class ChannelBlocks(BlockedLayout):
 
     def _unpack(self, x: Array, shape: Shape) -> Array:
         n, c1, h, w, c0 = x.shape
-        return _cropped(x.transpose(0, 1, 4, 2, 3).reshape(n, c1 * c0, h, w), shape)
+        blocks = compact(x.transpose(0, 1, 4, 2, 3))
+        return _cropped(blocks.reshape(n, c1 * c0, h, w), shape)
 
 
 class DiagonalBlocks(BlockedLayout):
@@ -183,7 +184,8 @@ class FractalZ(BlockedLayout):
         _, _, h, w = shape
         filters, height = self._filters(shape)[0], x.shape[1] * self.rows
         blocks = x.reshape(filters, -1, h, w, height, self.c0)
-        whole = blocks.transpose(0, 4, 1, 5, 2, 3).reshape(filters, height, -1, h, w)
+        whole = compact(blocks.transpose(0, 4, 1, 5, 2, 3))
+        whole = whole.reshape(filters, height, -1, h, w)
         if self.groups == 1:
             return _cropped(whole[0], shape)
         return whole[self._places(shape)]
@@ -218,7 +220,8 @@ class FractalZZ(_MatrixBlocks):
 
     def _unpack(self, x: Array, shape: Shape) -> Array:
         *batch, h1, w1, h0, w0 = x.shape
-        return _cropped(x.swapaxes(-3, -2).reshape(*batch, h1 * h0, w1 * w0), shape)
+        tiles = compact(x.swapaxes(-3, -2))
+        return _cropped(tiles.reshape(*batch, h1 * h0, w1 * w0), shape)
 
 
 class FractalNZ(FractalZZ):

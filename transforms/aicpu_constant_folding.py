@@ -95,6 +95,8 @@ class _Folder:
         self._constants: dict[SSAValue, _Constant] = {}
         self._readers: dict[SSAValue, int] = {}
         """For each value, how many inputs of nodes that are not folded read it."""
+        self._ahead: set[ge.Node] = set()
+        """The nodes of the current graph that have not been visited."""
         self.lacking_weights = 0
 
     def fold(self, graph: ge.Graph) -> None:
@@ -102,17 +104,15 @@ class _Folder:
         for value, outer in fixed_arguments(graph).items():
             self._look_through(outer, value)
         order = topological_order(graph)
-        ahead = set(order)
+        self._ahead = set(order)
         folded: set[ge.Node] = set()
         for node in order:
-            # In a graph that waits in a circle, nothing can be passed on in order.
-            is_ready = ahead.isdisjoint(node.control_inputs)
-            ahead.remove(node)
-            if is_ready and self._visit(node):
+            if self._visit(node):
                 folded.add(node)
+            self._ahead.remove(node)
         if not folded:
             return
-        values = {
+        values: dict[SSAValue, ge.Weights] = {
             value: constant
             for node in folded
             for value in node.results
@@ -149,7 +149,16 @@ class _Folder:
             self._release(value)
         return True
 
+    def _waits_in_a_circle(self, node: ge.Node) -> bool:
+        """Such waits cannot be passed on, since there is no node to begin with."""
+        return any(
+            source in self._ahead and not source.acts_as(ge.NextIteration)
+            for source in node.control_inputs
+        )
+
     def _value_of(self, node: ge.Const) -> _Constant:
+        if self._waits_in_a_circle(node):
+            return _Stays(f"{quote(node.node_name)} waits in a circle")
         if (weights := node.weights) is None:
             name = quote(node.node_name)
             return _Stripped(f"the weights of {name} were stripped from the dump")
@@ -167,6 +176,8 @@ class _Folder:
     def _evaluate(self, node: ge.Node) -> list[ge.Weights]:
         if reason := _why_never(node, self._device):
             raise _Stays(reason)
+        if self._waits_in_a_circle(node):
+            raise _Stays("it waits in a circle")
         for value in node.results if self._writers else ():
             if (writer := self._writers.get(value)) is not None:
                 raise _Stays(f"{writer.describe()} would write into the constant")
@@ -212,8 +223,8 @@ def fold_constants(module: ModuleOp, device: Device, max_bytes: int) -> None:
     if lacking_weights:
         report.warning(
             None,
-            f"{counted(lacking_weights, 'node')} could not be folded, since weights "
-            "were stripped from the dump; set DUMP_GE_GRAPH=1 to have GE dump them",
+            "weights were stripped from this dump, which stops folding at "
+            f"{counted(lacking_weights, 'node')}; set DUMP_GE_GRAPH=1 to dump them",
         )
 
 

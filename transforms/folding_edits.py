@@ -55,7 +55,8 @@ def _users(value: SSAValue) -> list[ge.Node]:
 
 
 def _is_spent(constant: ge.Node, folded: Set[ge.Node]) -> bool:
-    return folded.issuperset(_users(constant.results[0])) and not must_stay(constant)
+    readers = _users(constant.results[0])
+    return all(reader in folded for reader in readers) and not must_stay(constant)
 
 
 def _add_constants(

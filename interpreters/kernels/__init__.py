@@ -20,12 +20,13 @@ from xdsl_ge.interpreters.arrays import Array, ge_type
 from xdsl_ge.interpreters.kernels.checks import KernelError as KernelError
 from xdsl_ge.interpreters.kernels.checks import TooLargeError as TooLargeError
 from xdsl_ge.interpreters.kernels.checks import byte_limit
-from xdsl_ge.interpreters.kernels.definition import KERNELS, Kernel
+from xdsl_ge.interpreters.kernels.definition import KERNELS
+from xdsl_ge.interpreters.kernels.formats import check_formats
 
-FAMILIES = (
+_FAMILIES = (
     "arithmetic conversions indexing products reductions searching shapes slicing"
 )
-for _family in FAMILIES.split():
+for _family in _FAMILIES.split():
     import_module(f"{__name__}.{_family}")
 
 
@@ -62,8 +63,8 @@ def run_kernel(
             results = _interpreter().run_op(node, tuple(operands))
     except MemoryError:
         raise KernelError("the host is out of memory") from None
-    except (ValueError, OverflowError) as error:
-        # The layouts refuse in this way, and numpy does for shapes beyond its limits.
+    except (ValueError, IndexError, OverflowError) as error:
+        # So the layouts refuse, and numpy too: a bad index, or a shape past its limits.
         raise KernelError(str(error)) from error
     finally:
         byte_limit.reset(token)
@@ -87,42 +88,10 @@ def _run_node(
         raise KernelError(f"{op.__name__} {problem}")
     while inputs and inputs[-1] is None:
         inputs.pop()
-    _check_formats(node, KERNELS[op], inputs)
+    check_formats(node, KERNELS[op])
     outputs = KERNELS[op].run(node, inputs)
     _check_outputs(node, outputs)
     return (*outputs, *[None] * (len(node.results) - count))
-
-
-def _is_converted(desc: ge.Descriptor) -> bool:
-    """Whether the stored axes are no longer the ones that the framework meant."""
-    stored, origin = desc.format.name, desc.origin_format.name
-    if stored in (origin, "ND"):
-        return False
-    return origin != "ND" or "C0" in stored or "FRACTAL" in stored
-
-
-def _check_formats(
-    node: ge.Node, kernel: Kernel, inputs: Sequence[Array | None]
-) -> None:
-    """Axes, and so broadcasting too, refer to a tensor's original format."""
-    ports = [port for port, x in enumerate(inputs) if x is not None]
-    if not kernel.has_axes and len(ports) == 1:
-        return
-    descs = [node.input_desc(port) for port in ports]
-    if (converted := next(filter(_is_converted, descs), None)) is None:
-        return
-    if not kernel.has_axes:
-        whole = {
-            (d.format, d.shape, d.origin_shape)
-            for d in descs
-            if d.shape not in ((), (1,))
-        }
-        if len(whole) <= 1 or not kernel.is_elementwise:
-            return
-    raise KernelError(
-        f"it works on the axes of {converted.origin_format}, "
-        f"but an input is stored as {converted.format}"
-    )
 
 
 def _check_outputs(node: ge.Node, outputs: Sequence[Array]) -> None:

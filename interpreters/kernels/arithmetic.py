@@ -1,6 +1,7 @@
 """Element-wise ops. Integers wrap around, and 16-bit floats round after each step."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -106,10 +107,11 @@ def floor_mod(x1: Array, x2: Array) -> Array:
 @elementwise(ge.Pow, NUMBERS)
 def power(x1: Array, x2: Array) -> Array:
     require(not is_integer(x2) or (x2 >= 0).all(), "an integer to a negative power")
-    # `np.power` takes a lone exponent of 0.5 for `sqrt`, which differs at -inf.
-    return np.power(x1, np.array(np.broadcast_arrays(x1, x2)[1], ndmin=1)).reshape(
-        np.broadcast(x1, x2).shape
-    )
+    result = np.power(x1, x2)
+    if x1.dtype.kind != "f":
+        return result
+    # numpy takes a lone exponent of 0.5 for `sqrt`, which differs at -inf and -0.
+    return np.where((x2 == 0.5) & ((x1 == -np.inf) | (x1 == 0)), np.abs(x1), result)
 
 
 @elementwise(ge.SquaredDifference, NUMBERS)
@@ -207,26 +209,32 @@ def select(condition: Mask, x1: Array, x2: Array) -> Array:
     return np.where(rows, x1, x2)
 
 
-@kernel(ge.ClipByValue, REAL)
+@kernel(ge.ClipByValue, NUMBERS, has_axes=False)
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
     for bound in (low, high):
-        if bound.shape not in ((), (1,) * min(x.ndim, 1)):
+        if bound.shape not in ((), (1,)) or not x.ndim:
             same_shape([x, bound])
     return map_elements(_clip, x, low, high)
 
 
 def _clip(x: Array, low: Array, high: Array) -> Array:
-    return np.maximum(np.minimum(x, high), low)
+    if x.dtype.kind == "c":
+        result = np.array(_clip(np.real(x), np.real(low), np.real(high)), x.dtype)
+        np.imag(result)[...] = _clip(np.imag(x), np.imag(low), np.imag(high))
+        return result
+    # A bound that is NaN does not bind.
+    capped = np.where(x > high, high, x)
+    return np.where(capped < low, low, capped)
 
 
-@kernel(ge.AddN, NUMBERS)
+@kernel(ge.AddN, NUMBERS, has_axes=False)
 def add_n(x: list[Array], *, N: int | None = None) -> Array:
     counts("N", N, len(x))
     same_shape(x)
-    total = x[0].copy()
-    for term in x[1:]:
-        total += term
-    return total
+    # TensorFlow adds 2 to 9 terms, and then 8 at a time. It shows in the rounding.
+    first = (len(x) - 2) % 8 + 2
+    groups = [x[:first], *(x[i : i + 8] for i in range(first, len(x), 8))]
+    return reduce(np.add, (reduce(np.add, group) for group in groups))
 
 
 @kernel(ge.BiasAdd, NUMBERS)

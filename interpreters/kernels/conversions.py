@@ -16,7 +16,9 @@ from xdsl_ge.interpreters.kernels.element_types import (
     BOOL,
     COMPLEX,
     HALVES,
+    INTEGERS,
     NUMBERS,
+    widened,
 )
 
 
@@ -43,11 +45,30 @@ def _convert(target: ge.DataType, x: Array) -> Array:
     if target in BOOL:
         return x != 0
     if source in COMPLEX and target not in COMPLEX:
-        x = x.real
+        x = np.real(x)
+    if target in INTEGERS and source not in INTEGERS | BOOL:
+        return _truncate(widened(x), target)
     if target in HALVES or target not in NUMBERS:
         # TensorFlow reaches the narrow types by way of float32, and so rounds twice.
         x = x.astype(np.float32, copy=False)
     return x.astype(numpy_type(target))
+
+
+def _truncate(x: Array, target: ge.DataType) -> Array:
+    """
+    C++ leaves a float out of range undefined, and numpy leaves it to the host. On any
+    host we do as x86 does: it becomes the lowest int32 or int64, which then wraps.
+    """
+    dtype = numpy_type(target)
+    wide = np.dtype(np.int32 if np.can_cast(dtype, np.int32) else np.int64)
+    lowest = np.iinfo(wide).min
+    result = x.astype(wide)
+    if lowest < x.min(initial=0) and x.max(initial=0) < -float(lowest):
+        return result.astype(dtype, copy=False)
+    result = np.where(np.abs(x) < -float(lowest), result, lowest).astype(dtype)
+    if target is ge.DataType.UINT64:
+        return np.where((x >= 0) & (x < 2.0**64), x.astype(dtype), result)
+    return result
 
 
 @kernel(ge.Bitcast, NUMBERS | BOOL)

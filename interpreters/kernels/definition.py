@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.arrays import Array, ge_type
+from xdsl_ge.interpreters.arrays import Array, ge_type, written_by
 from xdsl_ge.interpreters.kernels.checks import (
     KernelError,
     broadcast_shape,
     require,
-    zeros,
+    reserve,
 )
 from xdsl_ge.interpreters.kernels.element_types import Types
 from xdsl_ge.interpreters.kernels.parameters import (
@@ -65,7 +65,7 @@ class Kernel:
     """The element types of the inputs that hold data, as against indices or sizes."""
     is_elementwise: bool
     has_axes: bool
-    """Whether the result depends on which axis of an input is which."""
+    """Whether it matters which axis is which, beyond broadcasting."""
 
     @cached_property
     def _parameters(self) -> tuple[list[_Parameter], list[_Parameter]]:
@@ -139,18 +139,22 @@ def _read_attribute(node: ge.Node, parameter: _Parameter) -> Any:
 def map_elements(function: Callable[..., Any], *inputs: Array) -> Array:
     """Broadcasts, and goes chunk by chunk so that temporaries stay small."""
     shape = broadcast_shape(*[x.shape for x in inputs])
-    if math.prod(shape) <= _CHUNK and 0 not in shape:
+    if 0 < math.prod(shape) <= _CHUNK:
         return np.asarray(function(*inputs))
-    result = zeros(shape, function(*[np.empty(0, x.dtype) for x in inputs]).dtype)
-    with np.nditer(
-        [result, *inputs],
-        ["external_loop", "buffered", "zerosize_ok"],
-        [["writeonly"], *[["readonly"]] * len(inputs)],
-        buffersize=_CHUNK,
-    ) as chunks:
-        for chunk, *parts in chunks:
-            chunk[...] = function(*parts)
-    return result
+
+    def write(result: Array) -> None:
+        with np.nditer(
+            [result, *inputs],
+            ["external_loop", "buffered", "zerosize_ok"],
+            [["writeonly"], *(["readonly"] for _ in inputs)],
+            buffersize=_CHUNK,
+        ) as chunks:
+            for chunk, *parts in chunks:
+                chunk[...] = function(*parts)
+
+    dtype = function(*[np.empty(0, x.dtype) for x in inputs]).dtype
+    reserve(shape, dtype)
+    return written_by(write, shape, dtype)
 
 
 KERNELS: dict[type[ge.Node], Kernel] = {}

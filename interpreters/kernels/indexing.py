@@ -75,6 +75,13 @@ def gather_nd(x: Array, indices: Indices) -> Array:
     return x.reshape(math.prod(x.shape[: x.ndim - len(rest)]), *rest)[positions]
 
 
+def _add_slices(result: Array, positions: Array, slices: Array) -> None:
+    if slices.size:
+        # As matrices, since `np.add.at` crashes above rank 32.
+        rows = slices.reshape(positions.size, -1)
+        np.add.at(result.reshape(-1, rows.shape[1]), positions.reshape(-1), rows)
+
+
 @kernel(ge.ScatterNd, NUMBERS | BOOL)
 def scatter_nd(indices: Indices, x: Array, shape: Ints) -> Array:
     """Updates of one position add up."""
@@ -87,8 +94,9 @@ def scatter_nd(indices: Indices, x: Array, shape: Ints) -> Array:
         _slice_shape(x, positions) == rest,
         f"updates of shape {list(x.shape)} do not fit slices of {list(rest)}",
     )
-    if x.size:
-        np.add.at(result.reshape(-1, *rest), positions, x)
+    is_idle = not indices.size and not x.size
+    require(is_idle or (result.size and indices.size), "there is nowhere to scatter to")
+    _add_slices(result, positions, x)
     return result
 
 
@@ -98,7 +106,7 @@ def unsorted_segment_sum(x: Array, segment_ids: Indices, num_segments: int) -> A
     result = zeros((num_segments, *_slice_shape(x, segment_ids)), x.dtype)
     is_kept = segment_ids >= 0
     in_range(segment_ids[is_kept], num_segments)
-    np.add.at(result, segment_ids[is_kept], x[is_kept])
+    _add_slices(result, segment_ids[is_kept], x[is_kept])
     return result
 
 

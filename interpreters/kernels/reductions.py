@@ -1,5 +1,6 @@
 """Ops that combine the elements along axes. All keep their element type."""
 
+import functools
 import math
 from collections.abc import Callable
 
@@ -29,7 +30,7 @@ def _reduce(reducer: _Reducer, x: Array, axes: Ints, keep_dims: bool) -> Array:
     kept = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
     # Reducing an empty axis makes elements out of none.
     reserve(kept, x.dtype)
-    result = np.asarray(reducer(widened(x), axes)).astype(x.dtype) if axes else x
+    result = np.asarray(reducer(x, axes)).astype(x.dtype) if axes else x
     return result.reshape(kept) if keep_dims else result
 
 
@@ -64,29 +65,42 @@ def reduce_any(x: Array, axes: Ints) -> Array:
 
 @_reduction(ge.ReduceMax, REAL)
 def reduce_max(x: Array, axes: Ints) -> Array:
-    return x.max(axes, initial=np.iinfo(x.dtype).min if is_integer(x) else -np.inf)
+    lowest = np.iinfo(x.dtype).min if is_integer(x) else -np.inf
+    return widened(x).max(axes, initial=lowest)
 
 
 @_reduction(ge.ReduceMin, REAL)
 def reduce_min(x: Array, axes: Ints) -> Array:
-    return x.min(axes, initial=np.iinfo(x.dtype).max if is_integer(x) else np.inf)
+    highest = np.iinfo(x.dtype).max if is_integer(x) else np.inf
+    return widened(x).min(axes, initial=highest)
+
+
+def _combine(function: np.ufunc, x: Array, axes: Ints) -> Array:
+    """
+    TensorFlow rounds float16 after each step. Along a short axis it goes in order, and
+    so do we. Elsewhere its order depends on the processor, and we round once.
+    """
+    if x.dtype == np.float16 and len(axes) == 1 and 0 < x.shape[axes[0]] < 8:
+        return functools.reduce(function, np.moveaxis(x, axes[0], 0))
+    wide = widened(x)
+    return function.reduce(wide, axes, wide.dtype)
 
 
 @_reduction(ge.ReduceProd, NUMBERS)
 def reduce_prod(x: Array, axes: Ints) -> Array:
-    return x.prod(axes, x.dtype)
+    return _combine(np.multiply, x, axes)
 
 
 @_reduction(ge.ReduceSum, NUMBERS)
 def reduce_sum(x: Array, axes: Ints) -> Array:
-    return x.sum(axes, x.dtype)
+    return _combine(np.add, x, axes)
 
 
 @_reduction(ge.ReduceMean, NUMBERS)
 def reduce_mean(x: Array, axes: Ints) -> Array:
     count = math.prod(x.shape[axis] for axis in axes)
     if not is_integer(x):
-        return x.sum(axes) / count
+        return widened(x).sum(axes) / count
     total = np.asarray(x.sum(axes, np.int64 if x.dtype.kind == "i" else np.uint64))
     return truncate_div(total, np.array(max(count, 1), total.dtype))
 

@@ -42,7 +42,7 @@ def transpose_d(x: Array, *, perm: Ints) -> Array:
 
 @kernel(ge.ReverseV2, ANY)
 def reverse(x: Array, axis: Ints) -> Array:
-    return np.flip(x, axes_of(axis, x.ndim)) if x.ndim else x
+    return np.flip(x, axes_of(axis, x.ndim))
 
 
 @kernel(ge.Tile, ANY)
@@ -109,10 +109,7 @@ def strided_slice(
             require(step != 0, "a stride is 0")
             start = None if begin_mask & bit else first
             index.append(slice(start, None if end_mask & bit else last, step))
-    try:
-        return x[tuple(index)]
-    except IndexError as error:
-        raise ValueError(str(error)) from error
+    return x[tuple(index)]
 
 
 def _cut(x: Array, sizes: list[int], axis: int) -> list[Array]:

@@ -1,0 +1,37 @@
+"""Runs one kernel on arrays, for the kernels' and the layouts' tests."""
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.arrays import ge_type, numpy_type
+from xdsl_ge.interpreters.kernels import run_kernel
+from xdsl_ge.transforms.builder import GraphBuilder
+
+BF16 = numpy_type(ge.DataType.BF16)
+
+
+def array(value):
+    """Python's numbers become int32 and float32, as in TensorFlow."""
+    if value is None or isinstance(value, np.ndarray | np.generic):
+        return value if value is None else np.asarray(value)
+    found = np.array(value)
+    if not found.size:
+        return found.astype(np.int32)
+    return found.astype({"i": "i4", "f": "f4", "c": "c8", "b": "?"}[found.dtype.kind])
+
+
+def describe(value):
+    if isinstance(value, ge.Descriptor):
+        return value
+    return ge.Descriptor.plain(ge_type(np.dtype(value)), [-2])
+
+
+def run(op, inputs, outputs=None, *, max_bytes=2**20, input_descs=(), **attributes):
+    """`outputs` are element types or descriptors: by default the first input's type."""
+    inputs = [array(x) for x in inputs]
+    builder = GraphBuilder()
+    sources = [None if x is None else builder.data(describe(x.dtype)) for x in inputs]
+    descs = [describe(y) for y in outputs or [inputs[0].dtype]]
+    node = builder.add(op, sources, descs, **attributes)
+    node.set_input_descs(dict(enumerate(input_descs)))
+    return run_kernel(node, inputs, max_bytes)

@@ -1,0 +1,105 @@
+"""What lit cannot show: sizes, memory, imports, and the pass among others."""
+
+import subprocess
+import sys
+import tracemalloc
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+from xdsl_ge.interpreters.arrays import to_array
+from xdsl_ge.tools import api
+from xdsl_ge.tools.api import GraphBuilder, ge
+from xdsl_ge.tools.command import UsageError
+
+FOLD = "aicpu-constant-folding"
+
+STRIPPED = """
+ge.graph "main" {
+  %w = ge.Const() -> tensor<2xf32>
+  %a = ge.Neg(%w) -> tensor<2xf32>
+  %b = ge.Abs(%w) -> tensor<2xf32>
+  ge.NetOutput(%a, %b)
+}
+"""
+
+
+def test_stripped_weights_get_a_remark_each_and_one_warning():
+    found = api.run_pipeline(api.parse(STRIPPED), FOLD)
+    assert [d.severity for d in found] == ["remark", "remark", "warning"]
+    assert 'the weights of "w" were stripped' in found[0].message
+    assert "2 nodes; set DUMP_GE_GRAPH=1" in found[2].message
+
+
+def test_numpy_is_not_loaded_while_nothing_can_be_folded():
+    script = (
+        "import sys; from xdsl_ge.tools import api;"
+        f"api.run_pipeline(api.parse({STRIPPED!r}), {FOLD!r});"
+        "sys.exit('numpy' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_negative_size_is_bad_usage():
+    with pytest.raises(UsageError, match="cannot be negative"):
+        api.run_pipeline(api.parse(STRIPPED), FOLD + "{max-bytes=-1}")
+
+
+def test_the_copies_that_subgraph_inserts_stay():
+    body = GraphBuilder("body", is_subgraph=True)
+    body.output([body.const(np.int32(1))])
+    outer = GraphBuilder()
+    desc = ge.Descriptor.plain(ge.DataType.INT32, ())
+    outer.output([outer.add("PartitionedCall", [], [desc], subgraphs=[body])])
+    module = outer.module()
+    api.run_pipeline(module, "subgraph")
+    with_copy = api.to_text(module)
+    api.run_pipeline(module, FOLD)
+    assert "ge.Identity" in with_copy
+    assert api.to_text(module) == with_copy
+
+
+def test_dead_values_are_released_along_a_chain():
+    builder = GraphBuilder()
+    weight = np.arange(2**18, dtype=np.int32)
+    one, last = builder.const(np.int32(1)), builder.const(weight)
+    for _ in range(50):
+        last = builder.add("Add", [last, one])
+    builder.output([last])
+    module = builder.module()
+    import_module("xdsl_ge.interpreters.kernels")  # Or it would be counted.
+    tracemalloc.start()
+    try:
+        api.run_pipeline(module, FOLD)
+        assert tracemalloc.get_traced_memory()[1] < 4 * weight.nbytes
+    finally:
+        tracemalloc.stop()
+    constant, _ = builder.graph.nodes
+    assert (to_array(constant.weights) == weight + 50).all()
+
+
+def waits(node):
+    """The gates before a node, whatever stands in between."""
+    found, pending = set(), node.control_inputs
+    while pending:
+        found.add(source := pending.pop())
+        pending += source.control_inputs
+    return {source for source in found if source.node_name.startswith("gate")}
+
+
+@pytest.mark.parametrize("every_link_is_read", [False, True])
+def test_waits_along_a_chain_are_kept_and_do_not_pile_up(every_link_is_read):
+    builder, length = GraphBuilder(), 400
+    gates = [builder.add("NoOp", name="gate") for _ in range(length)]
+    links = [builder.const(np.int32(1))]
+    for gate in gates:
+        links.append(builder.add("Neg", [links[-1]], after=[gate]))
+    output = builder.output(links[1:] if every_link_is_read else links[-1:])
+    api.run_pipeline(builder.module(), FOLD)
+
+    constants = [ge.producer(value) for value in output.inputs]
+    for count, constant in enumerate(constants, length - len(constants) + 1):
+        assert waits(constant) == set(gates[:count])
+    edges = sum(len(node.control_inputs) for node in builder.graph.nodes)
+    assert edges <= (40 * length if every_link_is_read else length)
