@@ -21,17 +21,22 @@ from xdsl_ge.transforms.copy_removal import remove_copies
 report = Reporter("elide-copies")
 
 
-def serves_more_than_memory(output: OpResult) -> str | None:
-    """Why an output of a copy stays, whatever the model says of its buffers."""
-    copy = ge.producer(output)
+def _other_purpose(copy: ge.Copy) -> str | None:
+    """Why a copy stays, whatever the model says of its buffers."""
     if isinstance(copy, ge.MemcpyAddrAsync):
         return "it looks its addresses up on each run"
     if "_stream_label" in copy.attributes:
         return "it has a stream label"
-    if output.index >= len(copy.operand_values) or copy.absent_ports:
+    if copy.absent_ports:
         return "it has an absent input"
     if copy.control is not None or copy.control_inputs:
         return "it has control edges"
+    return must_stay(copy)
+
+
+def _other_purpose_of(output: OpResult) -> str | None:
+    """The same for one of the values that a copy gives."""
+    copy = ge.producer(output)
     source = copy.operand_values[output.index]
     if ge.Descriptor.of(source.type).stored != ge.Descriptor.of(output.type).stored:
         return "its output has another type than its input"
@@ -40,7 +45,19 @@ def serves_more_than_memory(output: OpResult) -> str | None:
     for node, _ in ge.consumers(output):
         if node.acts_as(ge.Merge, *STREAM_OPS):
             return f"it feeds {typed_name(node)}"
-    return must_stay(copy)
+    return None
+
+
+def _reasons_to_keep(root: ge.Graph, zero_copy: bool) -> dict[OpResult, str | None]:
+    """For each output of each copy, why it stays. All those with None can go."""
+    reasons: dict[OpResult, str | None] = {}
+    for copy in root.all_nodes():
+        if isinstance(copy, ge.Copy):
+            reason = _other_purpose(copy)
+            reasons.update((o, reason or _other_purpose_of(o)) for o in copy.outputs)
+    if candidates := [output for output, reason in reasons.items() if not reason]:
+        reasons.update(needed_copies(Memory(root, zero_copy=zero_copy), candidates))
+    return reasons
 
 
 def _label(output: OpResult) -> str:
@@ -52,11 +69,8 @@ def _elide(root: ge.Graph, zero_copy: bool) -> None:
     sizes: list[int | None] = []
     # A removal takes a write away, which may free a copy that was judged before it.
     while True:
-        copies = [node for node in root.all_nodes() if isinstance(node, ge.Copy)]
-        reasons = {o: serves_more_than_memory(o) for c in copies for o in c.outputs}
-        if candidates := [output for output, reason in reasons.items() if not reason]:
-            reasons.update(needed_copies(Memory(root, zero_copy=zero_copy), candidates))
-        if not (needless := [output for output in candidates if not reasons[output]]):
+        reasons = _reasons_to_keep(root, zero_copy)
+        if not (needless := [output for output in reasons if not reasons[output]]):
             break
         for output in needless:
             sizes.append(size := ge.descriptor_of(output).byte_count)

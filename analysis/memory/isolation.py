@@ -9,7 +9,7 @@ caller takes out again what `coalescing` shows to be needless.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple, cast
 
 from xdsl.ir import OpResult, SSAValue
@@ -70,17 +70,17 @@ class Isolation:
             if conflict.value is not None:
                 by_buffer[memory.buffers.of[conflict.value]].append(conflict)
         for buffer, its_conflicts in by_buffer.items():
-            self._isolate(buffer, {conflict.node for conflict in its_conflicts})
+            overwriters = [c.node for c in its_conflicts if c.kind == "overwritten"]
+            self._isolate(buffer, set(overwriters))
 
     def _role(self, node: ge.Node) -> Role:
         return self._memory.effects[node].role
 
-    def _isolate(self, buffer: Buffer, blamed: Container[ge.Node | ge.Graph]) -> None:
-        memory = self._memory
+    def _isolate(self, buffer: Buffer, overwriters: set[ge.Node | ge.Graph]) -> None:
         targets = self._targets(buffer)
         forced = self._forced_links(buffer, targets)
         contents = self._contents(buffer, forced)
-        cut = [
+        joins = [
             link
             for link in buffer.links
             if link.why in _JOINS
@@ -88,34 +88,46 @@ class Isolation:
             and link.target not in targets
             and not self._is_unchanged_in_loop(link)
         ]
-        self._copy_loop_values(buffer, cut)
-        for link in (*cut, *forced):
-            self.edges[self._edge_for(link)] = None
+        self.edges.update(dict.fromkeys(map(self._edge_for, (*joins, *forced))))
+        self._copy_loop_values(buffer, joins)
 
-        def is_variable(value: SSAValue) -> bool:
-            return isinstance(contents.get(value), str)
+        variables = {value for value, of in contents.items() if isinstance(of, str)}
+        self.edges.update(dict.fromkeys(self._demanding_edges(buffer, variables)))
+        for demand in self._memory.demands.get(buffer, ()):
+            if demand.port is None and demand.value not in targets:
+                self.splits.append(Split(demand.value, []))
 
+        assigned = {
+            ge.InputPort(node, 0): value
+            for node, value, _ in buffer.writes
+            if self._role(node) is Role.ASSIGNMENT
+        }
+        spared = {*assigned}
+        spared.update(
+            ge.InputPort(k.node, k.port) for k in buffer.links if k.target in targets
+        )
+        for edge, value in assigned.items():
+            if edge.node in overwriters and value not in variables:
+                self._copy_other_readers(edge, spared)
+
+    def _demanding_edges(
+        self, buffer: Buffer, variables: set[SSAValue]
+    ) -> Iterator[ge.InputPort]:
+        """The inputs that need a buffer to be in some place, or write over it."""
         outputs = {h.value: h.node for h in buffer.homes if h.kind == "output"}
         for value, output in outputs.items():
-            if not is_variable(value):
-                edges = (edge for edge in ge.consumers(value) if edge.node is output)
-                self.edges.update(dict.fromkeys(edges))
+            if value not in variables:
+                yield from (e for e in ge.consumers(value) if e.node is output)
         for node, value, port in buffer.writes:
-            if port is None or is_variable(value):
-                continue
-            if self._role(node) is Role.ASSIGNMENT:
-                if node in blamed:
-                    self._copy_other_readers(ge.InputPort(node, port), buffer, targets)
-            elif not self._writes_variable(value):
-                self.edges[ge.InputPort(node, port)] = None
-        for kind, node, value, port in memory.demands.get(buffer, ()):
-            if port is None:
-                if value not in targets:
-                    self.splits.append(Split(value, []))
-            elif self._role(node) is not Role.MERGE and not (
-                kind == "fixed address" and is_variable(value)
-            ):
-                self.edges[ge.InputPort(node, port)] = None
+            is_meant = self._role(node) is Role.ASSIGNMENT or self._writes_variable(
+                value
+            )
+            if port is not None and not is_meant and value not in variables:
+                yield ge.InputPort(node, port)
+        for kind, node, value, port in self._memory.demands.get(buffer, ()):
+            is_met = kind == "fixed address" and value in variables
+            if port is not None and not is_met and self._role(node) is not Role.MERGE:
+                yield ge.InputPort(node, port)
 
     def _writes_variable(self, value: SSAValue) -> bool:
         return value in self._memory.references and value not in self._memory.snapshots
@@ -220,19 +232,9 @@ class Isolation:
                 self.splits.append(Split(target, ends[source]))
 
     def _copy_other_readers(
-        self, edge: ge.InputPort, buffer: Buffer, targets: set[SSAValue]
+        self, edge: ge.InputPort, spared: set[ge.InputPort]
     ) -> None:
         """Saves what an assignment is about to replace, where that is no variable."""
-        spared = {
-            ge.InputPort(link.node, link.port)
-            for link in buffer.links
-            if link.target in targets
-        }
-        spared.update(
-            ge.InputPort(n, p)
-            for n, _, p in buffer.writes
-            if p is not None and self._role(n) is Role.ASSIGNMENT
-        )
         writer: ge.Node = edge.node
         seen: set[SSAValue] = set()
         while (value := edge.node.input(edge.port)) is not None and value not in seen:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.memory.buffers import Buffer, Write
 from xdsl_ge.analysis.memory.effects import Effects, Role
@@ -152,7 +152,7 @@ class Lifetimes:
             listed = set(graph.listed("output"))
             for value, origin in self._origins.items():
                 node = ge.producer(value)
-                if (node.node_name, str(node.results.index(value))) in listed:
+                if (node.node_name, str(cast(OpResult, value).index)) in listed:
                     guard = self._schedule.guard(value)
                     self.all.append(
                         Lifetime(origin.value, node, origin.start, BOUNDARY, guard)
