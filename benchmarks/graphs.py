@@ -98,7 +98,7 @@ def distinct(nodes):
 
 
 def wide(nodes):
-    """A merge, a stream merge and an output, each with as many inputs as there are nodes."""
+    """A merge, a stream merge and an output, each with an input for every node."""
     graph = GraphBuilder()
     inputs = [graph.data(MATRIX) for _ in range(nodes // 2)]
     sums = [graph.add("Relu", [inputs[0]]) for _ in range(nodes // 2)]

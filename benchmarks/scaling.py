@@ -27,15 +27,17 @@ PASSES = [
 SHAPES = ["mixed", "fanout", "chain", "wide", "casts", "subgraphs", "backwards"]
 
 
-def seconds(name, module):
-    copy, run = module.clone(), available_passes()[name]()()
+def seconds(name, module, copies):
+    """The mean time on so many copies."""
+    modules, run = [module.clone() for _ in range(copies)], available_passes()[name]()()
     gc.collect()
     gc.disable()
     start = time.process_time()
-    run.apply(Context(), copy)
+    for copy in modules:
+        run.apply(Context(), copy)
     elapsed = time.process_time() - start
     gc.enable()
-    return elapsed
+    return elapsed / copies
 
 
 def main():
@@ -45,8 +47,8 @@ def main():
     for shape in SHAPES:
         small, large = (getattr(graphs, shape)(n) for n in (size, 10 * size))
         for name in passes:
-            # Alternating, so that both sizes see the same load on the machine.
-            runs = [(seconds(name, small), seconds(name, large)) for _ in range(3)]
+            # Ten small graphs fill the processor's caches as one large graph does.
+            runs = [(seconds(name, small, 10), seconds(name, large, 1)) for _ in "123"]
             short, long = map(min, zip(*runs, strict=True))
             rows[name].append(f"{long:.2f} s, {long / short:.1f}x")
     print(f"| pass | {' | '.join(SHAPES)} |")
