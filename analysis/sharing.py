@@ -11,18 +11,13 @@ from enum import Flag, auto
 
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.memory.effects import PASSING, effects_of, role_of
 from xdsl_ge.analysis.subgraphs import parent_input
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.traits import writes_in_place
 
-PASS_BUFFER_ON = (
-    *(ge.Switch, ge.SwitchN, ge.Enter, ge.Exit, ge.NextIteration),
-    *(ge.Reshape, ge.Squeeze, ge.Unsqueeze, ge.ExpandDims),
-)
-"""The ops whose outputs are the buffer of their first input."""
 
-
-class Role(Flag):
+class Usage(Flag):
     """What a buffer's consumers do with it, besides reading it."""
 
     NONE = 0
@@ -41,17 +36,19 @@ def is_continuous(node: ge.Node, side: str) -> bool:
     return any(map(node.is_marked, marks))
 
 
-def _role(edge: ge.InputPort) -> Role:
-    node = edge.node
-    if writes_in_place(node) or (node.acts_as(ge.Assignment) and edge.port == 0):
-        return Role.WRITTEN
+def passes_buffer_on(node: ge.Node) -> bool:
+    return role_of(node) in PASSING
+
+
+def _use_by(node: ge.Node) -> Usage:
+    """What a node does with an input that it does not write."""
     if node.acts_as(ge.While, ge.Merge, ge.StreamMerge):
-        return Role.REUSED
+        return Usage.REUSED
     if node.acts_as(ge.StreamSwitch, ge.StreamSwitchN) or is_continuous(node, "input"):
-        return Role.PLACED
+        return Usage.PLACED
     if isinstance(node, ge.NetOutput):
-        return Role.MODEL_OUTPUT if node.graph.holder is None else Role.PLACED
-    return Role.NONE
+        return Usage.MODEL_OUTPUT if node.graph.holder is None else Usage.PLACED
+    return Usage.NONE
 
 
 def is_ordinary(value: SSAValue) -> bool:
@@ -59,7 +56,7 @@ def is_ordinary(value: SSAValue) -> bool:
     node = ge.producer(value)
     return (
         isinstance(node, ge.Compute | ge.Copy | ge.Op)
-        and not isinstance(node, PASS_BUFFER_ON)
+        and not passes_buffer_on(node)
         and not node.regions
         and not writes_in_place(node)
         and not node.is_marked("is_atomic_node")
@@ -72,7 +69,8 @@ class Sharing:
 
     def __init__(self) -> None:
         self._origins: dict[SSAValue, SSAValue] = {}
-        self._roles: dict[SSAValue, Role] = {}
+        self._usage: dict[SSAValue, Usage] = {}
+        self._consumers: dict[ge.Node, tuple[frozenset[int], Usage]] = {}
         self._arguments: dict[ge.Node, dict[int | None, list[SSAValue]]] = {}
 
     def origin(self, value: SSAValue) -> SSAValue:
@@ -84,17 +82,17 @@ class Sharing:
         self._origins.update(dict.fromkeys(path, value))
         return value
 
-    def roles(self, value: SSAValue) -> Role:
+    def usage(self, value: SSAValue) -> Usage:
         """What is done with the value, here and wherever it is handed on to."""
-        if (found := self._roles.get(value)) is None:
-            found, stack, seen = Role.NONE, [value], {value}
+        if (found := self._usage.get(value)) is None:
+            found, stack, seen = Usage.NONE, [value], {value}
             while stack:
                 for edge in ge.consumers(stack.pop()):
-                    found |= _role(edge)
+                    found |= self._use_at(edge)
                     further = [v for v in self._handed_on_to(edge) if v not in seen]
                     seen.update(further)
                     stack += further
-            self._roles[value] = found
+            self._usage[value] = found
         return found
 
     def may_change(self, value: SSAValue) -> bool:
@@ -106,17 +104,26 @@ class Sharing:
         is_argument = isinstance(node, ge.Data) and node.graph.holder is not None
         if is_state or is_argument or node.regions or writes_in_place(node):
             return True
-        return bool(self.roles(origin) & (Role.WRITTEN | Role.REUSED))
+        return bool(self.usage(origin) & (Usage.WRITTEN | Usage.REUSED))
 
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         """Call it before the consumers of `old` move to `new`."""
         origin = self.origin(new)
-        self._roles[origin] = self.roles(origin) | self.roles(old)
+        self._usage[origin] = self.usage(origin) | self.usage(old)
         self._origins[old] = origin
+
+    def _use_at(self, edge: ge.InputPort) -> Usage:
+        node = edge.node
+        if (known := self._consumers.get(node)) is None:
+            may_write = writes_in_place(node) or node.acts_as(ge.Assignment)
+            written = frozenset(effects_of(node).declared_ports if may_write else ())
+            known = self._consumers[node] = written, _use_by(node)
+        written, otherwise = known
+        return Usage.WRITTEN if edge.port in written else otherwise
 
     def _handed_on_to(self, edge: ge.InputPort) -> list[SSAValue]:
         node = edge.node
-        if node.acts_as(*PASS_BUFFER_ON):
+        if passes_buffer_on(node):
             return list(node.outputs) if edge.port == 0 else []
         if not node.regions:
             return []
@@ -130,7 +137,7 @@ class Sharing:
 
 def _handed_on_from(value: SSAValue) -> SSAValue | None:
     node = ge.producer(value)
-    if node.acts_as(*PASS_BUFFER_ON):
+    if passes_buffer_on(node):
         return node.input(0)
     outer = parent_input(node) if isinstance(node, ge.Data) else None
     if outer is None or isinstance(outer.node, ge.While):

@@ -8,7 +8,7 @@ from xdsl.pattern_rewriter import (
 )
 
 from xdsl_ge.analysis import conversions
-from xdsl_ge.analysis.sharing import Role, Sharing, is_ordinary
+from xdsl_ge.analysis.sharing import Sharing, Usage, is_ordinary
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
@@ -36,13 +36,13 @@ def _why_a_copy(
     """A conversion also gives its value a buffer. This says why that matters, if so."""
     if sharing.may_change(source):
         return "its input may be overwritten"
-    roles = sharing.roles(result)
-    if not roles or (is_only_reader and is_ordinary(source)):
+    usage = sharing.usage(result)
+    if not usage or (is_only_reader and is_ordinary(source)):
         return None
-    if roles != Role.MODEL_OUTPUT:
+    if usage != Usage.MODEL_OUTPUT:
         return "a consumer needs a buffer of its own"
     origin = sharing.origin(source)
-    if is_ordinary(origin) and Role.PLACED not in sharing.roles(origin):
+    if is_ordinary(origin) and Usage.PLACED not in sharing.usage(origin):
         return None
     return "its input cannot live in the caller's output buffer"
 

@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.order import topological_order
-from xdsl_ge.analysis.sharing import PASS_BUFFER_ON, Role, Sharing
+from xdsl_ge.analysis.sharing import Sharing, Usage, passes_buffer_on
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
@@ -57,9 +57,8 @@ def _why_apart(node: ge.Node, sharing: Sharing) -> str | None:
         return reason
     if node.graph.net_output is None and not all(value.uses for value in node.outputs):
         return "the graph has no NetOutput, so its unused value may be a result"
-    shares_already = isinstance(node, PASS_BUFFER_ON)
-    if not shares_already and any(
-        sharing.roles(value) & ~Role.MODEL_OUTPUT for value in node.outputs
+    if not passes_buffer_on(node) and any(
+        sharing.usage(value) & ~Usage.MODEL_OUTPUT for value in node.outputs
     ):
         return "a consumer needs a buffer of its own"
     return None

@@ -12,7 +12,7 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.conversions import block_size, is_plain, transfer_of
-from xdsl_ge.analysis.sharing import Role, Sharing
+from xdsl_ge.analysis.sharing import Sharing, Usage
 from xdsl_ge.analysis.transdata_paths import Paths, Step
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
@@ -37,7 +37,7 @@ def _why_left_alone(path: Step, sharing: Sharing, head_may_change: bool) -> str 
     )
     if is_blocked and len({block_size(dtype) for dtype in path.element_types}) > 1:
         return "a Cast before it changes the block size"
-    if Role.WRITTEN in sharing.roles(node.results[0]):
+    if Usage.WRITTEN in sharing.usage(node.results[0]):
         return "a consumer writes into its output"
     if head_may_change and path.previous and path.has_control_inputs:
         return "its path has control inputs, and the head's value may change meanwhile"

@@ -122,3 +122,14 @@ ge.graph "a_variable_is_still_read_before_its_assignment" {
   ge.Assign(%v, %new)
   ge.NetOutput(%a, %b)
 }
+
+// CHECK-LABEL: "an_assignment_only_reads_its_value"
+// CHECK:       ge.Assign "set"(%v, %a)
+ge.graph "an_assignment_only_reads_its_value" {
+  %x = ge.Data() -> !nchw
+  %v = ge.Variable() -> !blocked
+  %a = ge.TransData(%x) #pack -> !blocked
+  %b = ge.TransData(%x) #pack -> !blocked // expected-remark {{fused}}
+  %set = ge.Assign(%v, %b) {reference = true} -> !blocked
+  ge.NetOutput(%a)
+}
