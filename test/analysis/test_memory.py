@@ -1,0 +1,164 @@
+import random
+
+import pytest
+from random_graphs import random_graph
+from xdsl.dialects.builtin import DictionaryAttr
+
+from xdsl_ge.analysis.memory import find_conflicts, overlap
+from xdsl_ge.analysis.memory.guards import ALWAYS, MAX_CONDITIONS
+from xdsl_ge.analysis.memory.model import Memory
+from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps, set_bits
+from xdsl_ge.analysis.order import dependents
+from xdsl_ge.dialects import ge
+from xdsl_ge.tools import api
+from xdsl_ge.tools.api import GraphBuilder
+
+TENSOR = ge.Descriptor.plain(ge.DataType.FLOAT, (2,))
+FLAG = ge.Descriptor.plain(ge.DataType.BOOL, ())
+
+
+def root_of(module):
+    return next(ge.root_graphs(module))
+
+
+def errors(graph):
+    return [conflict for conflict in find_conflicts(graph) if not conflict.is_warning]
+
+
+def copies(graph):
+    return [node for node in graph.all_nodes() if isinstance(node, ge.Copy)]
+
+
+@pytest.mark.parametrize("writes_per_sweep", [1, 7, 4096])
+def test_sweeps_agree_with_walking_the_edges(writes_per_sweep, monkeypatch):
+    monkeypatch.setattr(overlap, "WRITES_PER_SWEEP", writes_per_sweep)
+    rng, builder = random.Random(0), GraphBuilder()
+    nodes = [builder.data(TENSOR)]
+    for _ in range(60):
+        nodes.append(builder.add("Vendor", rng.choices(nodes[-12:], k=2)))
+    schedule = Memory(builder.graph).schedule(builder.graph)
+    later = {node: dependents([node]) for node in nodes}
+
+    contests, expected = [], set()
+    for number in range(3):
+        writers, spans = rng.sample(nodes, 20), [rng.sample(nodes, 2) for _ in range(9)]
+        lifetimes = [
+            Lifetime(a.results[0], b, schedule.step[a], schedule.step[b], ALWAYS)
+            for a, b in spans
+        ]
+        contests.append(Contest(writers, lifetimes))
+        expected |= {
+            (number, index, writer)
+            for index, (start, end) in enumerate(spans)
+            for writer in writers
+            if start not in later[writer] and writer not in later[end] - {end}
+        }
+    found = {
+        (contest, index, contests[contest].writers[first + bit])
+        for contest, index, first, bits in find_overlaps(schedule, contests)
+        for bit in set_bits(bits)
+    }
+    assert found == expected
+    assert 0 < len(found) < 3 * 9 * 20
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_small_sweeps_change_no_conflict_and_no_repair(seed, monkeypatch):
+    def outcome():
+        module = random_graph(seed, ambiguous=True)
+        keys = {conflict.key for conflict in find_conflicts(root_of(module))}
+        api.run_pipeline(module, "subgraph,resolve-memory-conflicts,elide-copies")
+        assert errors(root_of(module)) == []
+        return keys, api.to_text(module)
+
+    expected = outcome()
+    monkeypatch.setattr(overlap, "WRITES_PER_SWEEP", 2)
+    assert outcome() == expected
+
+
+def test_a_long_chain_is_told_by_its_ends():
+    builder = GraphBuilder()
+    value = builder.data(TENSOR, name="x")
+    for number in range(2000):
+        value = builder.add("Reshape", [value], name=f"r{number}")
+    builder.output([value])
+    [conflict] = find_conflicts(builder.graph)
+    assert conflict.kind == "two homes"
+    assert "..., " in conflict.message
+    assert 'Reshape "r1999" passes "r1998" on' in conflict.message
+    assert len(conflict.message) < 1000
+
+
+def test_a_long_chain_of_copies_shrinks_to_the_one_that_is_needed():
+    builder = GraphBuilder()
+    value = builder.data(TENSOR)
+    for _ in range(2000):
+        value = builder.add("Identity", [value])
+    builder.output([value])
+    api.run_pipeline(builder.module(), "elide-copies,check-memory")
+    assert len(copies(builder.graph)) == 1
+
+
+@pytest.mark.parametrize(
+    ("depth", "kinds"), [(MAX_CONDITIONS, []), (MAX_CONDITIONS + 2, ["ambiguous"])]
+)
+def test_an_else_if_chain_is_exclusive_up_to_the_limit(depth, kinds):
+    builder = GraphBuilder()
+    rest, branches = builder.data(TENSOR), []
+    for _ in range(depth):
+        switch = builder.add("Switch", [rest, builder.data(FLAG)], [TENSOR] * 2)
+        rest, taken = switch.outputs
+        branches.append(builder.add("Neg", [taken]))
+    builder.add("Merge", branches)
+    assert [conflict.kind for conflict in find_conflicts(builder.graph)] == kinds
+
+
+def test_a_conflict_keeps_its_key_when_a_pass_renames_the_writer():
+    module = api.parse(
+        """
+        ge.graph "main" {
+          %x = ge.Data() -> tensor<i32>
+          %w = ge.While(%x) -> tensor<i32> {
+            ge.graph "cond" {
+              %v = ge.Data() {_parent_node_index = 0} -> tensor<i32>
+              ge.NetOutput(%v)
+            }
+            ge.graph "body" {
+              %zero = ge.Op<Draw>() -> tensor<i32>
+              ge.NetOutput(%zero)
+            }
+          }
+        }
+        """
+    )
+    [before] = find_conflicts(root_of(module))
+    api.run_pipeline(module, "subgraph")
+    [after] = find_conflicts(root_of(module))
+    assert before.node is not after.node
+    assert before.key == after.key
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_second_run_changes_nothing(seed):
+    module = random_graph(seed)
+    for name in "resolve-memory-conflicts", "elide-copies":
+        api.run_pipeline(module, name)
+        text = api.to_text(module)
+        api.run_pipeline(module, f"{name},check-memory")
+        assert api.to_text(module) == text
+
+
+def test_a_listed_output_lives_to_the_end():
+    module = api.parse(
+        """
+        ge.graph "main" {
+          %x = ge.Data() -> tensor<2xf32>
+          %a = ge.Abs(%x) -> tensor<2xf32>
+          %b = ge.Neg(%a) -> (tensor<2xf32> {reuse_input = true})
+        }
+        """
+    )
+    graph = root_of(module)
+    assert errors(graph) == []
+    graph.properties["fields"] = DictionaryAttr({"output": ge.to_attribute(["a:0"])})
+    assert [conflict.kind for conflict in errors(graph)] == ["overwritten"]
