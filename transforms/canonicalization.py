@@ -30,14 +30,12 @@ def _why_it_stays(node: ge.Conversion) -> str | None:
     return must_stay(node)
 
 
-def _why_a_copy(
-    sharing: Sharing, source: SSAValue, result: SSAValue, is_only_reader: bool
-) -> str | None:
+def _why_a_copy(sharing: Sharing, source: SSAValue, result: SSAValue) -> str | None:
     """A conversion also gives its value a buffer. This says why that matters, if so."""
     if sharing.may_change(source):
         return "its input may be overwritten"
     usage = sharing.usage(result)
-    if not usage or (is_only_reader and is_ordinary(source)):
+    if not usage:
         return None
     if usage != Usage.MODEL_OUTPUT:
         return "a consumer needs a buffer of its own"
@@ -55,10 +53,7 @@ def _bypass(
     if source is result:
         return  # A cycle of conversions has no input to give.
     sharing = _sharing_for(rewriter)
-    is_only_reader = source.has_one_use() and (
-        first is last or first.results[0].has_one_use()
-    )
-    if need := _why_a_copy(sharing, source, result, is_only_reader):
+    if need := _why_a_copy(sharing, source, result):
         report.remark(last, f"replaced by a plain copy: {reason}, but {need}")
         copy = make_copy(ge.Identity, last.node_name, [source])
         if "_stream_label" in last.attributes:

@@ -308,3 +308,19 @@ ge.graph "a_buffer_that_is_needed_comes_from_a_plain_copy" {
   %d = ge.Cast(%r) -> !nchw // expected-remark {{removed: it changes nothing}}
   ge.NetOutput "out"(%a, %read, %m, %d)
 }
+
+// Without a copy, "next" would write the loop's buffer while it reads it.
+// CHECK-LABEL: "a_loop_result_keeps_its_own_writer"
+// CHECK:       ge.Identity "result"(%next)
+ge.graph "a_loop_result_keeps_its_own_writer" {
+  %x = ge.Data() -> !nchw
+  %w = ge.While(%x) -> !nchw {
+    ge.graph "cond" {}
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> !nchw
+      %next = ge.Op<Step>(%a) -> !nchw
+      %result = ge.Cast(%next) -> !nchw // expected-remark {{a consumer needs a buffer of its own}}
+      ge.NetOutput(%result)
+    }
+  }
+}

@@ -59,6 +59,14 @@ def test_clean_up_keeps_the_copies_of_subgraph(seed):
     assert inserted <= copies(module)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_clean_up_opens_no_memory_conflict(seed):
+    module = random_graph(seed)
+    clean_up = "ge-cse,canonicalize,dce"
+    said = api.run_pipeline(module, f"resolve-memory-conflicts,{clean_up},check-memory")
+    assert [d.message for d in said if d.severity != "remark"] == []
+
+
 @pytest.mark.parametrize(
     "name",
     ["same-transdata-breadth-fusion", "memcpy-addr-async", "ge-cse", "canonicalize"],
