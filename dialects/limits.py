@@ -14,6 +14,9 @@ MAX_ATTRIBUTE_DEPTH = 8
 MAX_VALUE_DEPTH = 24
 """Brackets around a value in MLIR text: enough for any of the above."""
 
+MAX_ALIAS_GROWTH = 1_000_000
+"""The characters that the aliases used in one alias may stand for."""
+
 MAX_RANK = 64
 """numpy's own limit."""
 

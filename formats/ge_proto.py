@@ -20,16 +20,19 @@ from xdsl_ge.formats import ge_ir_pb2 as pb
 from xdsl_ge.formats.decode import decode_model
 from xdsl_ge.formats.decode_values import NEWER_GE
 from xdsl_ge.formats.encode import EncodedModel, encode_model
-from xdsl_ge.formats.proto_text import parse_text
+from xdsl_ge.formats.proto_text import STRING_OR_COMMENT, parse_text
 from xdsl_ge.formats.streams import read_text
 from xdsl_ge.formats.wire import Encoded
 
 _FIRST_OP_OR_GRAPH = re.compile(
-    r"""#[^\n]*+|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|\b(op|graph)\s*+:?\s*+[{<\[]"""
+    STRING_OR_COMMENT.pattern + r"|\b(op|graph)\s*+:?\s*+[{<\[]"
 )
 _ONNX_TEXT = re.compile(r"^(?:ir_version|producer_name|opset_import)\b", re.MULTILINE)
 _MLIR_TEXT = re.compile(r'^[ \t]*+(?:ge\.graph "|"ge\.graph"\()', re.MULTILINE)
 _MAX_MESSAGE_LENGTH = 300
+
+_PIECE_BYTES = 2**20
+"""Longer weights are printed in pieces: their text is up to four times their size."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +71,15 @@ def _explained(error: text_format.ParseError, text: str, name: str) -> GeError:
     if _MLIR_TEXT.search(text):
         return GeError("this is MLIR, not ge_proto text; read it with -f mlir")
     last_line = text.rstrip().count("\n") + 1
-    line = error.GetLine() or last_line
+    line = error.GetLine()
     # The library starts with the position, and may then repeat the whole line.
     problem = re.sub(r"(?s)^\d+:\d+ : (?:'.*?': )?", "", str(error))
     problem = problem.replace(f"{pb.DESCRIPTOR.package}.", "").rstrip(".")
     if len(problem) > _MAX_MESSAGE_LENGTH:
         problem = problem[:_MAX_MESSAGE_LENGTH] + "..."
-    if line == last_line and text.count("{") > text.count("}"):
+    if line is None:
+        return GeError(problem)
+    if line >= last_line and text.count("{") > text.count("}"):
         problem = f"the file ends in the middle of a graph, so it may be cut: {problem}"
     elif line == 1 or not re.search(r"\b(?:op|graph)\s*:?\s*\{", text):
         problem = f"this does not read as ge_proto text: {problem}"
@@ -94,15 +99,17 @@ def _model_text(model: EncodedModel) -> Iterator[bytes]:
     graph_text = _FieldText(pb.GraphDef, indent)
     op_text = _FieldText(pb.OpDef, indent + "  ")
     op_start, op_end = f"{indent}op {{\n".encode(), f"{indent}}}\n".encode()
-    yield from map(model_text, model.head)
+    yield from model_text(model.head)
     for graph in model.graphs:
         yield b"" if model.is_bare else b"graph {\n"
-        yield from map(graph_text, graph.head)
+        yield from graph_text(graph.head)
         for op in graph.ops:
-            yield b"".join([op_start, *map(op_text, op), op_end])
-        yield from map(graph_text, graph.tail)
+            yield op_start
+            yield from op_text(op)
+            yield op_end
+        yield from graph_text(graph.tail)
         yield b"" if model.is_bare else b"}\n"
-    yield from map(model_text, model.tail)
+    yield from model_text(model.tail)
 
 
 class _FieldText:
@@ -110,21 +117,42 @@ class _FieldText:
 
     _MAX_KEPT_LENGTH = 4096
 
-    def __init__(self, message_class: type[Message], indent: str) -> None:
+    def __init__(
+        self, message_class: type[pb.ModelDef | pb.GraphDef | pb.OpDef], indent: str
+    ) -> None:
         self.message_class = message_class
         self.indent = indent
         self.known: dict[Encoded, bytes] = {}
 
-    def __call__(self, field: Encoded) -> bytes:
-        if (text := self.known.get(field)) is None:
-            printed = str(self.message_class.FromString(b"".join(field)))
-            # Readers that take `-0` for an integer would lose the sign.
-            printed = printed.replace("f: -0\n", "f: -0.0\n")
-            lines = printed.split("\n")[:-1]
-            text = "".join([f"{self.indent}{line}\n" for line in lines]).encode()
+    def __call__(self, fields: list[Encoded]) -> Iterator[bytes]:
+        for field in fields:
+            if (text := self.known.get(field)) is not None:
+                yield text
+                continue
+            message = self.message_class.FromString(b"".join(field))
+            if len(field[-1]) > _PIECE_BYTES and message.attr:
+                yield from self._in_pieces(message, message.attr[0].value.t)
+                continue
+            yield (text := self._printed(message))
             if len(text) <= self._MAX_KEPT_LENGTH:
                 self.known[field] = text
-        return text
+
+    def _printed(self, message: Message) -> bytes:
+        # Readers that take `-0` for an integer would lose the sign.
+        lines = str(message).replace("f: -0\n", "f: -0.0\n").split("\n")[:-1]
+        return "".join([f"{self.indent}{line}\n" for line in lines]).encode()
+
+    def _in_pieces(self, message: Message, tensor: pb.TensorDef) -> Iterator[bytes]:
+        if not (data := tensor.data):
+            yield self._printed(message)
+            return
+        tensor.data = b"?"
+        before, _, after = self._printed(message).rpartition(b"?")
+        yield before
+        for start in range(0, len(data), _PIECE_BYTES):
+            piece = pb.TensorDef(data=data[start : start + _PIECE_BYTES])
+            yield str(piece).removeprefix('data: "').removesuffix('"\n').encode()
+        yield after
 
 
 @dataclass(frozen=True)

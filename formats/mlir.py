@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.frontend.mlir import MLIRFrontend
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Location, Span, Token
@@ -27,6 +27,7 @@ from xdsl_ge.dialects.ge import root_graphs
 from xdsl_ge.dialects.ge.syntax.parser import GraphParser
 from xdsl_ge.dialects.ge.syntax.printer import StyledPrinter
 from xdsl_ge.dialects.ge.syntax.values import ValueParser, ValuePrinter
+from xdsl_ge.dialects.limits import MAX_ALIAS_GROWTH, MAX_RANK
 from xdsl_ge.formats.streams import read_text
 
 _BRIEF_NOTICE = "// A --brief view. It is lossy, and cannot be read back.\n"
@@ -34,7 +35,15 @@ _STRING = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
 _GE_PROTO = re.compile(r"^(?:graph|op) ?\{$", re.MULTILINE)
 
 
+_ALIAS = re.compile(r"[#!][\w$.-]+")
+_RANK_TOO_HIGH = re.compile(rf"(?:(?:\d++|\?)x){{{MAX_RANK + 1}}}")
+_INTEGER_TOO_WIDE = re.compile(r"[su]?i\d{6}")
+
+
 class _Lexer(MLIRLexer):
+    # xDSL's keeps a way back for each comment, which takes 300 bytes a line.
+    _whitespace_regex = re.compile(r"(?:\s++|//[^\n]*+)*+", re.ASCII)
+
     def _lex_string_literal(self, start_pos: int) -> MLIRToken:
         """
         xDSL's takes exponential time over a string with no end, and calls any escaped
@@ -59,7 +68,21 @@ class _ModuleParser(Parser):
     def __init__(self, ctx: Context, text: str, name: str) -> None:
         super().__init__(ctx, "", name)
         self._parser_state = ParserState(_Lexer(Input(text, name)))
+        self._text = text
         self._unread_aliases: dict[str, int] = {}
+        self._alias_lengths: dict[str, int] = {}
+
+    def parse_dimension_list(self) -> list[int]:
+        # xDSL reads the rest of the list again for each dimension.
+        if _RANK_TOO_HIGH.match(self._text, self.pos):
+            self.raise_error(f"the rank is over the limit of {MAX_RANK}")
+        return super().parse_dimension_list()
+
+    def _parse_optional_integer_or_float_type(self) -> TypeAttribute | None:
+        # xDSL works out the type's range, which could fill any memory.
+        if _INTEGER_TOO_WIDE.match(self._text, self.pos):
+            self.raise_error("the integer type is too wide")
+        return super()._parse_optional_integer_or_float_type()
 
     def _parse_alias_def(self) -> None:
         """
@@ -77,6 +100,15 @@ class _ModuleParser(Parser):
                 return
             self._resume_from(start)
         super()._parse_alias_def()
+        # Aliases of aliases could double in length with each line.
+        used = _ALIAS.findall(self._text, start, self.pos)
+        growth = sum(self._alias_lengths.get(alias, 0) for alias in used)
+        if growth > MAX_ALIAS_GROWTH:
+            limit = f"the limit of {MAX_ALIAS_GROWTH} characters"
+            self.raise_error(
+                f"the aliases in this one come to more than {limit}", start
+            )
+        self._alias_lengths[name] = self.pos - start + growth
 
     def _parse_extended_type_or_attribute(
         self, attr_or_dialect_name: str, is_type: bool
@@ -116,7 +148,7 @@ def parse_mlir(
         return module
     except ParseError as error:
         problem = error.msg
-        if error.span.start >= len(text):
+        if error.span.start >= len(text) and "expected" in problem.lower():
             problem = f"the file ends too soon: {problem}"
         elif _GE_PROTO.search(text):
             problem = "this is ge_proto text, not MLIR; read it with -f ge-proto"

@@ -40,6 +40,16 @@ _FIELD = re.compile(
 )
 _OPENING = re.compile(r"(\w++)\s*+:?+\s*+(\{)?")
 
+STRING_OR_COMMENT = re.compile(
+    r"""#[^\n]*+|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+)
+
+_LONG = 4096
+"""The library takes 100 bytes for each character of a string or of a run of blanks."""
+_RUN_OF_CHARACTERS = re.compile(
+    r"(?:[^\\]|\\(?:[0-7]{1,3}|[xuU][0-9a-fA-F]{1,8}|.)){1,1024}+"
+)
+
 _SMALL_BLOCK = 80
 """Up to this length, cutting a block further costs more than it saves."""
 
@@ -49,7 +59,7 @@ class _NotCuttable(Exception):
 
 
 def parse_text(text: str, message_class: type[_M]) -> _M:
-    """As `text_format.Parse`, with the same result and the same errors."""
+    """As `text_format.Parse`, with the same result, or an error at the same place."""
     cutter = _Cutter(message_class, {}, [])
     try:
         encoded, end = cutter.message(text, 0, 0, is_nested=False)
@@ -69,6 +79,8 @@ def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
     position = 0
     for start, end in spans:
         last_line = max(text.rfind("\n", start, end) + 1, start)
+        if end - last_line > _LONG:
+            continue
         blank = "\n" * text.count("\n", start, end) + " " * (end - last_line)
         pieces += text[position:start], blank
         position = end
@@ -76,7 +88,25 @@ def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
 
 
 def _parse(text: str, message: _M) -> _M:
-    return text_format.Parse(text, message, max_recursion_depth=MAX_MESSAGE_DEPTH)
+    if len(text) > _LONG:
+        text = STRING_OR_COMMENT.sub(_in_short_literals, text)
+    try:
+        return text_format.Parse(text, message, max_recursion_depth=MAX_MESSAGE_DEPTH)
+    except ValueError as error:
+        # Such as for an enum's number that does not fit in 32 bits.
+        raise text_format.ParseError(str(error)) from error
+
+
+def _in_short_literals(match: re.Match[str]) -> str:
+    """A long string as several in a row, which the format joins again."""
+    text = match[0]
+    if len(text) <= _LONG or text[0] == "#":
+        return text
+    # The closing quote is held back, so that it never starts a literal of its own.
+    quote, runs = text[0], _RUN_OF_CHARACTERS.findall(text, 1)
+    if runs[-1] == quote:
+        runs[-2:] = [runs[-2] + quote]
+    return quote + f"{quote} {quote}".join(runs)
 
 
 class _Cutter:

@@ -6,6 +6,8 @@ Fuzzes a reader with atheris, which is not among the test dependencies:
 A file must either be refused with a GeError or survive every round trip.
 """
 
+import random
+import re
 import sys
 
 import atheris
@@ -27,6 +29,8 @@ with atheris.instrument_imports(include=["xdsl_ge"], enable_loader_override=Fals
     from xdsl_ge.dialects.diagnostics import GeError
 
 FORMAT = sys.argv.pop(1)
+PIECES = rb".*\n|.+", rb'(?s)"[^"\n]*"|-?[\w.]+|.', rb"(?s), [^,{}()]*|\d+|."
+NUMBERS = b"0 1 2 3 -1 -2 -3 13 255 -0.0 0x5000003 9223372036854775807".split()
 
 
 def as_the_library_reads(data, is_bare):
@@ -53,5 +57,18 @@ def check(data):
         assert meaning(model) == meaning(original)
 
 
-atheris.Setup(sys.argv, check)
+def mutate(data, max_size, seed):
+    """Most changes to bytes only break the grammar, so lines and words move too."""
+    rng = random.Random(seed)
+    if not data or rng.random() < 0.4:
+        return atheris.Mutate(data, max_size)
+    pieces = re.findall(rng.choice(PIECES), data)
+    at = rng.randrange(len(pieces))
+    alike = [p for p in pieces if p[:1].isalpha() == pieces[at][:1].isalpha()]
+    new = rng.choice([b"", rng.choice(alike), rng.choice(NUMBERS)])
+    pieces[at : at + (rng.random() < 0.7)] = [new]
+    return b"".join(pieces)[:max_size]
+
+
+atheris.Setup(sys.argv, check, custom_mutator=mutate)
 atheris.Fuzz()

@@ -34,9 +34,10 @@ class _Expectation(NamedTuple):
 
 
 def _expectations(text: str, file: str) -> list[_Expectation]:
-    lines = text.split("\n")
+    # A part of a split file comes after a blank line for each line before it.
+    body = text.lstrip("\n")
     comments: dict[int, re.Match[str]] = {}
-    for number, content in enumerate(lines, 1):
+    for number, content in enumerate(body.split("\n"), len(text) - len(body) + 1):
         if "expected-" in content and (start := _COMMENT_START.search(content)):
             if (match := _COMMENT.match(content, start.start())) is None:
                 place = Location(file, number, start.start() + 1)

@@ -184,6 +184,7 @@ REFUSED = {
     '// A test\nge.graph "g" {\n}\n': "this is MLIR, not ge_proto text",
     graph(X, op("shiny: 1")): 'in:4:.*no field named "shiny".*a newer GE',
     described("dtype: DT_FLOAT2"): "no value named DT_FLOAT2.*a newer GE",
+    described("dtype: 9223372036854775807"): "out of range: 9223372036854775807",
     described("dtype: 99"): 'node "n": unknown element type number 99',
     graph(op(attr("a", "list { val_type: 99 }"))): "unknown val_type 99",
     graph(op(attr("a", "list { i: 1 f: 1 }"))): "mixes the kinds `i` and `f`",

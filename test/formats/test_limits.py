@@ -59,6 +59,9 @@ def test_attributes_too_deep():
 
 HUGE = "tensor<1000000x1000000xf32>"
 WITH = 'ge.graph "g" attributes {{a = {}}} {{}}'.format
+DOUBLING = "!t0 = f32" + "".join(
+    f"\n!t{n + 1} = tuple<!t{n}, !t{n}>" for n in range(60)
+)
 
 
 @pytest.mark.parametrize(
@@ -69,8 +72,10 @@ WITH = 'ge.graph "g" attributes {{a = {}}} {{}}'.format
         (
             "mlir",
             WITH(f"#ge.desc<tensor<{'1x' * 65}f32>>"),
-            "rank 65 is over the limit",
+            "the rank is over the limit",
         ),
+        ("mlir", WITH("1 : i64922337203"), "the integer type is too wide"),
+        ("mlir", DOUBLING, "the aliases in this one come to more than the limit"),
         ("mlir", WITH("tuple<" * 9999), "the text nests too deeply"),
         ("mlir", "builtin.module {" * 9999, "the text nests too deeply"),
         ("mlir", WITH("9" * 9999), "4300 digits"),
@@ -79,7 +84,7 @@ WITH = 'ge.graph "g" attributes {{a = {}}} {{}}'.format
         ("ge-proto", "graph {" + "attr { value { g {" * 9999, "too deep"),
         (
             "ge-proto",
-            f"graph {{ op {{ type: 'A' input_desc {{ shape {{ {'dim: 1 ' * 65} }} }} }} }}",
+            "op { type: 'A' input_desc { shape { " + "dim: 1 " * 65 + "} } }",
             "rank 65 is over the limit",
         ),
     ],

@@ -59,3 +59,13 @@ def test_the_library_reads_repeated_text_once(monkeypatch, ending):
     text = "graph {\n" + OP.replace("'", '"') * 50 + ending
     outcome(lambda: proto_text.parse_text(text, pb.ModelDef))
     assert "".join(given).count("VT_LIST_STRING") == 1
+
+
+@pytest.mark.parametrize("quote", "\"'")
+@pytest.mark.parametrize("unit", ["a", "é\\\\", "\\\"\\'", "\\3771\\0", "\\x4\\x41b#"])
+def test_a_long_string_reads_the_same_wherever_it_is_cut(quote, unit):
+    for length, closing in [(5119, quote), (5120, quote), (5121, quote), (5120, "")]:
+        text = f"s: {quote}{unit * length}{closing}"
+        expected = outcome(lambda t=text: text_format.Parse(t, pb.AttrDef()))
+        found = outcome(lambda t=text: proto_text.parse_text(t, pb.AttrDef))
+        assert found == expected if closing else type(found) is type(expected) is str

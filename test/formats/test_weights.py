@@ -4,6 +4,7 @@ import random
 import shutil
 import struct
 import subprocess
+import tracemalloc
 
 import pytest
 from round_trips import STYLES, context, read, write
@@ -73,3 +74,16 @@ def test_through_mlir_opt(module):
     command = [MLIR_OPT, "--allow-unregistered-dialect", "--canonicalize", "--cse"]
     text = subprocess.check_output(command, input=write(module, style=STYLES[-1]))
     assert tensors(read(text)) == tensors(module)
+
+
+def test_long_weights_go_through_ge_proto_in_memory_like_their_size():
+    data = random.Random(0).randbytes(2**12) * 257
+    desc = ge.Descriptor.plain(ge.DataType.INT8, [len(data)])
+    node = ge.Const("c?", [], [desc], {"value": ge.Weights.from_bytes(desc, data)})
+    text = write(ModuleOp([ge.Graph("g", [node])]), "ge-proto")
+    tracemalloc.start()
+    try:
+        assert tensors(read(text, "ge-proto")) == [(desc, data)]
+        assert tracemalloc.get_traced_memory()[1] < 12 * len(text)
+    finally:
+        tracemalloc.stop()
