@@ -56,10 +56,11 @@ ge.graph "an_edge_may_reshape" {
 // -----
 
 // CHECK-LABEL: "what_a_node_waited_for_is_passed_on"
-// CHECK-NOT:   ge.Const
-// CHECK:       ge.Const "c_folded"() after(%first, %second)
+// CHECK-NEXT:  %first = ge.NoOp
+// CHECK-NEXT:  %second = ge.NoOp
+// CHECK-NEXT:  ge.Const "c_folded"() after(%first, %second)
 // CHECK-NEXT:  ge.NoOp "after_constant"() after(%first) :
-// CHECK-NEXT:  ge.NoOp "after_node"() after(%first, %second) :
+// CHECK-NEXT:  ge.NoOp "after_node"() after(%second, %first) :
 ge.graph "what_a_node_waited_for_is_passed_on" {
   %first = ge.NoOp() -> !ge.control
   %second = ge.NoOp() -> !ge.control
