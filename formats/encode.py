@@ -10,6 +10,7 @@ from xdsl.ir import OpResult
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge import Const, Data, Graph, Node, producer, to_python
 from xdsl_ge.dialects.ge.attributes import TRUE
+from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
 from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.formats import conventions as rules
@@ -47,11 +48,11 @@ def encode_model(module: ModuleOp) -> EncodedModel:
 
     encoder = _Encoder()
     model = cast(DictionaryAttr | None, roots[0].properties.get("model"))
-    fields = model.data if model else {}
+    fields = (model or NO_DETAILS).data
     head = pb.ModelDef()
     try:
         set_fields(head, fields, MODEL_FIELDS)
-        attributes = cast(DictionaryAttr, fields.get("attributes", DictionaryAttr({})))
+        attributes = cast(DictionaryAttr, fields.get("attributes", NO_DETAILS))
         tail = encoder.values.attributes(head.ATTR_FIELD_NUMBER, attributes.data)
     except GeError as error:
         raise GeError(f"its model: {error}", roots[0]) from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from io import StringIO
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import (
@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
 )
 from xdsl.frontend.mlir import MLIRFrontend
-from xdsl.ir import Attribute, Operation, TypeAttribute
+from xdsl.ir import Operation, TypeAttribute
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Location, Span, Token
@@ -112,7 +112,7 @@ class _ModuleParser(Parser):
 
     def _parse_extended_type_or_attribute(
         self, attr_or_dialect_name: str, is_type: bool
-    ) -> Attribute:
+    ) -> Any:
         name = f"#{attr_or_dialect_name}"
         if not is_type and name in self._unread_aliases:
             here = self.pos
@@ -217,7 +217,12 @@ def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> st
         wrap=style.aliases,
         brief=style.brief,
     )
-    printer.print_op(module)
+    try:
+        printer.print_op(module)
+    except ValueError as error:
+        if not style.properties_as_attributes:
+            raise
+        raise GeError(f"--print-no-properties: {error}") from error
     if ctx is not None:
         printer.print_metadata(ctx.loaded_dialects)
     stream.write("\n")

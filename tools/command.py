@@ -48,11 +48,15 @@ def add_version(parser: argparse.ArgumentParser, *aliases: str) -> None:
     )
 
 
+def _terminate(*_: object) -> NoReturn:
+    sys.exit(_TERMINATED)
+
+
 def write_output(path: str | None, chunks: Iterable[bytes]) -> None:
     """To a file, all or nothing. None and `-` are standard output."""
     if path is not None and path not in STANDARD_OUTPUT:
         # Ending by an exception lets the half-written file be removed.
-        before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+        before = signal.signal(signal.SIGTERM, _terminate)
         try:
             write_file(path, chunks)
         finally:

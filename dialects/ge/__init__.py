@@ -1,3 +1,4 @@
+# pyright: reportWildcardImportFromLibrary=false
 """
 The `ge` dialect: GraphEngine's graphs, taken as they are, with nothing lost.
 

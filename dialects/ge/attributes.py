@@ -6,7 +6,7 @@ between attributes and Python values.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -113,7 +113,7 @@ class Weights(Data[Tensor], BuiltinAttribute):
         from xdsl_ge.dialects.ge.syntax.values import ValueParser
 
         with parser.in_angle_brackets():
-            return ValueParser.of(parser).parse_tensor().data
+            return cast(Any, ValueParser.of(parser).parse_tensor().data)
 
 
 @irdl_attr_definition

@@ -1,7 +1,7 @@
 """What may stand in `fields`, `model` and a port's details, and of what kind."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Attribute
@@ -12,7 +12,8 @@ from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.layout import LayoutAttr
 
 
-class Kind(NamedTuple):
+@dataclass(frozen=True)
+class Kind:
     description: str
     holds: Callable[[Value], bool]
 

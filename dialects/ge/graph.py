@@ -104,7 +104,8 @@ class Graph(Operation):
         """This graph and all below it, breadth-first."""
         found: list[Graph] = [self]
         for graph in found:
-            found += [sub for n in graph.nodes if n.regions for sub in n.subgraphs]
+            held = [sub for n in graph.nodes if n.regions for sub in n.subgraphs]
+            found += cast(Any, held)
         return found
 
     @property
@@ -230,7 +231,7 @@ class Graph(Operation):
     def print(self, printer: Printer) -> None:
         from xdsl_ge.dialects.ge.syntax.printer import GraphPrinter
 
-        GraphPrinter(printer).print_graph(self)
+        GraphPrinter(printer).print_graph(cast(Any, self))
 
 
 def _second_of_a_name(ops: Iterable[Node | Graph]) -> Node | Graph | None:

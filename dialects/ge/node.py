@@ -480,12 +480,12 @@ class Node(WideOperation):
     def parse(cls, parser: Parser) -> Self:
         from xdsl_ge.dialects.ge.syntax.parser import GraphParser
 
-        return cast(Self, GraphParser(parser).parse_lone_node(cls))
+        return cast(Self, GraphParser(parser).parse_lone_node(cast(Any, cls)))
 
     def print(self, printer: Printer) -> None:
         from xdsl_ge.dialects.ge.syntax.printer import GraphPrinter
 
-        GraphPrinter(printer).print_lone_node(self)
+        GraphPrinter(printer).print_lone_node(cast(Any, self))
 
 
 def _verify_range(ports: Collection[int], count: int, side: str) -> None:

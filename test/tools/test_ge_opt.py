@@ -3,10 +3,12 @@
 import io
 import re
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from xdsl.passes import ModulePass
 
 from xdsl_ge.tools import ge_opt
 
@@ -219,6 +221,38 @@ def test_allow_unregistered_dialect(run):
 
 def test_syntax_highlight(run):
     assert 'NetOutput"(\x1b[95m%x\x1b[0m)' in run("in.mlir", "--syntax-highlight").out
+
+
+def test_print_no_properties_refuses_a_clash(run):
+    text = 'ge.graph "g" attributes {name = "other"} {}'
+    run = run("in.mlir", "--print-op-generic", "--print-no-properties", text=text)
+    assert run.err.startswith("in.mlir: error: --print-no-properties: Properties name")
+
+
+def test_shrink_fails_when_no_pass_asks_for_it(run):
+    status, out, _ = run("in.mlir", "--shrink", "-o", "out.mlir")
+    assert (status, out) == (1, "Failure, can't shrink\n")
+
+
+@pytest.mark.parametrize(
+    ("apply", "message"),
+    [
+        (lambda node: node.get_attr_or_prop("x").data, "unexpected AttributeError"),
+        (lambda node: node.properties.pop("name"), "pass faulty left the module inv"),
+    ],
+)
+def test_a_faulty_pass_gets_one_line(run, monkeypatch, apply, message):
+    @dataclass(frozen=True)
+    class Faulty(ModulePass):
+        name = "faulty"
+
+        def apply(self, ctx, op):
+            apply(op.ops.first.nodes[0])
+
+    monkeypatch.setattr(ge_opt, "available_passes", lambda: {"faulty": lambda: Faulty})
+    status, out, err = run("in.mlir", "--pass", "faulty")
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert message in err
 
 
 def test_parsing_diagnostics(run):
