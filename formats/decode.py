@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr
 from xdsl.ir import Attribute, SSAValue
 
-from xdsl_ge.dialects.diagnostics import GeError, counted, did_you_mean, quote
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, did_you_mean, quote
 from xdsl_ge.dialects.ge import Data, Descriptor, Graph, Node, Op, to_attribute
 from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
@@ -99,6 +99,9 @@ class _ModelDecoder:
         for part in parts:
             self.connect(part, nodes)
         graph.block.add_ops(nodes.values())
+        if dangling := graph.listed_names - nodes.keys():
+            problem = f"it lists {quote(min(dangling))} as an input or output"
+            Reporter().warning(graph, f"{problem}, but has no such node")
         self.open.pop()
         return graph
 

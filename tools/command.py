@@ -87,8 +87,10 @@ def as_diagnostic(error: Exception) -> Diagnostic:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             notes = [n for n in getattr(error, "__notes__", ()) if "\n" not in n]
             notes.append(f"raised in {frame.filename}:{frame.lineno}")
+            # Some hold a whole module.
+            what = str(error).partition("\n")[0][:300]
             message = (
-                f"unexpected {type(error).__name__}: {error} ({', '.join(notes)}; "
+                f"unexpected {type(error).__name__}: {what} ({', '.join(notes)}; "
                 "set GE_TRACEBACK=1 for more)"
             )
     return Diagnostic("error", message)

@@ -103,6 +103,8 @@ class GeOptMain(xDSLOptMain):
         return found
 
     def _choose_target(self) -> str:
+        if self.args.output_file == "":
+            raise UsageError("-o needs a file's name")
         path = self.args.output_file or ""
         self.args.target = self.args.target or files.format_of(path) or "mlir"
         if self.args.target == "om":

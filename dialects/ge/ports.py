@@ -92,6 +92,9 @@ class Ports(Data[immutabledict[int, Port]]):
         )
         if len(dict(ports)) < len(ports):
             parser.raise_error("a port is listed twice", start)
+        # One spelling for each meaning, so that equal nodes have equal properties.
+        if not ports or any(port is PLAIN_PORT for _, port in ports):
+            parser.raise_error("expected ports that each have `as` or details", start)
         return immutabledict(ports)
 
     def print_parameter(self, printer: Printer) -> None:
@@ -120,7 +123,7 @@ class AbsentInputs(Data[tuple[int, ...]]):
     def parse_parameter(cls, parser: AttrParser) -> tuple[int, ...]:
         start = parser.pos
         ports = parser.parse_list(parser.Delimiter.ANGLE, lambda: parse_int64(parser))
-        if ports != sorted(set(ports)):
+        if not ports or ports != sorted(set(ports)):
             parser.raise_error("expected ports in rising order", start)
         return tuple(ports)
 

@@ -173,6 +173,20 @@ ge.graph "g" {
 // -----
 
 ge.graph "g" {
+  // expected-error @+1 {{write ? for GE's -1}}
+  %x = ge.Data() -> tensor<2x-1xf32>
+}
+
+// -----
+
+ge.graph "g" {
+  // expected-error @+1 {{an output's details inside parentheses}}
+  %x = ge.Data() -> tensor<2xf32> {size = 8}
+}
+
+// -----
+
+ge.graph "g" {
   // expected-error @+1 {{GE has no element type i7}}
   %x = ge.Data() -> tensor<2xi7>
 }
@@ -315,8 +329,22 @@ ge.graph "g" model {x = 1} {}
 // -----
 
 ge.graph "g" {
+  // expected-error @+1 {{ge.Op needs the string property `type`}}
+  "ge.Op"() <{name = "", type = 1}> : () -> ()
+}
+
+// -----
+
+ge.graph "g" {
   // expected-error @+1 {{a port is listed twice}}
   "ge.NoOp"() <{name = "n", inputs = #ge.ports<0, 0>}> : () -> ()
+}
+
+// -----
+
+ge.graph "g" {
+  // expected-error @+1 {{expected ports that each have `as` or details}}
+  "ge.NoOp"() <{name = "n", inputs = #ge.ports<>}> : () -> ()
 }
 
 // -----
@@ -337,8 +365,29 @@ ge.graph "g" {
 // -----
 
 ge.graph "g" {
-  // expected-error @+1 {{or ',' after an attribute}}
+  // expected-error @+1 {{expected ',' or '}' after an attribute}}
   ge.NoOp() {a = 1 b = 2}
+}
+
+// -----
+
+ge.graph "g" {
+  // expected-error @+1 {{a float needs a point before its exponent}}
+  ge.NoOp() {a = [1e-5]}
+}
+
+// -----
+
+ge.graph "g" {
+  // expected-error @+1 {{a float needs a point before its exponent}}
+  ge.NoOp() {a = dense<1e5> : tensor<f32>}
+}
+
+// -----
+
+ge.graph "g" {
+  // expected-error @+1 {{a hex float is a bit pattern, and has no sign}}
+  ge.NoOp() {a = -0x1 : f32}
 }
 
 // -----

@@ -267,7 +267,7 @@ ge.graph "g" {
 
 ge.graph "g" {
   // expected-error @+1 {{ge.Op, and no other op, has the property `type`}}
-  "ge.Op"() <{name = "n"}> : () -> ()
+  "ge.NoOp"() <{name = "n", type = "Send"}> : () -> ()
 }
 
 // -----

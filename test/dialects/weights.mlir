@@ -43,3 +43,10 @@ ge.graph "weights" {
 
 // CHECK: arith.constant dense<[1, 2]> : tensor<2xi32>
 %outside = arith.constant #for_both
+
+// Aliases that only other dialects use stay as xDSL reads them.
+#place = loc("file":1:2)
+#wide = 1.0e300
+#pair = [#wide, #wide]
+// CHECK: "test.op"() {pair = [1.000000e+300 : f64, 1.000000e+300 : f64]}
+"test.op"() {pair = #pair} : () -> () loc(#place)

@@ -172,6 +172,12 @@ def test_a_control_edge_takes_no_port():
     assert [source.node_name for source in node.control_inputs] == ["x"]
 
 
+def test_a_dangling_name_in_the_lists_of_a_graph_is_kept_with_a_warning(capsys):
+    module = read(graph('input: "x:0" output: "gone:0"', X), "ge-proto")
+    assert 'warning: graph "g": it lists "gone"' in capsys.readouterr().err
+    assert b'output: "gone:0"' in write(module, "ge-proto")
+
+
 SUB = op('subgraph_name: "sub"')
 SHORT_WEIGHTS = attr("value", f't {{ desc {{ {DESC} }} data: "abc" }}')
 

@@ -62,7 +62,7 @@ def attributes(values):
     return st.dictionaries(st.sampled_from(ODD_KEYS), values, max_size=3).map(entries)
 
 
-flat_values = st.one_of(
+FLAT_KINDS = (
     st.just(pb.AttrDef()),
     attribute("s", strings),
     attribute("i", integers),
@@ -88,6 +88,8 @@ flat_values = st.one_of(
     list_of("dt", pb.VT_LIST_DATA_TYPE, integers),
     list_of("g", pb.VT_LIST_GRAPH, st.just(pb.GraphDef(name="g"))),
 )
+
+flat_values = st.one_of(FLAT_KINDS)
 
 typing_attributes = st.fixed_dictionaries(
     {},
@@ -134,15 +136,17 @@ def tensors(draw):
 
 
 functions = st.builds(pb.NamedAttrs, name=names, attr=attributes(flat_values))
-values = st.one_of(
-    flat_values.map(lambda value: value),  # As one choice, and not as eighteen.
+KINDS = (
+    *FLAT_KINDS,
     attribute("t", tensors()),
     attribute("td", descriptors),
     attribute("func", functions),
-    list_of("t", pb.VT_LIST_TENSOR, tensors())
-    | list_of("td", pb.VT_LIST_TENSOR_DESC, descriptors)
-    | list_of("na", pb.VT_LIST_NAMED_ATTRS, functions),
+    list_of("t", pb.VT_LIST_TENSOR, tensors()),
+    list_of("td", pb.VT_LIST_TENSOR_DESC, descriptors),
+    list_of("na", pb.VT_LIST_NAMED_ATTRS, functions),
 )
+values = st.one_of(KINDS)
+one_of_each = st.fixed_dictionaries({f"k{n}": kind for n, kind in enumerate(KINDS)})
 
 
 @st.composite
@@ -167,13 +171,14 @@ def models(draw):
                 output_desc=[draw(descs), draw(descs)],
                 output_i=draw(few(integers)),
             )
+    model.graph[-1].op[-1].attr.extend(entries(draw(one_of_each)))
     if len(model.graph) > 1 and draw(st.booleans()):
         model.graph[0].op[0].type = "Case2"
         model.graph[0].op[0].subgraph_name.extend(["", model.graph[1].name])
     return model
 
 
-@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(models())
 def test_a_model_survives_every_format(model):
     expected = meaning(model)

@@ -110,6 +110,7 @@ def test_a_path_that_cannot_be_opened(run, args, message):
         ("-f geproto", 'unknown frontend "geproto"; did you mean "ge-proto"?'),
         ("-t zzzzzz", 'unknown target "zzzzzz"; choose from air,'),
         ("-t air{x=1}", "target air has no options"),
+        ("--output-file=", "-o needs a file's name"),
         ("-o out.om", "only the vendor's compiler"),
         ("--brief -t ge-proto", "--brief is a view of the custom MLIR form only"),
         ("--split-input-file -t air", "--split-input-file needs mlir input"),

@@ -24,6 +24,7 @@ from xdsl_ge.dialects.ge.syntax.literals import (
     format_hex,
     pack_float,
     parse_optional_hex,
+    refuse_exponent,
 )
 from xdsl_ge.dialects.limits import MAX_RANK
 
@@ -131,6 +132,7 @@ def _parse_number(parser: AttrParser) -> _Number:
         value = parser.parse_optional_float(allow_negative=False)
     if value is None:
         parser.raise_error("expected a number")
+    refuse_exponent(parser)
     return _Number(value, is_negative, is_hex, start)
 
 

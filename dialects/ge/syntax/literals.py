@@ -8,6 +8,7 @@ from xdsl.parser import AttrParser
 from xdsl.utils.mlir_lexer import MLIRLexer
 
 _NEEDS_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
+_EXPONENT = re.compile(r"(?<=\d)[eE][-+]?\d")
 
 
 def format_bytes(data: bytes) -> str:
@@ -63,6 +64,12 @@ def parse_optional_hex(parser: AttrParser) -> bytes | None:
 
 def parse_hex(parser: AttrParser) -> bytes:
     return parser.expect(lambda: parse_optional_hex(parser), 'expected "0x..."')
+
+
+def refuse_exponent(parser: AttrParser) -> None:
+    """After a number. MLIR reads `1e-5` as an integer, a word and another integer."""
+    if _EXPONENT.match(parser.lexer.input.content, parser.pos):
+        parser.raise_error("a float needs a point before its exponent, as in 1.0e-5")
 
 
 def parse_int64(parser: AttrParser) -> int:

@@ -44,6 +44,7 @@ from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 # For `ValueParser.remembered`: the line up to a region or a comment.
 _TYPES = r"(?::|->)(?:[^\n{/]{1,250}+|\{(?![\s/])){1,32}+(?=[\n{/])"
 _REGION = re.compile(r'\{(?:\s|//.*)*+(?:ge\.graph\s*+"|"ge\.graph"\s*+\()')
+_ENTRY_START = re.compile(r"\w++\s*+=")
 _GRAPH_KINDS = {"fields": GRAPH_FIELDS, "model": MODEL_FIELDS}
 
 
@@ -144,6 +145,11 @@ class GraphParser:
 
     def _parse_subgraphs(self, holder: type[Node]) -> list[Graph]:
         self._open_region()
+        if _ENTRY_START.match(self.values.text, self.parser.pos):
+            self.parser.raise_error(
+                "attributes come before the types, and an output's details inside "
+                "parentheses: -> (type {...})"
+            )
         graphs: list[Graph] = []
         while not self.parser.parse_optional_characters("}"):
             graph = self.parse_optional_graph(
@@ -222,7 +228,7 @@ class GraphParser:
         if (count := sum(size for _, size in bound)) != len(results):
             self.parser.raise_error(
                 f"the node has {counted(len(results), 'result')}, "
-                f"but the line names {count}",
+                f"but the line names {count}; each needs a type after `->`",
                 at,
             )
         is_named = isinstance(node.properties.get("name"), StringAttr)
@@ -406,6 +412,8 @@ class GraphParser:
         )
         operands = self._pair(list(inputs), types.inputs, at_inputs)
         if cls is Op:
+            if not isinstance(properties.get("type"), StringAttr):
+                parser.raise_error("ge.Op needs the string property `type`", at_inputs)
             count = sum(type is not CONTROL for _, type in operands)
             absent = properties.get("absent")
             count += len(absent.data) if isinstance(absent, AbsentInputs) else 0
@@ -442,9 +450,7 @@ def _settle_class(
     properties: dict[str, Attribute], inputs: int, results: Sequence[Attribute]
 ) -> type[Node]:
     """`ge.Op<Relu>` is `ge.Relu`, so stored files profit from types added later."""
-    op_type, absent = properties.get("type"), properties.get("absent")
-    if not isinstance(op_type, StringAttr):
-        return Op
+    op_type, absent = cast(StringAttr, properties["type"]), properties.get("absent")
     cls = node_class(
         op_type.data,
         inputs,

@@ -46,6 +46,7 @@ _DICTIONARY = r"\{[^{}\n]{0,4000}+(?:\{[^{}\n]{0,1000}+\}[^{}\n]{0,1000}+){0,8}+
 _ENTRY = r'[\w"][^,{}\[\n]{0,200}+(?:\[[^\]\n]{0,200}+\])?+[,}]'
 _TENSOR_TYPE = r"tensor<[^<>\n]{0,200}+(?:<[^<>\n]{0,200}+>[^<>\n]{0,40}+){0,2}+>"
 
+_NEGATIVE_DIMENSION = re.compile(r"tensor<[\d?x]*+-[12]x")
 _ALIAS = re.compile(r"#[\w$.-]+")
 
 _compiled = cache(re.compile)
@@ -183,7 +184,8 @@ class ValueParser:
         value = self.parse_value() if parser.parse_optional_characters("=") else TRUE
         if parser.parse_optional_characters(","):
             return key, value, False
-        parser.parse_characters("}", " or ',' after an attribute")
+        if not parser.parse_optional_characters("}"):
+            parser.raise_error("expected ',' or '}' after an attribute")
         return key, value, True
 
     def parse_value(self) -> Attribute:
@@ -207,6 +209,11 @@ class ValueParser:
             ):
                 return aliased
             value = parser.parse_attribute()
+            literals.refuse_exponent(parser)
+            if isa(value, FloatAttr) and self.text.startswith("-0x", start):
+                parser.raise_error(
+                    "a hex float is a bit pattern, and has no sign", start
+                )
             if _has_overflowed(value, self.text[start : start + 2]):
                 parser.raise_error(_TOO_LARGE, start)
             return to_attribute(value)
@@ -247,6 +254,8 @@ class ValueParser:
     def parse_tensor_type(self) -> Attribute:
         def parse() -> Attribute:
             start = self.parser.pos
+            if _NEGATIVE_DIMENSION.match(self.text, start):
+                self.parser.raise_error("write ? for GE's -1, and * for its -2")
             return self.checked(self.parser.parse_type(), NO_DETAILS, start).type
 
         return self.remembered(_TENSOR_TYPE, parse)
