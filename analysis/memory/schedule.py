@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
-from copy import copy
+from copy import copy as shallow_copy
 from dataclasses import dataclass, field
 
 from xdsl.ir import SSAValue
@@ -88,6 +88,10 @@ class Schedule:
         nodes, count = self._nodes, len(self._nodes)
         return [nodes[step - 1] for step in self.order if 0 < step <= count]
 
+    def sources(self, copy: ge.Node) -> list[ge.Node]:
+        """The producer of each value that a copy without control edges takes."""
+        return [self._nodes[step - 1] for step in self.predecessors[self.step[copy]]]
+
     def guard(self, subject: ge.Node | SSAValue) -> Guard:
         return self._guards.get(subject, ALWAYS)
 
@@ -114,7 +118,7 @@ class Schedule:
 
     def without(self, removed: Container[SSAValue]) -> Schedule:
         """The order once these outputs of copies are gone. Deadness must not change."""
-        weaker = copy(self)
+        weaker = shallow_copy(self)
         weaker.predecessors = [[] for _ in self.predecessors]
         sources: dict[SSAValue, SSAValue] = {}
         for node in self.sorted_nodes():

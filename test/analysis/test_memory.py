@@ -162,3 +162,21 @@ def test_a_listed_output_lives_to_the_end():
     assert errors(graph) == []
     graph.properties["fields"] = DictionaryAttr({"output": ge.to_attribute(["a:0"])})
     assert [conflict.kind for conflict in errors(graph)] == ["overwritten"]
+
+
+@pytest.mark.parametrize("width", [2, 6])
+def test_a_result_stays_copied_if_only_it_holds_back_the_write_of_another(width):
+    """Each odd result also reads the argument before it, which must wait for that."""
+    condition = GraphBuilder("cond", is_subgraph=True)
+    condition.output([condition.add("GoOn", [], [FLAG])], bind=False)
+    body = GraphBuilder("body", is_subgraph=True)
+    old = [body.data(TENSOR) for _ in range(width)]
+    sums = [body.add("Add", [value, old[i - i % 2]]) for i, value in enumerate(old)]
+    body.output([body.add("Neg", [value]) for value in sums])
+    builder = GraphBuilder()
+    starts = [builder.add("Draw", [], [TENSOR]) for _ in old]
+    builder.add("While", starts, [TENSOR] * width, subgraphs=[condition, body])
+
+    api.run_pipeline(builder.module(), "subgraph,elide-copies,check-memory")
+    [copy] = copies(builder.graph)
+    assert (copy.node_name, copy.output_count) == ("body_output_Memcpy", width)
