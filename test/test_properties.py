@@ -9,7 +9,7 @@ import os
 import pytest
 from random_graphs import random_graph
 
-from xdsl_ge.analysis.memory import find_conflicts
+from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.runner import differences, run_graph

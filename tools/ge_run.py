@@ -167,7 +167,7 @@ def _read_inputs(texts: Sequence[str]) -> dict[str, ArrayLike]:
 
 def _judge_device_run(graph: ge.Graph, result: Run, zero_copy: bool) -> None:
     """Says what went wrong, and what a run cannot show."""
-    from xdsl_ge.analysis.memory import find_conflicts
+    from xdsl_ge.analysis.memory.conflicts import find_conflicts
 
     found = find_conflicts(graph, zero_copy=zero_copy)
     warnings = [conflict for conflict in found if conflict.is_warning]

@@ -6,7 +6,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.memory import find_conflicts
+from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted
 

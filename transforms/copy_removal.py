@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from xdsl.ir import OpResult, SSAValue
 
+from xdsl_ge.analysis.memory.groups import source_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.edits import insert_before, remove_node, replace_value
 
@@ -11,7 +12,7 @@ from xdsl_ge.transforms.edits import insert_before, remove_node, replace_value
 def remove_copies(outputs: Collection[OpResult]) -> None:
     """Whoever read one of these outputs reads its source. None has control edges."""
     sources: dict[SSAValue, SSAValue] = {
-        output: ge.producer(output).operand_values[output.index] for output in outputs
+        output: source_of(output) for output in outputs
     }
     for output in outputs:
         # Going straight to the start of a chain of copies moves each edge only once.

@@ -69,6 +69,12 @@ def role_of(node: ge.Node) -> Role:
     return role
 
 
+def is_continuous(node: ge.Node, side: str) -> bool:
+    """Whether the node's inputs or outputs must lie next to each other in memory."""
+    marks = f"continuous_{side}", f"_no_padding_continuous_{side}"
+    return any(map(node.is_marked, marks))
+
+
 class Effects(NamedTuple):
     """
     A node's own reads and writes. A call reads no more than its predicate: the rest is

@@ -16,7 +16,7 @@ from xdsl_ge.analysis.memory.buffers import (
     Sharing,
     variable_name,
 )
-from xdsl_ge.analysis.memory.effects import Effects, Role, role_of
+from xdsl_ge.analysis.memory.effects import Effects, Role, is_continuous, role_of
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
 
@@ -141,10 +141,10 @@ class Memory:
                 yield Demand("fixed address", node, value, port)
         if effects.role is not Role.COMPUTE:
             return
-        if _is_continuous(node, "input"):
+        if is_continuous(node, "input"):
             for port, value in node.connected_inputs():
                 yield Demand("continuous", node, value, port)
-        if _is_continuous(node, "output"):
+        if is_continuous(node, "output"):
             yield from (Demand("continuous", node, value) for value in node.outputs)
         atomic = node.get("atomic_output_index")
         if node.is_marked("is_atomic_node") and isinstance(atomic, tuple):
@@ -163,11 +163,6 @@ class Memory:
         }
         for value, start in reachable(readings, buffer.links).items():
             self.snapshots[value] = readings[start]
-
-
-def _is_continuous(node: ge.Node, side: str) -> bool:
-    keys = f"continuous_{side}", f"_no_padding_continuous_{side}"
-    return any(map(node.is_marked, keys))
 
 
 def keeps_reference(link: Link) -> bool:

@@ -4,7 +4,8 @@ import pytest
 from random_graphs import random_graph
 from xdsl.dialects.builtin import DictionaryAttr
 
-from xdsl_ge.analysis.memory import find_conflicts, overlap
+from xdsl_ge.analysis.memory import overlap
+from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.memory.guards import ALWAYS, MAX_CONDITIONS
 from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps, set_bits
