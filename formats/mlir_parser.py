@@ -22,7 +22,7 @@ from xdsl_ge.dialects.ge.syntax.parser import GraphParser
 from xdsl_ge.dialects.ge.syntax.values import ValueParser
 from xdsl_ge.dialects.limits import MAX_ALIAS_GROWTH, MAX_RANK
 
-STRING = re.compile(r'"(?:[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
+STRING = re.compile(r'"(?>[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
 _ALIAS = re.compile(r"[#!][\w$.-]+")
 _RANK_TOO_HIGH = re.compile(rf"(?:(?:\d++|\?)x){{{MAX_RANK + 1}}}")
 _INTEGER_TOO_WIDE = re.compile(r"[su]?i\d{6}")
@@ -30,7 +30,7 @@ _INTEGER_TOO_WIDE = re.compile(r"[su]?i\d{6}")
 
 class _Lexer(MLIRLexer):
     # xDSL's keeps a way back for each comment, which takes 300 bytes a line.
-    _whitespace_regex = re.compile(r"(?:\s++|//[^\n]*+)*+", re.ASCII)
+    _whitespace_regex = re.compile(r"(?>\s++|//[^\n]*+)*+", re.ASCII)
 
     def _lex_string_literal(self, start_pos: int) -> MLIRToken:
         """

@@ -21,13 +21,14 @@ _M = TypeVar("_M", bound=Message)
 
 MAX_MESSAGE_DEPTH = 64
 
-_GAP = r"\s*+(?:#[^\n]*+\s*+)*+"
-_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+# A possessive repeat of a group that is not atomic misbehaves before Python 3.11.5.
+_GAP = r"\s*+(?>#[^\n]*+\s*+)*+"
+_STRING = r'"[^"\\\n]*+(?>\\.[^"\\\n]*+)*+"'
 
 
 def _block(depth: int) -> str:
     inner = f"|{_block(depth - 1)}" if depth else ""
-    return rf"""\{{(?:[^{{}}"'#<]++|{_STRING}{inner})*+\}}"""
+    return rf"""\{{(?>[^{{}}"'#<]++|{_STRING}{inner})*+\}}"""
 
 
 _FIELD = re.compile(
@@ -41,13 +42,13 @@ _FIELD = re.compile(
 _OPENING = re.compile(r"(\w++)\s*+:?+\s*+(\{)?")
 
 STRING_OR_COMMENT = re.compile(
-    r"""#[^\n]*+|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+    r"""#[^\n]*+|"(?>[^"\\\n]++|\\.)*+"?|'(?>[^'\\\n]++|\\.)*+'?"""
 )
 
 _LONG = 4096
 """The library takes 100 bytes for each character of a string or of a run of blanks."""
 _RUN_OF_CHARACTERS = re.compile(
-    r"(?:[^\\]|\\(?:[0-7]{1,3}|[xuU][0-9a-fA-F]{1,8}|.)){1,1024}+"
+    r"(?>[^\\]|\\(?:[0-7]{1,3}|[xuU][0-9a-fA-F]{1,8}|.)){1,1024}+"
 )
 
 _SMALL_BLOCK = 80

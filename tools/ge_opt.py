@@ -48,7 +48,7 @@ from xdsl_ge.tools.verification import verify
 
 _SPLIT = "// -----"
 _SPLIT_LINE = re.compile(rf"^[ \t]*+{_SPLIT}.*", re.MULTILINE)
-_ONLY_COMMENTS = re.compile(rb"(?:\s++|//.*)*+")
+_ONLY_COMMENTS = re.compile(rb"(?>\s++|//.*)*+")
 
 
 class GeOptMain(xDSLOptMain):

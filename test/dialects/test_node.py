@@ -3,6 +3,7 @@
 import pytest
 from round_trips import contents, context, read, write
 from xdsl.parser import Parser
+from xdsl.utils.exceptions import DiagnosticException, ParseError
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, did_you_mean
@@ -87,6 +88,19 @@ MODULE = "builtin.module {}"
 def test_shapes_that_only_the_stock_parser_lets_through(text, message):
     with pytest.raises(GeError, match=message):
         Parser(context(), text).parse_module().verify()
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('ge.NetOutput "n"(%x)', "spell out the input types"),
+        ('"ge.NoOp"() {a = dense<1> : tensor<i4>} : () -> ()', "i4 has no dense"),
+        ('^b: "ge.NoOp"()[^b] <{name = "n"}> : () -> ()', "no successor blocks"),
+    ],
+)
+def test_nodes_that_the_stock_parser_reads_itself(body, message):
+    with pytest.raises((ParseError, DiagnosticException), match=message):
+        Parser(context(), generic_graph(body)).parse_module().verify()
 
 
 def test_a_suggestion_is_found_among_many_names():

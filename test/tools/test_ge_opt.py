@@ -1,6 +1,7 @@
 """`ge-opt` as a command: its flags, its errors and its exit status."""
 
 import io
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -332,6 +333,13 @@ def test_an_expected_error_does_not_empty_the_output_file(run):
         run("in.mlir", "--verify-diagnostics", "-o", "in.mlir", text=text).status == 0
     )
     assert Path("in.mlir").read_text() == text
+
+
+def test_a_read_only_output_file_is_refused(run, monkeypatch):
+    # The tests may run as root, for whom no file is read-only.
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert "in.mlir: Permission denied" in run("in.txt", "-o", "in.mlir").err
+    assert Path("in.mlir").read_text("utf-8") == GRAPH
 
 
 def test_an_output_file_keeps_its_link_and_its_permissions(run):

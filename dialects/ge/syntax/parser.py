@@ -42,8 +42,8 @@ from xdsl_ge.dialects.ge.syntax.values import ValueParser
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
 # For `ValueParser.remembered`: the line up to a region or a comment.
-_TYPES = r"(?::|->)(?:[^\n{/]{1,250}+|\{(?![\s/])){1,32}+(?=[\n{/])"
-_REGION = re.compile(r'\{(?:\s|//.*)*+(?:ge\.graph\s*+"|"ge\.graph"\s*+\()')
+_TYPES = r"(?::|->)(?>[^\n{/]{1,250}+|\{(?![\s/])){1,32}+(?=[\n{/])"
+_REGION = re.compile(r'\{(?>\s|//.*)*+(?:ge\.graph\s*+"|"ge\.graph"\s*+\()')
 _ENTRY_START = re.compile(r"\w++\s*+=")
 _GRAPH_KINDS = {"fields": GRAPH_FIELDS, "model": MODEL_FIELDS}
 

@@ -42,9 +42,9 @@ _T = TypeVar("_T")
 _TOO_LARGE = "the number is too large for its type"
 
 # Guesses at where a construct ends, for `remembered`. A wrong one costs only time.
-_DICTIONARY = r"\{[^{}\n]{0,4000}+(?:\{[^{}\n]{0,1000}+\}[^{}\n]{0,1000}+){0,8}+\}"
-_ENTRY = r'[\w"][^,{}\[\n]{0,200}+(?:\[[^\]\n]{0,200}+\])?+[,}]'
-_TENSOR_TYPE = r"tensor<[^<>\n]{0,200}+(?:<[^<>\n]{0,200}+>[^<>\n]{0,40}+){0,2}+>"
+_DICTIONARY = r"\{[^{}\n]{0,4000}+(?>\{[^{}\n]{0,1000}+\}[^{}\n]{0,1000}+){0,8}+\}"
+_ENTRY = r'[\w"][^,{}\[\n]{0,200}+(?>\[[^\]\n]{0,200}+\])?+[,}]'
+_TENSOR_TYPE = r"tensor<[^<>\n]{0,200}+(?><[^<>\n]{0,200}+>[^<>\n]{0,40}+){0,2}+>"
 
 _NEGATIVE_DIMENSION = re.compile(r"tensor<[\d?x]*+-[12]x")
 _ALIAS = re.compile(r"#[\w$.-]+")
