@@ -11,7 +11,7 @@ from enum import Flag, auto
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.effects import PASSING, effects_of, role_of
+from xdsl_ge.analysis.memory.effects import PASSING, effects_of, is_continuous, role_of
 from xdsl_ge.analysis.subgraphs import parent_input
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.traits import writes_in_place
@@ -28,12 +28,6 @@ class Usage(Flag):
     PLACED = auto()
     """It must lie at a fixed address, beside others, or in a parent's output."""
     MODEL_OUTPUT = auto()
-
-
-def is_continuous(node: ge.Node, side: str) -> bool:
-    """Whether the node's inputs or outputs must lie next to each other in memory."""
-    marks = f"continuous_{side}", f"_no_padding_continuous_{side}"
-    return any(map(node.is_marked, marks))
 
 
 def passes_buffer_on(node: ge.Node) -> bool:
@@ -95,16 +89,28 @@ class Sharing:
             self._usage[value] = found
         return found
 
-    def may_change(self, value: SSAValue) -> bool:
-        """Whether it matters when the value is read."""
+    def may_be_assigned(self, value: SSAValue) -> bool:
+        """Whether it may be a variable or be written in place, so that time matters."""
         origin = self.origin(value)
         node = ge.producer(origin)
-        # A loop's state and a branch's result can be anything, a variable too.
-        is_state = node.acts_as(ge.Variable, ge.Assignment, ge.Merge, ge.StreamMerge)
-        is_argument = isinstance(node, ge.Data) and node.graph.holder is not None
-        if is_state or is_argument or node.regions or writes_in_place(node):
+        if node.acts_as(ge.Variable, ge.Assignment, ge.RefMerge, ge.While):
             return True
-        return bool(self.usage(origin) & (Usage.WRITTEN | Usage.REUSED))
+        if writes_in_place(node) or Usage.WRITTEN in self.usage(origin):
+            return True
+        outer = parent_input(node) if isinstance(node, ge.Data) else None
+        passed = outer and outer.node.input(outer.port)
+        return passed is not None and self.may_be_assigned(passed)
+
+    def may_be_overwritten(self, value: SSAValue) -> bool:
+        """Whether anything else may come to lie in the value's buffer."""
+        origin = self.origin(value)
+        node = ge.producer(origin)
+        is_loop_argument = isinstance(node, ge.Data) and node.graph.holder is not None
+        if is_loop_argument or node.regions or node.acts_as(ge.Merge, ge.StreamMerge):
+            return True
+        # A branch that returns its argument lets the other branches write there.
+        is_shared = bool(self.usage(origin) & (Usage.REUSED | Usage.PLACED))
+        return is_shared or self.may_be_assigned(origin)
 
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         """Call it before the consumers of `old` move to `new`."""

@@ -32,17 +32,26 @@ def _why_it_stays(node: ge.Conversion) -> str | None:
 
 def _why_a_copy(sharing: Sharing, source: SSAValue, result: SSAValue) -> str | None:
     """A conversion also gives its value a buffer. This says why that matters, if so."""
-    if sharing.may_change(source):
+    if sharing.may_be_overwritten(source):
         return "its input may be overwritten"
     usage = sharing.usage(result)
     if not usage:
         return None
     if usage != Usage.MODEL_OUTPUT:
         return "a consumer needs a buffer of its own"
-    origin = sharing.origin(source)
-    if is_ordinary(origin) and Usage.PLACED not in sharing.usage(origin):
+    if is_ordinary(sharing.origin(source)):
         return None
     return "its input cannot live in the caller's output buffer"
+
+
+def _why_two_buffers(
+    sharing: Sharing, first: ge.Conversion, last: ge.Conversion
+) -> str | None:
+    """In a loop the two ends may be one buffer, which no single copy can bridge."""
+    is_shared = sharing.usage(last.results[0]) & (Usage.REUSED | Usage.PLACED)
+    if is_shared and sharing.may_be_overwritten(first.operands[0]):
+        return "its output may share a buffer with the pair's input"
+    return None
 
 
 def _bypass(
@@ -101,7 +110,8 @@ class RemoveInversePair(RewritePattern):
             report.remark(node, f"kept, as it does not undo {name} exactly: {reason}")
             return
         waits = f"{name} has control inputs" if first.control_inputs else None
-        if reason := _why_it_stays(node) or waits or must_stay(first):
+        reason = _why_it_stays(node) or waits or must_stay(first)
+        if reason := reason or _why_two_buffers(_sharing_for(rewriter), first, node):
             report.remark(node, f"kept although it undoes {name}: {reason}")
             return
         _bypass(rewriter, first, node, f"it undoes {name}")

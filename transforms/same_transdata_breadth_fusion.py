@@ -199,7 +199,7 @@ def _fuse_from(value: SSAValue, names: Names, sharing: Sharing) -> None:
     paths = Paths(value)
     if len(found := list(paths)) < 2:
         return
-    may_change = sharing.may_change(value)
+    may_change = sharing.may_be_assigned(value)
     groups: dict[Hashable, list[Step]] = {}
     for path in found:
         if reason := _why_left_alone(path, sharing, may_change):

@@ -14,8 +14,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.memory.effects import is_continuous
 from xdsl_ge.analysis.order import dependents
-from xdsl_ge.analysis.sharing import is_continuous
 from xdsl_ge.analysis.subgraphs import has_unknown_shapes, outermost_source
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote

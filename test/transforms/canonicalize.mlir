@@ -324,3 +324,39 @@ ge.graph "a_loop_result_keeps_its_own_writer" {
     }
   }
 }
+
+// CHECK-LABEL: "a_pair_from_a_loops_argument_to_its_result_stays"
+// CHECK:       ge.Cast "wide"(%a)
+// CHECK:       ge.Cast "back"(%wide)
+ge.graph "a_pair_from_a_loops_argument_to_its_result_stays" {
+  %x = ge.Data() -> tensor<4xf16>
+  %w = ge.While(%x) -> tensor<4xf16> {
+    ge.graph "cond" {}
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<4xf16>
+      %wide = ge.Cast(%a) -> tensor<4xf32>
+      %back = ge.Cast(%wide) -> tensor<4xf16> // expected-remark {{may share a buffer with the pair's input}}
+      ge.NetOutput(%back)
+    }
+  }
+}
+
+// The second branch makes "x" the If's output, which "sum" writes.
+// CHECK-LABEL: "an_argument_that_another_branch_returns_is_still_copied"
+// CHECK:       ge.Identity "same"(%a)
+ge.graph "an_argument_that_another_branch_returns_is_still_copied" {
+  %p = ge.Data() -> tensor<i1>
+  %x = ge.Op<Source>() -> !nchw
+  %y = ge.If(%p, %x) -> !nchw {
+    ge.graph "then" {
+      %a = ge.Data() {_parent_node_index = 1} -> !nchw
+      %same = ge.Cast(%a) -> !nchw // expected-remark {{its input may be overwritten}}
+      %sum = ge.Add(%same, %same) -> !nchw
+      ge.NetOutput(%sum)
+    }
+    ge.graph "else" {
+      %a = ge.Data() {_parent_node_index = 1} -> !nchw
+      ge.NetOutput(%a)
+    }
+  }
+}
