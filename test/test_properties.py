@@ -14,21 +14,15 @@ from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.runner import differences, run_graph
 from xdsl_ge.tools import api
+from xdsl_ge.tools.universe import PASSES
 from xdsl_ge.transforms.copy_removal import remove_copies
 
 GRAPH_COUNT = int(os.environ.get("GE_PROPERTY_GRAPHS", "60"))
 
 SINGLE_PASSES = [
-    "aicpu-constant-folding",
-    "merge-input-memcpy",
-    "same-transdata-breadth-fusion",
-    "subgraph",
-    "memcpy-addr-async",
-    "ge-cse",
-    "canonicalize",
-    "dce",
-    "resolve-memory-conflicts",
-    "elide-copies",
+    name
+    for name in (*PASSES, "canonicalize", "dce")
+    if name not in ("ge-pipeline", "check-memory")
 ]
 
 
