@@ -59,6 +59,9 @@ def meaning(message):
             found[field.name] = value.SerializeToString(deterministic=True)
         elif field.name == "attr":
             found["attr"] = {entry.key: meaning(entry.value) for entry in items}
+        elif field.full_name.endswith("OpDef.input"):
+            # A control edge takes no port, wherever it stands.
+            found["input"] = sorted(items, key=lambda edge: edge.endswith(":-1"))
         elif field.name == "graph":
             found["root"] = items[0].name
             found["graph"] = {graph.name: meaning(graph) for graph in items}
