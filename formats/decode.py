@@ -11,7 +11,7 @@ from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, did_you_mea
 from xdsl_ge.dialects.ge import Data, Descriptor, Graph, Node, Op, to_attribute
 from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
-from xdsl_ge.dialects.ge.node import node_class
+from xdsl_ge.dialects.ge.open_op import node_class
 from xdsl_ge.dialects.ge.ports import AbsentInputs, Port, Ports
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 from xdsl_ge.formats import conventions as rules

@@ -22,11 +22,11 @@ from xdsl_ge.dialects.ge.layout import LayoutAttr
 from xdsl_ge.dialects.ge.node import NODE_CLASSES as NODE_CLASSES
 from xdsl_ge.dialects.ge.node import InputPort as InputPort
 from xdsl_ge.dialects.ge.node import Node as Node
-from xdsl_ge.dialects.ge.node import Op as Op
-from xdsl_ge.dialects.ge.node import build_node as build_node
 from xdsl_ge.dialects.ge.node import consumers as consumers
 from xdsl_ge.dialects.ge.node import descriptor_of as descriptor_of
 from xdsl_ge.dialects.ge.node import producer as producer
+from xdsl_ge.dialects.ge.open_op import Op as Op
+from xdsl_ge.dialects.ge.open_op import build_node as build_node
 from xdsl_ge.dialects.ge.ops import *  # noqa: F403
 from xdsl_ge.dialects.ge.ports import AbsentInputs, ControlType, Ports
 

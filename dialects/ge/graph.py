@@ -4,32 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, NoReturn, Self, cast
+from typing import Any, Self, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr
-from xdsl.ir import Attribute, Block, Operation, OpResult, Region
+from xdsl.ir import Block, Operation, OpResult, Region
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove, NoTerminator
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.lexer import Location
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.attributes import Value, to_attributes, to_python
-from xdsl_ge.dialects.ge.node import Node, raise_about
+from xdsl_ge.dialects.ge.base import GeOperation
+from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
 TOO_DEEP = f"subgraphs nest deeper than the limit of {MAX_GRAPH_DEPTH}"
 
-_PROPERTIES: dict[str, type[Attribute]] = {
-    "name": StringAttr,
-    "fields": DictionaryAttr,
-    "model": DictionaryAttr,
-}
 
-
-class Graph(Operation):
+class Graph(GeOperation):
     """
     A root graph, or a subgraph in the region of its parent node. A subgraph without a
     name and without nodes is an unused slot.
@@ -37,8 +31,11 @@ class Graph(Operation):
 
     name = "ge.graph"
     traits = traits_def(IsolatedFromAbove(), NoTerminator())
-
-    source: Location | None = None
+    property_types = {
+        "name": StringAttr,
+        "fields": DictionaryAttr,
+        "model": DictionaryAttr,
+    }
 
     def __init__(
         self,
@@ -50,20 +47,6 @@ class Graph(Operation):
             properties={"name": StringAttr(name)},
             attributes=to_attributes(attributes),
             regions=[Region(Block(nodes))],
-        )
-
-    @classmethod
-    def create(
-        cls,
-        *,
-        properties: Mapping[str, Attribute] = {},
-        attributes: Mapping[str, Attribute] = {},
-        **parts: Any,
-    ) -> Self:
-        return super().create(
-            properties=to_attributes(properties),
-            attributes=to_attributes(attributes),
-            **parts,
         )
 
     @property
@@ -107,11 +90,6 @@ class Graph(Operation):
             held = [sub for n in graph.nodes if n.regions for sub in n.subgraphs]
             found += cast(Any, held)
         return found
-
-    @property
-    def fields(self) -> Mapping[str, Attribute]:
-        fields = cast(DictionaryAttr | None, self.properties.get("fields"))
-        return {} if fields is None else fields.data
 
     @property
     def is_flagged_unknown(self) -> bool:
@@ -163,9 +141,10 @@ class Graph(Operation):
     def verify(self, verify_nested_ops: bool = True) -> None:
         # Nodes look at their graph and its parent, so the frame must be sound first.
         try:
+            self.verify_properties()
             self._verify_frame()
         except VerifyException as error:
-            raise_about(self, error)
+            self.emit_error(str(error), error)
         nodes = self.nodes
         self._verify_scope(nodes)
         for node in nodes if verify_nested_ops else ():
@@ -176,9 +155,6 @@ class Graph(Operation):
     def _verify_frame(self) -> None:
         self._searched_up_to = None
         vars(self).pop("listed_names", None)
-        for key, value in self.properties.items():
-            if type(value) is not _PROPERTIES.get(key):
-                raise VerifyException(f"unexpected property {quote(key)} = {value}")
         if "name" not in self.properties:
             raise VerifyException("a graph needs a name")
         if self.operands or self.results or self.successors:
@@ -218,9 +194,6 @@ class Graph(Operation):
             named = [graph for graph in self.all_graphs() if graph.graph_name]
             if (twin := _second_of_a_name(named)) is not None:
                 raise GeError("another graph has the same name", twin)
-
-    def emit_error(self, message: str, underlying_error: Exception) -> NoReturn:
-        raise_about(self, underlying_error)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -1,9 +1,9 @@
-"""The base class of every GE node, and the open op that carries unknown types."""
+"""The base class of every GE node."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue, SSAValues
@@ -12,15 +12,15 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.lexer import Location
 
-from xdsl_ge.dialects.diagnostics import GeError, Subject, counted, quote
+from xdsl_ge.dialects.diagnostics import GeError, counted, quote
 from xdsl_ge.dialects.ge.attributes import (
     Value,
     to_attribute,
     to_attributes,
     to_python,
 )
+from xdsl_ge.dialects.ge.base import GeOperation
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.operands import WideOperation
 from xdsl_ge.dialects.ge.ports import (
@@ -41,15 +41,6 @@ _NO_PORTS: Mapping[int, Port] = {}
 
 NODE_CLASSES: dict[str, type[Node]] = {}
 """The class of each known op type."""
-
-_PROPERTIES: dict[str, type[Attribute]] = {
-    "name": StringAttr,
-    "type": StringAttr,
-    "absent": AbsentInputs,
-    "inputs": Ports,
-    "outputs": Ports,
-    "fields": DictionaryAttr,
-}
 
 
 def is_control(value: SSAValue) -> bool:
@@ -74,7 +65,7 @@ def consumers(value: SSAValue) -> list[InputPort]:
     return [InputPort(node, node.port_of(index)) for node, index in reversed(nodes)]
 
 
-class Node(WideOperation):
+class Node(GeOperation, WideOperation):
     """
     A node of a GE graph.
 
@@ -94,9 +85,14 @@ class Node(WideOperation):
     may_be_fused: ClassVar[bool] = False
     """Whether GE's fusion leaves nodes of this type with the ports of several."""
     traits = traits_def(NoTerminator())
-
-    source: Location | None = None
-    """Where the node stands in the text that it came from."""
+    property_types = {
+        "name": StringAttr,
+        "type": StringAttr,
+        "absent": AbsentInputs,
+        "inputs": Ports,
+        "outputs": Ports,
+        "fields": DictionaryAttr,
+    }
 
     def __init_subclass__(
         cls,
@@ -153,26 +149,11 @@ class Node(WideOperation):
         subgraphs: Sequence[Graph] = (),
     ) -> Self:
         """A node from finished parts, for readers that connect the operands later."""
-        return super().create(
+        return super(GeOperation, cls).create(
             result_types=result_types,
             properties=properties,
             attributes=attributes,
             regions=[Region(Block(subgraphs))] if subgraphs else (),
-        )
-
-    @classmethod
-    def create(
-        cls,
-        *,
-        properties: Mapping[str, Attribute] = {},
-        attributes: Mapping[str, Attribute] = {},
-        **parts: Any,
-    ) -> Self:
-        """xDSL's generic parser ends here, so here its spellings become ours."""
-        return super().create(
-            properties=to_attributes(properties),
-            attributes=to_attributes(attributes),
-            **parts,
         )
 
     # Identity
@@ -225,12 +206,6 @@ class Node(WideOperation):
     def is_marked(self, key: str) -> bool:
         """Whether the node has the attribute, and it is true."""
         return key in self.attributes and self.get(key) is True
-
-    @property
-    def fields(self) -> Mapping[str, Attribute]:
-        """What GE stores beside the attributes, such as the stream and memory plan."""
-        fields = cast("DictionaryAttr | None", self.properties.get("fields"))
-        return {} if fields is None else fields.data
 
     # Data edges
 
@@ -404,6 +379,7 @@ class Node(WideOperation):
     def verify(self, verify_nested_ops: bool = True) -> None:
         # xDSL's own checks are about blocks and terminators, and would double the time.
         try:
+            self.verify_properties()
             self._verify_frame()
             self._verify_ports()
             if self.regions:
@@ -412,19 +388,16 @@ class Node(WideOperation):
                     subgraph.verify()
             self.verify_node()
         except VerifyException as error:
-            raise_about(self, error)
+            self.emit_error(str(error), error)
 
     def verify_node(self) -> None:
         """What an op type checks beyond its signature."""
 
     def _verify_frame(self) -> None:
         properties = self.properties
-        for key, value in properties.items():
-            if type(value) is not _PROPERTIES.get(key):
-                raise VerifyException(f"unexpected property {quote(key)} = {value}")
         if "name" not in properties or not self.node_name:
             raise VerifyException("a node needs a name")
-        if ("type" in properties) != (type(self) is Op):
+        if ("type" in properties) != (self.name == "ge.Op"):
             raise VerifyException("ge.Op, and no other op, has the property `type`")
         if not self.op_type:
             raise VerifyException("a node needs a type")
@@ -473,9 +446,6 @@ class Node(WideOperation):
         if any(op.name != "ge.graph" for op in region.block.ops):
             raise VerifyException("only ge.graph can stand in a node's region")
 
-    def emit_error(self, message: str, underlying_error: Exception) -> NoReturn:
-        raise_about(self, underlying_error)
-
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         from xdsl_ge.dialects.ge.syntax.parser import GraphParser
@@ -493,65 +463,6 @@ def _verify_range(ports: Collection[int], count: int, side: str) -> None:
         raise VerifyException(
             f"a port is out of range: the node has {counted(count, side)}"
         )
-
-
-def raise_about(subject: Subject, error: Exception) -> NoReturn:
-    """Names the node or graph, where xDSL would print the whole module."""
-    if isinstance(error, VerifyException):
-        raise GeError(str(error), subject) from error
-    error.add_note(f"at {subject.describe()}")
-    raise error
-
-
-class Op(Node, abstract=True):
-    """A node of a type that has no class here. It is assumed to have side effects."""
-
-    name = "ge.Op"
-    has_subgraphs = True
-
-    @property
-    def op_type(self) -> str:
-        return cast(StringAttr, self.properties["type"]).data
-
-
-def node_class(
-    op_type: str, inputs: int, absent: Sequence[int], outputs: int
-) -> type[Node]:
-    """
-    The class for a node with these ports. A fused node keeps the type of its first op
-    but not its meaning, so the open op carries it.
-    """
-    known = NODE_CLASSES.get(op_type)
-    if known is None:
-        return Op
-    is_fused = known.may_be_fused and known.signature.misfit(inputs, absent, outputs)
-    return Op if is_fused else known
-
-
-def build_node(
-    op_type: str,
-    name: str,
-    inputs: Sequence[SSAValue | None] = (),
-    outputs: Sequence[Descriptor | Attribute] = (),
-    attributes: Mapping[str, Value] = {},
-    *,
-    after: Iterable[Node] = (),
-    input_descs: Sequence[Descriptor] = (),
-    subgraphs: Sequence[Graph] = (),
-) -> Node:
-    """A node of any type, known or not. The rest is as for `Node`."""
-    node = NODE_CLASSES.get(op_type, Op)(
-        name,
-        inputs,
-        outputs,
-        attributes,
-        after=after,
-        input_descs=input_descs,
-        subgraphs=subgraphs,
-    )
-    if type(node) is Op:
-        node.properties["type"] = StringAttr(op_type)
-    return node
 
 
 def descriptor_of(value: SSAValue) -> Descriptor:

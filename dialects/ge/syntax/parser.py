@@ -25,7 +25,8 @@ from xdsl_ge.dialects.ge.fields import (
     misfit,
 )
 from xdsl_ge.dialects.ge.graph import TOO_DEEP, Graph
-from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node, Op, is_control, node_class
+from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node, is_control
+from xdsl_ge.dialects.ge.open_op import Op, node_class
 from xdsl_ge.dialects.ge.ops import Const, NetOutput
 from xdsl_ge.dialects.ge.ports import (
     CONTROL,

@@ -12,7 +12,8 @@ from xdsl.printer import Printer
 from xdsl_ge.dialects.ge.attributes import Weights
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail
 from xdsl_ge.dialects.ge.graph import Graph
-from xdsl_ge.dialects.ge.node import Node, Op
+from xdsl_ge.dialects.ge.node import Node
+from xdsl_ge.dialects.ge.open_op import Op
 from xdsl_ge.dialects.ge.ops import PARENT_INDEX, NetOutput
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT, Port
 from xdsl_ge.dialects.ge.syntax import binding

@@ -1,0 +1,65 @@
+"""The op that carries any type without a class, and the choice between the two."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Attribute, SSAValue
+
+from xdsl_ge.dialects.ge.attributes import Value
+from xdsl_ge.dialects.ge.descriptor import Descriptor
+from xdsl_ge.dialects.ge.graph import Graph
+from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node
+
+
+class Op(Node, abstract=True):
+    """A node of a type that has no class here. It is assumed to have side effects."""
+
+    name = "ge.Op"
+    has_subgraphs = True
+
+    @property
+    def op_type(self) -> str:
+        return cast(StringAttr, self.properties["type"]).data
+
+
+def node_class(
+    op_type: str, inputs: int, absent: Sequence[int], outputs: int
+) -> type[Node]:
+    """
+    The class for a node with these ports. A fused node keeps the type of its first op
+    but not its meaning, so the open op carries it.
+    """
+    known = NODE_CLASSES.get(op_type)
+    if known is None:
+        return Op
+    is_fused = known.may_be_fused and known.signature.misfit(inputs, absent, outputs)
+    return Op if is_fused else known
+
+
+def build_node(
+    op_type: str,
+    name: str,
+    inputs: Sequence[SSAValue | None] = (),
+    outputs: Sequence[Descriptor | Attribute] = (),
+    attributes: Mapping[str, Value] = {},
+    *,
+    after: Iterable[Node] = (),
+    input_descs: Sequence[Descriptor] = (),
+    subgraphs: Sequence[Graph] = (),
+) -> Node:
+    """A node of any type, known or not. The rest is as for `Node`."""
+    node = NODE_CLASSES.get(op_type, Op)(
+        name,
+        inputs,
+        outputs,
+        attributes,
+        after=after,
+        input_descs=input_descs,
+        subgraphs=subgraphs,
+    )
+    if type(node) is Op:
+        node.properties["type"] = StringAttr(op_type)
+    return node
