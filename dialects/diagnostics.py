@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Protocol
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.lexer import Location
 
-Severity = Literal["error", "warning", "remark"]
+Severity = Literal["error", "warning", "note", "remark"]
 
 _MAX_QUOTED_LENGTH = 1000
 _MAX_COMPARED = 200
@@ -147,6 +147,10 @@ class Reporter(NamedTuple):
     def remark(self, subject: Subject | None, message: str) -> None:
         """Says why something was changed or left alone. Shown with `--remarks`."""
         _handler.get()(_about("remark", subject, message, self.pass_name))
+
+    def note(self, subject: Subject | None, message: str) -> None:
+        """Gives a result that is always shown."""
+        _handler.get()(_about("note", subject, message, self.pass_name))
 
     def warning(self, subject: Subject | None, message: str) -> None:
         _handler.get()(_about("warning", subject, message, self.pass_name))

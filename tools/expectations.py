@@ -10,7 +10,7 @@ from xdsl.utils.lexer import Location
 from xdsl_ge.dialects.diagnostics import Diagnostic, GeError, quote
 
 _COMMENT_START = re.compile(
-    r"expected-(?P<severity>error|warning|remark)(?P<is_regex>-re)?(?= *[@{])"
+    r"expected-(?P<severity>error|warning|note|remark)(?P<is_regex>-re)?(?= *[@{])"
 )
 _COMMENT = re.compile(
     _COMMENT_START.pattern

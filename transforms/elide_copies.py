@@ -81,7 +81,7 @@ def _elide(root: ge.Graph, zero_copy: bool) -> None:
     for output, reason in reasons.items():
         report.remark(ge.producer(output), f"kept{_label(output)}: {reason}")
     total = counted(sum(filter(None, sizes)), "byte")
-    report.remark(
+    report.note(
         root,
         f"removed {len(sizes)} of {len(sizes) + len(reasons)} copies, "
         f"saving {'at least ' * (None in sizes)}{total}",
@@ -90,7 +90,7 @@ def _elide(root: ge.Graph, zero_copy: bool) -> None:
 
 @dataclass(frozen=True)
 class ElideCopiesPass(ModulePass):
-    """Remove the copies that memory does not need; --remarks gives the bytes saved."""
+    """Remove the copies that memory does not need, and say what that saves."""
 
     name = "elide-copies"
 

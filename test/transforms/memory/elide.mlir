@@ -5,7 +5,7 @@
 // CHECK-NEXT:  ge.Data
 // CHECK-NEXT:  ge.Identity "c"(%x)
 // CHECK-NEXT:  ge.Neg "n"(%x)
-// expected-remark@below {{removed 2 of 3 copies, saving 16 bytes}}
+// expected-note@below {{removed 2 of 3 copies, saving 16 bytes}}
 ge.graph "a_chain_goes_but_for_the_copy_between_two_homes" {
   %x = ge.Data() -> tensor<2xf32>
   // expected-remark@below {{removed, saving 8 bytes}}
@@ -21,7 +21,7 @@ ge.graph "a_chain_goes_but_for_the_copy_between_two_homes" {
 // -----
 
 // CHECK-LABEL: "copies_that_serve_what_the_model_leaves_out"
-// expected-remark@below {{removed 0 of 9 copies, saving 0 bytes}}
+// expected-note@below {{removed 0 of 9 copies, saving 0 bytes}}
 ge.graph "copies_that_serve_what_the_model_leaves_out" {
   %x, %x_done = ge.Op<Draw>() -> (tensor<2xf32>, !ge.control)
   %v = ge.Variable() -> tensor<2xf32>
@@ -56,7 +56,7 @@ ge.graph "copies_that_serve_what_the_model_leaves_out" {
 // CHECK:       ge.Neg "direct"(%u)
 // CHECK:       %[[OUT:.*]] = ge.Identity "out"(%direct) :
 // CHECK-NEXT:  ge.NetOutput "NetOutput"(%[[OUT]], %later)
-// expected-remark@below {{removed 3 of 4 copies, saving 24 bytes}}
+// expected-note@below {{removed 3 of 4 copies, saving 24 bytes}}
 ge.graph "a_copy_of_several_values_loses_only_those_it_need_not_copy" {
   %a:2 = ge.Op<Draw>() -> (tensor<2xf32>, tensor<2xf32>)
   %w:2 = ge.While(%a#0, %a#1) -> (tensor<2xf32>, tensor<2xf32>) {
@@ -85,7 +85,7 @@ ge.graph "a_copy_of_several_values_loses_only_those_it_need_not_copy" {
 
 // CHECK-LABEL: "a_copy_of_several_values_also_orders_them"
 // CHECK:       ge.Identity "both"(%a, %read)
-// expected-remark@below {{removed 0 of 2 copies}}
+// expected-note@below {{removed 0 of 2 copies}}
 ge.graph "a_copy_of_several_values_also_orders_them" {
   %x = ge.Data() -> tensor<2xf32>
   %v = ge.Variable() -> tensor<2xf32>
@@ -101,7 +101,7 @@ ge.graph "a_copy_of_several_values_also_orders_them" {
 // -----
 
 // CHECK-LABEL: "and_is_dead_when_one_of_them_is"
-// expected-remark@below {{removed 0 of 2 copies}}
+// expected-note@below {{removed 0 of 2 copies}}
 ge.graph "and_is_dead_when_one_of_them_is" {
   %x = ge.Op<Draw>() -> tensor<2xf32>
   %p = ge.Data() -> tensor<i1>
@@ -116,7 +116,7 @@ ge.graph "and_is_dead_when_one_of_them_is" {
 
 // CHECK-LABEL: "a_copy_whose_readers_exclude_the_write_can_go"
 // CHECK-NOT:   ge.Identity
-// expected-remark@below {{removed 1 of 1 copies}}
+// expected-note@below {{removed 1 of 1 copies}}
 ge.graph "a_copy_whose_readers_exclude_the_write_can_go" {
   %p = ge.Data() -> tensor<i1>
   %x = ge.Op<Draw>() -> tensor<2xf32>
@@ -132,7 +132,7 @@ ge.graph "a_copy_whose_readers_exclude_the_write_can_go" {
 // -----
 
 // CHECK-LABEL: "placement_keeps_a_copy_and_unknown_sizes_are_not_counted"
-// expected-remark@below {{removed 1 of 2 copies, saving at least 0 bytes}}
+// expected-note@below {{removed 1 of 2 copies, saving at least 0 bytes}}
 ge.graph "placement_keeps_a_copy_and_unknown_sizes_are_not_counted" {
   %x = ge.Data() -> tensor<2xf32>
   // expected-remark@below {{kept: without it, HcomAllReduce "all" could not place its buffer, which would be the caller's input "x"}}
