@@ -26,11 +26,31 @@ STRING = re.compile(r'"(?>[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')
 _ALIAS = re.compile(r"[#!][\w$.-]+")
 _RANK_TOO_HIGH = re.compile(rf"(?:(?:\d++|\?)x){{{MAX_RANK + 1}}}")
 _INTEGER_TOO_WIDE = re.compile(r"[su]?i\d{6}")
+# The punctuation that starts no longer token.
+_PUNCTUATION = {text: MLIRTokenKind(text) for text in "()[]<>}:,="}
 
 
 class _Lexer(MLIRLexer):
     # xDSL's keeps a way back for each comment, which takes 300 bytes a line.
     _whitespace_regex = re.compile(r"(?>\s++|//[^\n]*+)*+", re.ASCII)
+
+    def lex(self) -> MLIRToken:
+        """Goes straight to the common tokens: xDSL's builds a table on its way."""
+        text, start = self.input.content, self.pos
+        if text[start : start + 1] in "\t\n /":
+            self._consume_regex(self._whitespace_regex)
+            start = self.pos
+        first, self.pos = text[start : start + 1], start + 1
+        if first in _PUNCTUATION:
+            return Token(_PUNCTUATION[first], Span(start, self.pos, self.input))
+        if first.isnumeric():
+            return self._lex_number(start)
+        if first == "%":
+            return self._lex_prefixed_ident(start)
+        if first == '"':
+            return self._lex_string_literal(start)
+        self.pos = start
+        return super().lex()
 
     def _lex_string_literal(self, start_pos: int) -> MLIRToken:
         """
@@ -59,6 +79,14 @@ class ModuleParser(Parser):
         self._text = text
         self._unread_aliases: dict[str, int] = {}
         self._alias_lengths: dict[str, int] = {}
+
+    def parse_optional_characters(self, text: str) -> str | None:
+        # Most calls find something else, and xDSL's takes four more calls to see it.
+        span = self._parser_state.current_token.span
+        if self._text[span.start : span.end] != text:
+            return None
+        self._parser_state.current_token = self._parser_state.lexer.lex()
+        return text
 
     def parse_dimension_list(self) -> list[int]:
         # xDSL reads the rest of the list again for each dimension.

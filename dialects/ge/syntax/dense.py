@@ -84,10 +84,27 @@ class DenseLiteral(NamedTuple):
                 f"but their type has {list(desc.shape)}",
                 self.position,
             )
-        data = b"".join(
-            _encode(parser, e, desc.dtype, self.position) for e in self.elements
-        )
+        data = self._encode(parser, desc.dtype)
         return data if count else b""
+
+    def _encode(self, parser: AttrParser, dtype: DataType) -> bytes:
+        type, parts = dtype.element_type, 1
+        if isa(type, ComplexType):
+            type, parts = type.element_type, 2
+        encoded = bytearray()
+        for numbers in self.elements:
+            if len(numbers) != parts:
+                expected = "(real, imaginary)" if parts == 2 else "one number"
+                parser.raise_error(
+                    f"an element of {dtype} is {expected}", self.position
+                )
+            for number in numbers:
+                if (data := _encode_number(number, type)) is None:
+                    parser.raise_error(
+                        f"this is no value of type {type}", number.position
+                    )
+                encoded += data
+        return bytes(encoded)
 
 
 def parse_dense_literal(parser: AttrParser) -> DenseLiteral:
@@ -125,31 +142,13 @@ def _parse_number(parser: AttrParser) -> _Number:
     start = parser.pos
     is_negative = parser.parse_optional_characters("-") is not None
     is_hex = parser.lexer.input.content.startswith("0x", parser.pos)
-    value = parser.parse_optional_boolean()
+    value = parser.parse_optional_float(allow_negative=False)
     if value is None:
-        value = parser.parse_optional_integer(allow_boolean=False, allow_negative=False)
-    if value is None:
-        value = parser.parse_optional_float(allow_negative=False)
+        value = parser.parse_optional_integer(allow_negative=False)
     if value is None:
         parser.raise_error("expected a number")
     refuse_exponent(parser)
     return _Number(value, is_negative, is_hex, start)
-
-
-def _encode(
-    parser: AttrParser, numbers: tuple[_Number, ...], dtype: DataType, position: int
-) -> bytes:
-    type, parts = dtype.element_type, 1
-    if isa(type, ComplexType):
-        type, parts = type.element_type, 2
-    if len(numbers) != parts:
-        expected = "(real, imaginary)" if parts == 2 else "one number"
-        parser.raise_error(f"an element of {dtype} is {expected}", position)
-    encoded = [_encode_number(number, type) for number in numbers]
-    for number, data in zip(numbers, encoded, strict=True):
-        if data is None:
-            parser.raise_error(f"this is no value of type {type}", number.position)
-    return b"".join(filter(None, encoded))
 
 
 def _encode_number(number: _Number, type: Attribute) -> bytes | None:
