@@ -126,11 +126,11 @@ def binary_chain(size):
 
 
 def mlir_text(size):
-    for shape in ("mixed", "distinct"):
+    for shape in ("mixed", "fanout", "chain", "distinct"):
         custom, generic = make(shape, size, "mlir"), make(shape, size, "generic.mlir")
         ours, peer = side_by_side([GE_OPT, custom], [XDSL_OPT, generic])
         ratio = ours.seconds / peer.seconds
-        goal = ("at most 0.25", ratio <= 0.25) if shape == "mixed" else ()
+        goal = ("at most 0.25", ratio <= 0.25) if shape != "distinct" else ()
         work = f"`.mlir`, `{shape}`, {size:,} nodes"
         row(work, ours, f"`xdsl-opt`, generic form, {peer.seconds:.2f} s", ratio, *goal)
 
@@ -169,7 +169,7 @@ def main():
         text_pipeline(size)
         for dump in dumps:
             kilobytes = dump.stat().st_size // 1000
-            against_library(f"ge_proto, `{dump.stem[:19]}`, {kilobytes} kB", dump)
+            against_library(f"ge_proto, `{dump.stem}`, {kilobytes} kB", dump)
         binary_chain(size)
         mlir_text(size)
         start_up()

@@ -114,8 +114,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--verify-diagnostics",
         action="store_true",
-        help="match diagnostics with expected-error, expected-warning and "
-        "expected-remark comments, and exit 1 on a mismatch",
+        help="match diagnostics with expected-error, -warning, -remark and -note "
+        "comments, and exit 1 on a mismatch",
     )
     add(
         "--parsing-diagnostics",
