@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from rich.console import Console
@@ -54,6 +55,21 @@ def side_by_side(*commands, repeats=3):
     """The best run of each. They take turns, so that all see the same load."""
     with console.status(" ".join(Path(word).name for word in commands[0])):
         rounds = [[run(command) for command in commands] for _ in range(repeats)]
+    return [min(costs) for costs in zip(*rounds, strict=True)]
+
+
+def growth(small_file, large_file):
+    """
+    The best of two rounds for each. A round's small run is the mean of ten, since one
+    short run can fall in a quiet moment, and the long one cannot.
+    """
+    small, large = (
+        [*PIPELINE, file, "-o", "out.txt"] for file in (small_file, large_file)
+    )
+    with console.status(large_file):
+        rounds = [
+            (fmean(run(small).seconds for _ in range(10)), run(large)) for _ in range(2)
+        ]
     return [min(costs) for costs in zip(*rounds, strict=True)]
 
 
@@ -100,12 +116,11 @@ def text_pipeline(size):
     for shape in ("mixed", "fanout", "chain"):
         small, large = make(shape, size, "txt"), make(shape, 10 * size, "txt")
         against_library(f"ge_proto, `{shape}`, {size:,} nodes", small, 0.75)
-        commands = [[*PIPELINE, file, "-o", "out.txt"] for file in (small, large)]
-        base, ours = side_by_side(*commands, repeats=2)
-        ratio = ours.seconds / base.seconds
+        base, ours = growth(small, large)
+        ratio = ours.seconds / base
         work = f"the same, {10 * size:,} nodes, in {ours.megabytes:.0f} MB"
         goal = "at most 12, under 2 GB", ratio <= 12 and ours.megabytes < 2000
-        row(work, ours, f"{size:,} nodes, {base.seconds:.2f} s", ratio, *goal)
+        row(work, ours, f"{size:,} nodes, {base:.2f} s", ratio, *goal)
         os.remove(large)
     against_library(
         f"ge_proto, `distinct`, {size:,} nodes", make("distinct", size, "txt")
