@@ -107,12 +107,15 @@ def time_reading(path):
     return read(path)[1]
 
 
-def measure(path):
+def measure(path, with_repair):
     module, reading = read(path)
     checking = time_pass(CheckMemoryPass(), module)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    resolving = time_pass(ResolveMemoryConflictsPass(), module)
-    return reading, checking, peak, resolving, time_pass(ElideCopiesPass(), module)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 10**6
+    repairs = [
+        f"{time_pass(current, module):.2f}" if with_repair else "-"
+        for current in (ResolveMemoryConflictsPass(), ElideCopiesPass())
+    ]
+    return reading, checking, peak, repairs
 
 
 def apart(function, *arguments):
@@ -136,13 +139,15 @@ def main():
                 folder = Path(name)
                 count = apart(write, workload, nodes, folder)
                 proto = apart(time_reading, folder / "graph.txt")
-                mlir, check, peak, resolve, elide = apart(
-                    measure, folder / "graph.mlir"
+                # Repair is quadratic in the writers of one buffer.
+                with_repair = workload != "wide" or nodes <= 10_000
+                mlir, check, peak, repairs = apart(
+                    measure, folder / "graph.mlir", with_repair
                 )
             print(
                 f"| {workload} | {count:,} | {proto:.2f} | {mlir:.2f} | {check:.2f} "
                 f"| {check / min(proto, mlir):.2f} | {peak:.0f} "
-                f"| {resolve:.2f} | {elide:.2f} |",
+                f"| {' | '.join(repairs)} |",
                 flush=True,
             )
 

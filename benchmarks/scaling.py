@@ -25,6 +25,8 @@ PASSES = [
     "canonicalize",
 ]
 SHAPES = ["mixed", "fanout", "chain", "wide", "casts", "subgraphs", "backwards"]
+REPEATS = 7
+"""Many of the times are a few hundredths of a second, which noise easily doubles."""
 
 
 def seconds(name, module, copies):
@@ -48,7 +50,10 @@ def main():
         small, large = (getattr(graphs, shape)(n) for n in (size, 10 * size))
         for name in passes:
             # Ten small graphs fill the processor's caches as one large graph does.
-            runs = [(seconds(name, small, 10), seconds(name, large, 1)) for _ in "123"]
+            runs = [
+                (seconds(name, small, 10), seconds(name, large, 1))
+                for _ in range(REPEATS)
+            ]
             short, long = map(min, zip(*runs, strict=True))
             rows[name].append(f"{long:.2f} s, {long / short:.1f}x")
     print(f"| pass | {' | '.join(SHAPES)} |")
