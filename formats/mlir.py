@@ -25,6 +25,7 @@ from xdsl_ge.formats.mlir_parser import STRING, ModuleParser
 from xdsl_ge.formats.streams import read_text
 
 _BRIEF_NOTICE = "// A --brief view. It is lossy, and cannot be read back.\n"
+_ALIASES_NOTICE = "// ge-opt keeps the --aliases layout while this line comes first."
 _GE_PROTO = re.compile(r"^(?:graph|op) ?\{$", re.MULTILINE)
 
 
@@ -89,6 +90,14 @@ class Style(NamedTuple):
     highlight: bool = False
 
 
+def was_printed_with_aliases(stream: IO[bytes]) -> bool:
+    """Looks at the start of a seekable stream, and leaves it where it was."""
+    start = stream.tell()
+    line = stream.readline(2 * len(_ALIASES_NOTICE))
+    stream.seek(start)
+    return _ALIASES_NOTICE.encode() in line
+
+
 def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> str:
     stream = StringIO()
     if style.brief:
@@ -97,6 +106,8 @@ def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> st
     if style.aliases and not style.generic:
         from xdsl_ge.dialects.ge.syntax.aliases import choose_aliases
 
+        if not style.brief:
+            stream.write(f"{_ALIASES_NOTICE}\n")
         nodes = (node for graph in root_graphs(module) for node in graph.all_nodes())
         aliases = choose_aliases(nodes, with_details=not style.brief)
         values = ValuePrinter()

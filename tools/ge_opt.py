@@ -26,7 +26,12 @@ from xdsl_ge.dialects.diagnostics import (
     quote,
 )
 from xdsl_ge.formats import files
-from xdsl_ge.formats.mlir import MlirFrontend, Style, print_mlir
+from xdsl_ge.formats.mlir import (
+    MlirFrontend,
+    Style,
+    print_mlir,
+    was_printed_with_aliases,
+)
 from xdsl_ge.formats.streams import read_bytes, read_text
 from xdsl_ge.tools import ge_opt_arguments
 from xdsl_ge.tools.command import (
@@ -148,6 +153,12 @@ class GeOptMain(xDSLOptMain):
             if not stream.isatty():
                 stack.enter_context(self.progress)
             try:
+                if args.aliases is None and isinstance(self.frontend, MlirFrontend):
+                    # In the input's layout, a diff shows only what the passes did.
+                    if not stream.seekable():
+                        stream = BytesIO(read_bytes(stream))
+                    aliases = was_printed_with_aliases(stream)
+                    self.style = self.style._replace(aliases=aliases)
                 outputs = [self._run_part(part) for part in self._parts(stream)]
             except GeError as error:
                 self._show(error.diagnostic)

@@ -96,7 +96,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--aliases",
         action=argparse.BooleanOptionalAction,
-        help="name long types and wrap long nodes (default: unless the input is mlir)",
+        help="name long types and wrap long nodes (default: unless the input is mlir "
+        "that was not printed so)",
     )
     add(
         "--elide-weights",

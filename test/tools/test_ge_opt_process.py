@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -108,3 +109,25 @@ def test_the_locale_changes_neither_input_nor_output():
         run.stderr
         == b'<stdin>:8:1: error: graph "\\u56fe": another graph has the same name\n'
     )
+
+
+@pytest.mark.parametrize(
+    "save",
+    [lambda data: data, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")],
+    ids=["clean", "bom-crlf"],
+)
+def test_an_imported_graph_keeps_its_layout_on_the_next_run(save, tmp_path):
+    def output(*args, **keywords):
+        return subprocess.check_output(["ge-opt", *args], **keywords)
+
+    dumps = Path(__file__).parents[2] / "examples" / "dumps"
+    imported = output(dumps / "ge_proto_00005_AfterConstantFolding.txt")
+    assert b"\n!" in imported
+    saved = tmp_path / "in.mlir"
+    saved.write_bytes(save(imported))
+    assert output(saved) == imported
+    assert output(input=save(imported)) == imported
+
+    in_place = output("--no-aliases", saved)
+    assert in_place.startswith(b"builtin.module")
+    assert output(input=imported.partition(b"\n")[2]) == in_place
