@@ -9,14 +9,12 @@ import argparse
 import importlib.util
 import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
+from costs import run
 from rich.console import Console
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,23 +30,6 @@ LIBRARY_PARSE = [
 ]
 
 console = Console(stderr=True)
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def run(command):
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed:\n{errors.decode()}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 10**6)
 
 
 def side_by_side(*commands, repeats=3):

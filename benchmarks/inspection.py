@@ -9,13 +9,13 @@ is every subcommand on each FILE, or on the example dumps.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from costs import Cost, run
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "xdsl_ge.tools.ge_inspect"]
@@ -43,15 +43,8 @@ def write_models(folder: Path, megabytes: int, tensors: int) -> None:
     (folder / "model.om").write_bytes(om.container(partitions, wide=True))
 
 
-def measure(*args: str | Path) -> tuple[float, int]:
-    """The seconds that a command takes, and its peak memory in bytes."""
-    start = time.perf_counter()
-    with subprocess.Popen([*COMMAND, *args], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"ge-inspect {args[0]} failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit
+def measure(*args: str | Path) -> Cost:
+    return run([*COMMAND, *args])
 
 
 def print_large_models(megabytes: int) -> None:
@@ -63,10 +56,11 @@ def print_large_models(megabytes: int) -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write_models, Path(name), megabytes, tensors).result()
             for path in sorted(Path(name).iterdir()):
-                (seconds, peak), size = measure("stats", path), path.stat().st_size
+                seconds, peak = measure("stats", path)
+                size = path.stat().st_size / 10**6
                 print(
-                    f"| `{path.suffix}` | {tensors} | {size / 1e6:.0f} | {seconds:.2f} "
-                    f"| {peak / 1e6:.0f} | {peak / size:.2f} |",
+                    f"| `{path.suffix}` | {tensors} | {size:.0f} | {seconds:.2f} "
+                    f"| {peak:.0f} | {peak / size:.2f} |",
                     flush=True,
                 )
 

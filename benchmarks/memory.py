@@ -17,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import graphs
+from costs import peak_megabytes
 from graphs import FLAG, INDEX, MATRIX
 from xdsl.context import Context
 
@@ -110,7 +111,7 @@ def time_reading(path):
 def measure(path, with_repair):
     module, reading = read(path)
     checking = time_pass(CheckMemoryPass(), module)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 10**6
+    peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
     repairs = [
         f"{time_pass(current, module):.2f}" if with_repair else "-"
         for current in (ResolveMemoryConflictsPass(), ElideCopiesPass())
