@@ -117,8 +117,10 @@ def test_the_locale_changes_neither_input_nor_output():
     ids=["clean", "bom-crlf"],
 )
 def test_an_imported_graph_keeps_its_layout_on_the_next_run(save, tmp_path):
-    def output(*args, **keywords):
-        return subprocess.check_output(["ge-opt", *args], **keywords)
+    def output(*args, input=b""):
+        run = ge_opt(*args, input=input)
+        assert run.returncode == 0, run.stderr
+        return run.stdout
 
     dumps = Path(__file__).parents[2] / "examples" / "dumps"
     imported = output(dumps / "ge_proto_00005_AfterConstantFolding.txt")
