@@ -4,7 +4,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.dialects.ge.ops import PARENT_INDEX
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 
 
 def parent_input(data: ge.Data) -> ge.InputPort | None:

@@ -25,7 +25,7 @@ LIBRARY_PARSE = [
     sys.executable,
     "-c",
     "import sys; from google.protobuf import text_format; "
-    "from xdsl_ge.formats.ge_ir_pb2 import ModelDef; "
+    "from xdsl_ge.formats.ge.ge_ir_pb2 import ModelDef; "
     "text_format.Parse(open(sys.argv[1]).read(), ModelDef())",
 ]
 

@@ -24,9 +24,11 @@ from xdsl.context import Context
 from xdsl_ge.dialects.diagnostics import handle_diagnostics
 from xdsl_ge.tools import api
 from xdsl_ge.tools.api import GraphBuilder
-from xdsl_ge.transforms.check_memory import CheckMemoryPass
-from xdsl_ge.transforms.elide_copies import ElideCopiesPass
-from xdsl_ge.transforms.resolve_memory_conflicts import ResolveMemoryConflictsPass
+from xdsl_ge.transforms.memory.check_memory import CheckMemoryPass
+from xdsl_ge.transforms.memory.elide_copies import ElideCopiesPass
+from xdsl_ge.transforms.memory.resolve_memory_conflicts import (
+    ResolveMemoryConflictsPass,
+)
 
 FORMATS = ("txt", "mlir")
 

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
 if TYPE_CHECKING:
-    from xdsl_ge.formats.mlir import Style
+    from xdsl_ge.formats.mlir.text import Style
 
 
 def _frontend(module: str, name: str) -> type[Frontend]:
@@ -21,11 +21,11 @@ def _frontend(module: str, name: str) -> type[Frontend]:
 
 
 FRONTENDS: dict[str, Callable[[], type[Frontend]]] = {
-    "mlir": partial(_frontend, "mlir", "MlirFrontend"),
-    "ge-proto": partial(_frontend, "ge_proto", "GeProtoFrontend"),
-    "txt": partial(_frontend, "ge_proto", "TxtFrontend"),
-    "air": partial(_frontend, "air", "AirFrontend"),
-    "om": partial(_frontend, "om", "OmFrontend"),
+    "mlir": partial(_frontend, "mlir.text", "MlirFrontend"),
+    "ge-proto": partial(_frontend, "ge.ge_proto", "GeProtoFrontend"),
+    "txt": partial(_frontend, "ge.ge_proto", "TxtFrontend"),
+    "air": partial(_frontend, "ge.air", "AirFrontend"),
+    "om": partial(_frontend, "ge.om", "OmFrontend"),
 }
 
 TARGETS = ("mlir", "ge-proto", "air")
@@ -57,15 +57,15 @@ def render(
     """A file's contents in pieces. `style` counts for MLIR only."""
     match target:
         case "mlir":
-            from xdsl_ge.formats.mlir import print_mlir
+            from xdsl_ge.formats.mlir.text import print_mlir
 
             return [print_mlir(module, style, ctx).encode()]
         case "ge-proto":
-            from xdsl_ge.formats.ge_proto import write_ge_proto
+            from xdsl_ge.formats.ge.ge_proto import write_ge_proto
 
             return write_ge_proto(module)
         case "air":
-            from xdsl_ge.formats.air import write_air
+            from xdsl_ge.formats.ge.air import write_air
 
             return write_air(module)
         case "om":

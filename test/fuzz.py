@@ -24,8 +24,8 @@ with atheris.instrument_imports(include=["xdsl_ge"], enable_loader_override=Fals
     )
 
     import xdsl_ge.dialects.ge.syntax.aliases
-    import xdsl_ge.formats.air
-    import xdsl_ge.formats.ge_proto  # noqa: F401
+    import xdsl_ge.formats.ge.air
+    import xdsl_ge.formats.ge.ge_proto  # noqa: F401
     from xdsl_ge.dialects.diagnostics import GeError
 
 FORMAT = sys.argv.pop(1)

@@ -5,10 +5,10 @@ from io import BytesIO
 
 from xdsl.context import Context
 
-from xdsl_ge.formats import ge_ir_pb2 as pb
-from xdsl_ge.formats.air import AirFrontend, write_air
-from xdsl_ge.formats.om import OmFrontend
-from xdsl_ge.formats.wire import nested
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge.air import AirFrontend, write_air
+from xdsl_ge.formats.ge.om import OmFrontend
+from xdsl_ge.formats.ge.wire import nested
 from xdsl_ge.tools import api
 from xdsl_ge.tools.verification import verify
 

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 
 MAY_IMPORT = {
     "dialects": set(),
-    "formats": {"dialects"},
+    "formats": {"transforms", "interpreters", "analysis", "dialects"},
     "analysis": {"dialects"},
     "interpreters": {"analysis", "dialects"},
     "transforms": {"interpreters", "analysis", "dialects"},

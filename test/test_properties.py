@@ -15,7 +15,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.runner import differences, run_graph
 from xdsl_ge.tools import api
 from xdsl_ge.tools.universe import PASSES
-from xdsl_ge.transforms.copy_removal import remove_copies
+from xdsl_ge.transforms.memory.copy_removal import remove_copies
 
 GRAPH_COUNT = int(os.environ.get("GE_PROPERTY_GRAPHS", "60"))
 

@@ -23,7 +23,7 @@ from xdsl_ge.dialects.diagnostics import (
     quote,
 )
 from xdsl_ge.formats import files
-from xdsl_ge.formats.mlir import Style, parse_mlir, print_mlir
+from xdsl_ge.formats.mlir.text import Style, parse_mlir, print_mlir
 from xdsl_ge.formats.streams import write_file
 from xdsl_ge.tools import passes as _passes
 from xdsl_ge.tools.command import UsageError

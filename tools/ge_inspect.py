@@ -14,7 +14,7 @@ from xdsl_ge.analysis.diff import compare
 from xdsl_ge.analysis.stats import collect_stats
 from xdsl_ge.dialects.diagnostics import printable, quote
 from xdsl_ge.formats import files
-from xdsl_ge.formats.mlir import Style
+from xdsl_ge.formats.mlir.text import Style
 from xdsl_ge.tools import api
 from xdsl_ge.tools.command import UsageError, run_command, write_output
 from xdsl_ge.tools.inspection import arguments, draw

@@ -26,7 +26,7 @@ from xdsl_ge.dialects.diagnostics import (
     quote,
 )
 from xdsl_ge.formats import files
-from xdsl_ge.formats.mlir import (
+from xdsl_ge.formats.mlir.text import (
     MlirFrontend,
     Style,
     print_mlir,
@@ -251,7 +251,7 @@ class GeOptMain(xDSLOptMain):
     def _run_passes(self, prog: ModuleOp) -> None:
         args, checker = self.args, None
         if args.check_passes:
-            from xdsl_ge.tools.pass_check import PassChecker
+            from xdsl_ge.interpreters.equivalence.pass_check import PassChecker
 
             checker = PassChecker(prog)
         for number, current in enumerate(self.passes, 1):

@@ -27,7 +27,7 @@ multiverse = cache(Universe.get_multiverse)
 
 def _adapted(name: str) -> Callable[[], type[ModulePass]]:
     def load() -> type[ModulePass]:
-        from xdsl_ge.transforms.stock import STOCK_PASSES
+        from xdsl_ge.transforms.simplify.stock import STOCK_PASSES
 
         return STOCK_PASSES[name]
 

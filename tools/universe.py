@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from types import ModuleType
 
 from xdsl.ir import Dialect
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 from xdsl.utils.target import Target
 
+from xdsl_ge import transforms
 from xdsl_ge.formats.files import FRONTENDS
+from xdsl_ge.transforms import ascend, lowering, memory, ops, simplify
 
 
 def _dialect() -> Dialect:
@@ -19,31 +22,21 @@ def _dialect() -> Dialect:
 
 
 def _ge_proto_target() -> type[Target]:
-    from xdsl_ge.formats.ge_proto import GeProtoTarget
+    from xdsl_ge.formats.ge.ge_proto import GeProtoTarget
 
     return GeProtoTarget
 
 
-def _load_pass(name: str) -> type[ModulePass]:
-    """Pass `a-b` is class `ABPass` in module `transforms.a_b`."""
-    module = import_module(f"xdsl_ge.transforms.{name.replace('-', '_')}")
+def _load_pass(package: ModuleType, name: str) -> type[ModulePass]:
+    """Pass `a-b` is class `ABPass` in module `a_b` of the package that lists it."""
+    module = import_module(f"{package.__name__}.{name.replace('-', '_')}")
     return getattr(module, f"{name.title().replace('-', '')}Pass")
 
 
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
-    name: partial(_load_pass, name)
-    for name in (
-        "ge-pipeline",
-        "aicpu-constant-folding",
-        "merge-input-memcpy",
-        "same-transdata-breadth-fusion",
-        "subgraph",
-        "memcpy-addr-async",
-        "ge-cse",
-        "check-memory",
-        "resolve-memory-conflicts",
-        "elide-copies",
-    )
+    name: partial(_load_pass, package, name)
+    for package in (transforms, ops, simplify, memory, ascend, lowering)
+    for name in package.PASSES
 }
 
 UNIVERSE = Universe(

@@ -4,7 +4,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.formats.mlir import source_of
+from xdsl_ge.formats.mlir.text import source_of
 
 
 def verify(module: ModuleOp, after: str | None = None) -> None:

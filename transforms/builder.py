@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.ops import PARENT_INDEX
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.syntax.binding import bind_in_order
 from xdsl_ge.transforms.edits import Names
 

@@ -15,7 +15,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
-from xdsl_ge.dialects.ge.ops import PARENT_INDEX
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT, Port, Ports
 from xdsl_ge.transforms.edits import Names
 

@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.dialects.ge.ops import PARENT_INDEX
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.transforms.edits import Names, copy_on_edge, parent_input
 
 report = Reporter("memcpy-addr-async")

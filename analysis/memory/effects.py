@@ -163,4 +163,4 @@ def _port_names(node: ge.Node, side: str, known: Sequence[str]) -> dict[str, int
         if isinstance(names, tuple) and isinstance(ports, tuple):
             pairs = zip(names, ports, strict=False)
             return {n: p for n, p in pairs if isinstance(n, str) and type(p) is int}
-    return {name.lstrip("?*"): port for port, name in enumerate(known)}
+    return {name: port for port, name in enumerate(known)}

@@ -12,7 +12,6 @@ from xdsl_ge.dialects.ge.attributes import Value as Value
 from xdsl_ge.dialects.ge.attributes import Weights as Weights
 from xdsl_ge.dialects.ge.attributes import to_attribute as to_attribute
 from xdsl_ge.dialects.ge.attributes import to_python as to_python
-from xdsl_ge.dialects.ge.compute_ops import *  # noqa: F403
 from xdsl_ge.dialects.ge.descriptor import Descriptor as Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType as DataType
 from xdsl_ge.dialects.ge.graph import Graph as Graph
@@ -29,6 +28,9 @@ from xdsl_ge.dialects.ge.open_op import Op as Op
 from xdsl_ge.dialects.ge.open_op import build_node as build_node
 from xdsl_ge.dialects.ge.ops import *  # noqa: F403
 from xdsl_ge.dialects.ge.ports import AbsentInputs, ControlType, Ports
+from xdsl_ge.dialects.ge.signature import OpError as OpError
+from xdsl_ge.dialects.ge.tensor_info import NotKnown as NotKnown
+from xdsl_ge.dialects.ge.tensor_info import TensorInfo as TensorInfo
 
 GE = Dialect(
     "ge",

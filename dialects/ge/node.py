@@ -21,6 +21,8 @@ from xdsl_ge.dialects.ge.attributes import (
     to_python,
 )
 from xdsl_ge.dialects.ge.base import GeOperation
+from xdsl_ge.dialects.ge.declarations import add_accessors
+from xdsl_ge.dialects.ge.definition import OpDefinition
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.operands import WideOperation
 from xdsl_ge.dialects.ge.ports import (
@@ -32,7 +34,6 @@ from xdsl_ge.dialects.ge.ports import (
     Port,
     Ports,
 )
-from xdsl_ge.dialects.ge.signature import PortList, Signature
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.graph import Graph
@@ -45,6 +46,17 @@ NODE_CLASSES: dict[str, type[Node]] = {}
 
 def is_control(value: SSAValue) -> bool:
     return type(value.type) is ControlType
+
+
+def has_fusion_marks(attributes: Mapping[str, Attribute]) -> bool:
+    """Older compilers give each kernel a scope, and list the nodes that went in it."""
+    if "_is_compiled_fusion_op" in attributes:
+        return to_python(attributes["_is_compiled_fusion_op"]) is True
+    if "fusion_scope" not in attributes:
+        return False
+    names = attributes.get("_datadump_original_op_names")
+    listed = None if names is None else to_python(names)
+    return isinstance(listed, tuple) and len(listed) > 1
 
 
 def producer(value: SSAValue) -> Node:
@@ -65,7 +77,7 @@ def consumers(value: SSAValue) -> list[InputPort]:
     return [InputPort(node, node.port_of(index)) for node, index in reversed(nodes)]
 
 
-class Node(GeOperation, WideOperation):
+class Node(OpDefinition, WideOperation):
     """
     A node of a GE graph.
 
@@ -74,16 +86,13 @@ class Node(GeOperation, WideOperation):
     attributes are the op's attributes, and all else is in properties, so the two never
     clash.
 
-    A subclass declares an op type: `class Add(Compute, inputs="x1 x2")`.
+    A subclass defines an op type, as `declarations.py` and `definition.py` describe.
     """
 
-    signature: ClassVar[Signature] = Signature(
-        PortList.parse("*x"), PortList.parse("*y")
-    )
     has_subgraphs: ClassVar[bool] = False
     """Whether the op type may hold subgraphs."""
-    may_be_fused: ClassVar[bool] = False
-    """Whether GE's fusion leaves nodes of this type with the ports of several."""
+    must_fit: ClassVar[bool] = False
+    """Whether a file is refused, where otherwise the open op would carry the node."""
     traits = traits_def(NoTerminator())
     property_types = {
         "name": StringAttr,
@@ -95,18 +104,10 @@ class Node(GeOperation, WideOperation):
     }
 
     def __init_subclass__(
-        cls,
-        *,
-        op_type: str | None = None,
-        inputs: str | None = None,
-        outputs: str | None = None,
-        abstract: bool = False,
+        cls, *, op_type: str | None = None, abstract: bool = False
     ) -> None:
         super().__init_subclass__()
-        cls.signature = Signature(
-            cls.signature.inputs if inputs is None else PortList.parse(inputs),
-            cls.signature.outputs if outputs is None else PortList.parse(outputs),
-        )
+        add_accessors(cls)
         if not abstract:
             cls.name = f"ge.{op_type or cls.__name__}"
             NODE_CLASSES[op_type or cls.__name__] = cls
@@ -171,9 +172,32 @@ class Node(GeOperation, WideOperation):
         """GE's name for the node's type, such as `Conv2D`."""
         return self.name[len("ge.") :]
 
+    @property
+    def definition(self) -> type[Node]:
+        """
+        Which op this is: the class that says what the node does. It is the wrapped
+        op's for a FrameworkOp, and the open op for a node that GE fused from several.
+        """
+        return type(self)
+
     def acts_as(self, *classes: type[Node]) -> bool:
-        """`isinstance`, but it sees through a FrameworkOp to the type that it wraps."""
-        return isinstance(self, classes)
+        """Whether the node's `definition` is one of these, or a subclass."""
+        return issubclass(self.definition, classes)
+
+    @property
+    def unwrapped(self) -> Node:
+        """The node as an instance of its `definition`, to read and not to edit."""
+        return self
+
+    @property
+    def real_type(self) -> str:
+        """The op's name for people, such as the type that a FrameworkOp wraps."""
+        return self.op_type
+
+    @property
+    def is_fused(self) -> bool:
+        """Whether GE made it of several nodes. It has the type of the first."""
+        return has_fusion_marks(self.attributes)
 
     @property
     def graph(self) -> Graph:
@@ -413,7 +437,8 @@ class Node(GeOperation, WideOperation):
         input_count = len(data) + len(absent)
         if len(self.properties) > 1:
             self._verify_recorded_ports(input_count, len(outputs))
-        if problem := self.signature.misfit(input_count, absent, len(outputs)):
+        signature = self.declared_signature()
+        if problem := signature.port_mismatch(input_count, absent, len(outputs)):
             raise VerifyException(f"{self.op_type} {problem}")
         for output in outputs:
             Descriptor.of(output.type)

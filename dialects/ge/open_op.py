@@ -9,9 +9,12 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, SSAValue
 
 from xdsl_ge.dialects.ge.attributes import Value
+from xdsl_ge.dialects.ge.declarations import OtherInput, Output
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.graph import Graph
-from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node
+from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node, has_fusion_marks
+from xdsl_ge.dialects.ge.signature import ANY_PORTS, Signature
+from xdsl_ge.dialects.ge.signature_table import registered_signature
 
 
 class Op(Node, abstract=True):
@@ -20,23 +23,37 @@ class Op(Node, abstract=True):
     name = "ge.Op"
     has_subgraphs = True
 
+    x: list[OtherInput]
+    y: list[Output]
+
+    @property
+    def signature(self) -> Signature:
+        """The one that CANN registers for the type, if the node's ports fit it."""
+        known = None if self.is_fused else registered_signature(self.op_type)
+        ports = len(self.inputs), self.absent_ports, self.output_count
+        return ANY_PORTS if known is None or known.port_mismatch(*ports) else known
+
     @property
     def op_type(self) -> str:
         return cast(StringAttr, self.properties["type"]).data
 
 
 def node_class(
-    op_type: str, inputs: int, absent: Sequence[int], outputs: int
+    op_type: str,
+    inputs: int,
+    absent: Sequence[int],
+    outputs: int,
+    attributes: Mapping[str, Attribute],
 ) -> type[Node]:
     """
     The class for a node with these ports. A fused node keeps the type of its first op
     but not its meaning, so the open op carries it.
     """
-    known = NODE_CLASSES.get(op_type)
-    if known is None:
-        return Op
-    is_fused = known.may_be_fused and known.signature.misfit(inputs, absent, outputs)
-    return Op if is_fused else known
+    known = NODE_CLASSES.get(op_type, Op)
+    if known is Op or known.must_fit:
+        return known
+    mismatch = known.declared_signature().port_mismatch(inputs, absent, outputs)
+    return Op if mismatch or has_fusion_marks(attributes) else known
 
 
 def build_node(

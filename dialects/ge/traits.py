@@ -57,6 +57,6 @@ class PureWhenFree(MemoryEffect):
 class HasConversionPatterns(HasCanonicalizationPatternsTrait):
     @classmethod
     def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        from xdsl_ge.transforms.canonicalization import PATTERNS
+        from xdsl_ge.transforms.simplify.canonicalization import PATTERNS
 
         return PATTERNS

@@ -83,7 +83,9 @@ def _run_node(
     inputs = [None if value is None else next(values) for value in node.inputs]
     count = node.output_count
     if op is not type(node) and (
-        problem := op.signature.misfit(len(inputs), node.absent_ports, count)
+        problem := op.declared_signature().port_mismatch(
+            len(inputs), node.absent_ports, count
+        )
     ):
         raise KernelError(f"{op.__name__} {problem}")
     while inputs and inputs[-1] is None:

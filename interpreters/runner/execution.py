@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.analysis.memory.effects import Effects, Role, effects_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.dialects.ge.ops import PARENT_INDEX
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.evaluator import STREAM_SWITCHES, Evaluator, is_call
 from xdsl_ge.interpreters.runner.memory import Cell, Tensor, ValueMemory

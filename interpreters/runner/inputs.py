@@ -14,8 +14,8 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, did_you_mean, quote
 from xdsl_ge.dialects.limits import MAX_RANK
 from xdsl_ge.interpreters.arrays import Array, numpy_type
+from xdsl_ge.interpreters.equivalence.samples import fingerprint, guess_shape, sample
 from xdsl_ge.interpreters.runner.evaluator import describe_array, listing
-from xdsl_ge.interpreters.runner.samples import fingerprint, guess_shape, sample
 
 
 def input_nodes(root: ge.Graph) -> list[ge.Node]:

@@ -12,8 +12,8 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.equivalence.samples import OPAQUE
 from xdsl_ge.interpreters.runner.evaluator import describe_array
-from xdsl_ge.interpreters.runner.samples import OPAQUE
 
 _TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-12}
 """The relative error that rounding explains, by the bytes of a float."""

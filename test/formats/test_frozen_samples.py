@@ -11,7 +11,7 @@ import pytest
 from round_trips import exported, from_text, meaning, read, write
 
 from xdsl_ge.formats.files import format_of
-from xdsl_ge.formats.mlir import Style
+from xdsl_ge.formats.mlir.text import Style
 
 FOLDER = Path(__file__).parent / "Inputs" / "0.1"
 MLIR_OPT = shutil.which("mlir-opt-19") or shutil.which("mlir-opt")

@@ -10,7 +10,7 @@ from round_trips import check_mlir_forms, from_text, meaning, read, write
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.formats import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 
 DESC = 'dtype: DT_FLOAT shape { dim: 2 } layout: "ND" device_type: "NPU"'
 OUT, IN = f"output_desc {{ {DESC} }}", f"input_desc {{ {DESC} }}"

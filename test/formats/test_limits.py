@@ -7,7 +7,7 @@ from round_trips import check_ge_formats, check_mlir_forms, exported, read, writ
 
 from xdsl_ge.dialects import limits
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.formats import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 from xdsl_ge.formats.streams import read_bytes
 from xdsl_ge.tools import api
 

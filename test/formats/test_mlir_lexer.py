@@ -6,7 +6,7 @@ import pytest
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind
 
-from xdsl_ge.formats.mlir_parser import _Lexer
+from xdsl_ge.formats.mlir.parser import _Lexer
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "data_to_output.mlir"
 

@@ -12,7 +12,7 @@ from om_files import MODEL_DEF, SUBMODEL, TASKS, WEIGHTS, read_air, read_om
 from xdsl_ge.analysis.diff import compare
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
-from xdsl_ge.formats.air import write_air
+from xdsl_ge.formats.ge.air import write_air
 from xdsl_ge.tools import api
 
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from google.protobuf import text_format
 
-from xdsl_ge.formats import ge_ir_pb2 as pb
-from xdsl_ge.formats import proto_text
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge import proto_text
 
 OP = """\
   op {

@@ -16,7 +16,7 @@ from round_trips import (
 from xdsl.parser import Parser
 
 from xdsl_ge.dialects.ge import DataType
-from xdsl_ge.formats import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 
 ODD_NAMES = [
     *("a", "a_1", "a_done", "a/b", "a.b", "a:0", "a b", "0", "none", "%a", "a$1"),

@@ -12,9 +12,9 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
+from xdsl_ge.interpreters.equivalence.pass_check import PassChecker
 from xdsl_ge.tools import api
 from xdsl_ge.tools.ge_opt import GeOptMain
-from xdsl_ge.tools.pass_check import PassChecker
 from xdsl_ge.tools.passes import available_passes, parse_passes
 from xdsl_ge.transforms.edits import insert_before
 

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute
 from xdsl_ge.dialects.ge.attributes import to_python
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.node import Node
-from xdsl_ge.dialects.ge.ops import PARENT_INDEX
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
 
 _SHORT_ENOUGH = 32

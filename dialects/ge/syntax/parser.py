@@ -307,7 +307,7 @@ class GraphParser:
 
         if op_type is not None:
             properties["type"] = StringAttr(op_type)
-            cls = _settle_class(properties, len(inputs), types.results)
+            cls = _settle_class(properties, len(inputs), types.results, attributes)
         subgraphs = self._parse_subgraphs(cls) if values.next_is("{") else ()
         node = cls.assemble(types.results, properties, attributes, subgraphs)
         return _Parsed(node, operands, may_bind)
@@ -418,7 +418,7 @@ class GraphParser:
             count = sum(type is not CONTROL for _, type in operands)
             absent = properties.get("absent")
             count += len(absent.data) if isinstance(absent, AbsentInputs) else 0
-            cls = _settle_class(properties, count, types.results)
+            cls = _settle_class(properties, count, types.results, attributes)
         node = cls.assemble(types.results, properties, attributes, subgraphs)
         return _Parsed(node, operands)
 
@@ -448,7 +448,10 @@ def _take_properties(
 
 
 def _settle_class(
-    properties: dict[str, Attribute], inputs: int, results: Sequence[Attribute]
+    properties: dict[str, Attribute],
+    inputs: int,
+    results: Sequence[Attribute],
+    attributes: Mapping[str, Attribute],
 ) -> type[Node]:
     """`ge.Op<Relu>` is `ge.Relu`, so stored files profit from types added later."""
     op_type, absent = cast(StringAttr, properties["type"]), properties.get("absent")
@@ -457,6 +460,7 @@ def _settle_class(
         inputs,
         absent.data if isinstance(absent, AbsentInputs) else (),
         sum(type is not CONTROL for type in results),
+        attributes,
     )
     if cls is not Op:
         del properties["type"]

@@ -269,7 +269,9 @@ ELEMENTWISE = [
 @pytest.mark.parametrize("op", ELEMENTWISE)
 def test_each_type_keeps_to_itself_and_agrees_with_the_widest(op):
     cls = ge.NODE_CLASSES[op]
-    operands = [np.array([1, 2, 5]), np.array([1, 1, 2])][: cls.signature.inputs.least]
+    operands = [np.array([1, 2, 5]), np.array([1, 1, 2])][
+        : cls.declared_signature().inputs.least
+    ]
 
     def result(dtype):
         inputs = [x.astype(dtype) for x in operands]

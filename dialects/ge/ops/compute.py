@@ -1,0 +1,46 @@
+"""The bases of the ops that only compute."""
+
+from typing import Any, cast
+
+from xdsl.irdl import traits_def
+
+from xdsl_ge.dialects.ge.declarations import Input, Output
+from xdsl_ge.dialects.ge.node import Node, has_fusion_marks
+from xdsl_ge.dialects.ge.open_op import Op
+from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, broadcast
+from xdsl_ge.dialects.ge.traits import PureWhenFree
+
+
+class Compute(Node, abstract=True):
+    """A pure op: its outputs follow from its inputs and attributes."""
+
+    traits = traits_def(PureWhenFree())
+
+    @property
+    def definition(self) -> type[Node]:
+        return Op if has_fusion_marks(self.attributes) else type(self)
+
+
+class Elementwise(Compute, abstract=True):
+    """An op on each element alone, whose inputs broadcast as in numpy."""
+
+    def infer_shape(self, *inputs: Any, **_: Any) -> Dims:
+        infos = cast("tuple[TensorInfo | None, ...]", inputs)
+        return broadcast(*[info.dims for info in infos if info is not None])
+
+
+class Unary(Elementwise, abstract=True):
+    x: Input
+    y: Output
+
+
+class Binary(Elementwise, abstract=True):
+    x1: Input
+    x2: Input
+    y: Output
+
+
+class View(Compute, abstract=True):
+    """Gives its first input another shape. The output is that input's buffer."""
+
+    moves_elements = True

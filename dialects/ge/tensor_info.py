@@ -1,0 +1,152 @@
+"""What a shape rule knows of a tensor, and the steps that many rules share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias, cast
+
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.signature import OpError
+
+Dims: TypeAlias = tuple[int, ...]
+"""A shape of known rank, in which -1 is a dynamic dimension."""
+
+Element: TypeAlias = int | float | None
+"""One element of a tensor, or None if it is not known."""
+
+DYNAMIC = -1
+
+MAX_KNOWN_ELEMENTS = 128
+"""The values of larger tensors are not followed: a shape or its padding is smaller."""
+
+
+class NotKnown(Exception):
+    """Why a shape rule cannot tell even the rank. This is no fault of the graph."""
+
+
+class TensorInfo(NamedTuple):
+    """A tensor in its origin format, as far as it is known before the graph runs."""
+
+    dtype: DataType = DataType.UNDEFINED
+    shape: Dims | None = None
+    """None if the rank is unknown."""
+    format: str = "ND"
+    elements: tuple[Element, ...] | None = None
+    """A small tensor's elements in row-major order, if any of them is known."""
+
+    @property
+    def dims(self) -> Dims:
+        """The shape, for a rule that cannot go on without the rank."""
+        if self.shape is None:
+            raise NotKnown("the rank of an input is unknown")
+        return self.shape
+
+    @property
+    def rank(self) -> int:
+        return len(self.dims)
+
+    @property
+    def size(self) -> int:
+        """The number of elements, or -1."""
+        return DYNAMIC if self.shape is None else product(self.shape)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.size == 0 or not (self.elements is None or None in self.elements)
+
+    @property
+    def partial_ints(self) -> tuple[int | None, ...]:
+        """The elements of a shape, or of a list of axes, with None for unknown ones."""
+        if self.elements is not None:
+            return cast("tuple[int | None, ...]", self.elements)
+        if not 0 <= self.size <= MAX_KNOWN_ELEMENTS:
+            raise NotKnown("the length of an input that holds sizes is unknown")
+        return (None,) * self.size
+
+    @property
+    def ints(self) -> tuple[int, ...]:
+        """The elements, for a rule that cannot go on without all of them."""
+        if not self.is_constant:
+            raise NotKnown("an input that holds sizes or axes is not constant")
+        return cast("tuple[int, ...]", self.elements or ())
+
+    @property
+    def item(self) -> int:
+        """The one element of an axis or a count."""
+        require(self.size in (1, DYNAMIC), f"expected one element, not {self.size}")
+        return self.ints[0]
+
+    def as_shape(self) -> Dims:
+        """The shape that this tensor holds."""
+        sizes = self.partial_ints
+        for size in sizes:
+            require(size is None or size >= 0, f"a dimension cannot be {size}")
+        return tuple(DYNAMIC if size is None else size for size in sizes)
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise OpError(problem)
+
+
+def show(shape: Sequence[int]) -> str:
+    """A shape as it stands in a message: `[1, ?, 4]`."""
+    return f"[{', '.join('?' if size == DYNAMIC else str(size) for size in shape)}]"
+
+
+def product(sizes: Sequence[int]) -> int:
+    if 0 in sizes:
+        return 0
+    return DYNAMIC if DYNAMIC in sizes else math.prod(sizes)
+
+
+def same_size(first: int, second: int, what: str) -> int:
+    """The better known of two dimensions that must be equal."""
+    if first != second and DYNAMIC not in (first, second):
+        raise OpError(f"{what} must be equal, but are {first} and {second}")
+    return max(first, second)
+
+
+def same_shape(*shapes: Sequence[int]) -> Dims:
+    """What is known of shapes that must be equal."""
+    result = tuple(shapes[0])
+    for shape in shapes[1:]:
+        if shape == result:
+            continue
+        pairs = list(zip(result, shape, strict=False))
+        if len(shape) != len(result) or any(
+            a != b and DYNAMIC not in (a, b) for a, b in pairs
+        ):
+            raise OpError(f"the shapes {show(result)} and {show(shape)} differ")
+        result = tuple(map(max, pairs))
+    return result
+
+
+def broadcast(*shapes: Sequence[int]) -> Dims:
+    """numpy's rule. A dynamic dimension may be 1, so it takes the other's size."""
+    result = tuple(shapes[0])
+    for shape in shapes[1:]:
+        if shape == result:
+            continue
+        extra = len(shape) - len(result)
+        pairs = list(zip((1,) * extra + result, (*[1] * -extra, *shape), strict=True))
+        if any(a != b and {a, b}.isdisjoint((1, DYNAMIC)) for a, b in pairs):
+            raise OpError(
+                f"the shapes {show(result)} and {show(shape)} do not broadcast"
+            )
+        result = tuple(b if a == 1 else a if b == 1 else max(a, b) for a, b in pairs)
+    return result
+
+
+def axis_of(axis: int, rank: int) -> int:
+    """An axis counted from the front."""
+    if not -rank <= axis < rank:
+        raise OpError(f"axis {axis} is out of range for rank {rank}")
+    return axis % rank
+
+
+def axes_of(axes: Sequence[int], rank: int) -> tuple[int, ...]:
+    found = tuple(axis_of(axis, rank) for axis in axes)
+    require(len(set(found)) == len(found), "an axis is named twice")
+    return found

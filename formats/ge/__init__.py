@@ -1,0 +1,1 @@
+"""GE's own files: ge_proto text, .air and .om."""

@@ -1,0 +1,60 @@
+"""`.air`: a binary ModelDef, with its weights inside or in side files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO
+
+from google.protobuf.message import DecodeError
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.frontend import Frontend
+
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge.decode import decode_model
+from xdsl_ge.formats.ge.encode import EncodedGraph, encode_model
+from xdsl_ge.formats.ge.encode_values import TOO_LARGE
+from xdsl_ge.formats.ge.side_files import inline_side_files
+from xdsl_ge.formats.ge.wire import Encoded, nested
+from xdsl_ge.formats.magic import refuse_other_formats
+from xdsl_ge.formats.streams import read_bytes
+
+
+@dataclass(frozen=True)
+class AirFrontend(Frontend):
+    name = "air"
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        module = decode_model(_read_model(input))
+        inline_side_files(module, input_name)
+        return module
+
+
+def _read_model(stream: IO[bytes]) -> pb.ModelDef:
+    """The file's bytes go when this returns, before the weights are copied again."""
+    data = read_bytes(stream, MAX_MODEL_BYTES)
+    refuse_other_formats(data)
+    try:
+        return pb.ModelDef.FromString(data)
+    except DecodeError as error:
+        raise GeError("this is not an .air model, or it is cut or damaged") from error
+
+
+def write_air(module: ModuleOp) -> list[bytes]:
+    """The file in pieces, which share the weights' memory with the module."""
+    model = encode_model(module)
+    fields = chain(model.head, map(_graph_field, model.graphs), model.tail)
+    pieces = list(chain.from_iterable(fields))
+    if sum(map(len, pieces)) > MAX_MODEL_BYTES:
+        raise GeError(TOO_LARGE)
+    return pieces
+
+
+def _graph_field(graph: EncodedGraph) -> Encoded:
+    number = pb.GraphDef.OP_FIELD_NUMBER
+    ops = (nested(number, *chain.from_iterable(op)) for op in graph.ops)
+    pieces = chain.from_iterable(chain(graph.head, ops, graph.tail))
+    return nested(pb.ModelDef.GRAPH_FIELD_NUMBER, *pieces)

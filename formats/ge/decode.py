@@ -1,0 +1,216 @@
+"""A ModelDef message as a module: graphs nest, and edges by name become SSA values."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr
+from xdsl.ir import Attribute, SSAValue
+
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, did_you_mean, quote
+from xdsl_ge.dialects.ge import Data, Descriptor, Graph, Node, Op, to_attribute
+from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
+from xdsl_ge.dialects.ge.graph import TOO_DEEP
+from xdsl_ge.dialects.ge.open_op import node_class
+from xdsl_ge.dialects.ge.ports import AbsentInputs, Port, Ports
+from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
+from xdsl_ge.formats.ge import conventions as rules
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge.decode_values import (
+    ValueDecoder,
+    decode_fields,
+    refuse_unknown_fields,
+)
+
+
+class _Edge(NamedTuple):
+    producer: str
+    port: int
+
+
+class _Unconnected(NamedTuple):
+    node: Node
+    inputs: list[_Edge | None]
+    control_inputs: list[str]
+    input_descs: list[Descriptor]
+
+
+def decode_model(model: pb.ModelDef, *, bare: bool = False) -> ModuleOp:
+    """
+    The root graph comes first, then any graph that no node names. `bare` notes that the
+    file held a GraphDef alone. The result is not verified yet.
+    """
+    if not model.graph:
+        raise GeError("the file holds no graph")
+    return _ModelDecoder(model).decode(bare)
+
+
+class _ModelDecoder:
+    def __init__(self, model: pb.ModelDef) -> None:
+        self.model = model
+        self.values = ValueDecoder()
+        self.graphs: dict[str, pb.GraphDef] = {}
+        for graph in model.graph:
+            if graph.name in self.graphs:
+                raise GeError(f"two graphs are named {quote(graph.name)}")
+            self.graphs[graph.name] = graph
+        self.started: set[str] = set()
+        self.open: list[str] = []
+
+    def decode(self, bare: bool) -> ModuleOp:
+        model = self.model
+        refuse_unknown_fields(model)
+        root = self.graph(model.graph[0])
+        header = decode_fields(model, MODEL_FIELDS)
+        if attributes := self.values.attributes(model.attr):
+            header["attributes"] = DictionaryAttr(attributes)
+        if header:
+            root.properties["model"] = DictionaryAttr(header)
+        if bare:
+            fields = {**root.fields, rules.BARE: to_attribute(True)}
+            root.properties["fields"] = DictionaryAttr(fields)
+
+        left = [graph for graph in model.graph if graph.name not in self.started]
+        held = {name for graph in left for op in graph.op for name in op.subgraph_name}
+        # Graphs that hold each other come last, where decoding one reports the cycle.
+        left.sort(key=lambda graph: graph.name in held)
+        orphans = [self.graph(g) for g in left if g.name not in self.started]
+        return ModuleOp([root, *orphans])
+
+    def graph(self, message: pb.GraphDef) -> Graph:
+        if len(self.open) > MAX_GRAPH_DEPTH:
+            raise GeError(f"graph {quote(message.name)}: {TOO_DEEP}")
+        self.started.add(message.name)
+        self.open.append(message.name)
+        graph = Graph(message.name)
+        try:
+            refuse_unknown_fields(message)
+            graph.attributes.update(self.values.attributes(message.attr))
+            if fields := decode_fields(message, GRAPH_FIELDS):
+                graph.properties["fields"] = DictionaryAttr(fields)
+        except GeError as error:
+            raise GeError(str(error), graph) from error
+
+        parts = [self.node(op) for op in message.op]
+        nodes: dict[str, Node] = {}
+        for part in parts:
+            if nodes.setdefault(part.node.node_name, part.node) is not part.node:
+                raise self.error(part.node.node_name, "two nodes have this name")
+        for part in parts:
+            self.connect(part, nodes)
+        graph.block.add_ops(nodes.values())
+        if dangling := graph.listed_names - nodes.keys():
+            problem = f"it lists {quote(min(dangling))} as an input or output"
+            Reporter().warning(graph, f"{problem}, but has no such node")
+        self.open.pop()
+        return graph
+
+    def error(self, node_name: str, problem: object) -> GeError:
+        where = f" in graph {quote(self.open[-1])}" if len(self.open) > 1 else ""
+        return GeError(f"node {quote(node_name)}{where}: {problem}")
+
+    def subgraph(self, op: pb.OpDef, name: str) -> Graph:
+        if not name:
+            return Graph("")
+        if name not in self.graphs:
+            raise self.error(op.name, f"its subgraph {quote(name)} is missing")
+        if name in self.open:
+            raise self.error(op.name, f"its subgraph {quote(name)} contains itself")
+        if name in self.started:
+            raise self.error(op.name, f"its subgraph {quote(name)} has two parents")
+        return self.graph(self.graphs[name])
+
+    def node(self, op: pb.OpDef) -> _Unconnected:
+        try:
+            refuse_unknown_fields(op)
+            if not op.type:
+                raise GeError("it has no type")
+            inputs, control_inputs = _split_edges(op)
+            attributes = self.values.attributes(op.attr)
+            fields = decode_fields(op, NODE_FIELDS)
+            input_descs = [self.values.descriptor(desc) for desc in op.input_desc]
+            outputs = [self.values.descriptor(desc) for desc in op.output_desc]
+        except GeError as error:
+            raise self.error(op.name, error) from error
+
+        # GE gives each Data one absent input, described like its output.
+        implied = int(op.type == Data.__name__)
+        if implied and inputs == [None] and input_descs == outputs:
+            inputs, input_descs = [], []
+        else:
+            count = max(len(inputs), len(input_descs), implied)
+            if len(inputs) < count:
+                fields[rules.LISTED_INPUTS] = to_attribute(len(inputs))
+                inputs += [None] * (count - len(inputs))
+            if len(input_descs) < count:
+                fields[rules.DESCRIBED_INPUTS] = to_attribute(len(input_descs))
+
+        properties: dict[str, Attribute] = {"name": StringAttr(op.name)}
+        absent = tuple(port for port, edge in enumerate(inputs) if edge is None)
+        cls = node_class(op.type, len(inputs), absent, len(outputs), attributes)
+        if cls is Op:
+            properties["type"] = StringAttr(op.type)
+        if absent:
+            properties["absent"] = AbsentInputs(absent)
+        ports = {i: Port.for_descriptor(d, d.type) for i, d in enumerate(outputs)}
+        if recorded := Ports.from_ports(ports):
+            properties["outputs"] = recorded
+        if fields:
+            properties["fields"] = DictionaryAttr(fields)
+        subgraphs = [self.subgraph(op, name) for name in op.subgraph_name]
+        node = cls.assemble(
+            [d.type for d in outputs], properties, attributes, subgraphs
+        )
+        return _Unconnected(node, inputs, control_inputs, input_descs)
+
+    def connect(self, part: _Unconnected, nodes: dict[str, Node]) -> None:
+        node = part.node
+
+        def find(name: str) -> Node:
+            if name not in nodes:
+                hint = did_you_mean(name, nodes)
+                problem = f"its input {quote(name)} is not a node of the graph{hint}"
+                raise self.error(node.node_name, problem)
+            return nodes[name]
+
+        def output(edge: _Edge) -> SSAValue:
+            source = find(edge.producer)
+            if edge.port >= (count := source.output_count):
+                raise self.error(
+                    node.node_name,
+                    f"it reads port {edge.port} of {quote(edge.producer)}, which is "
+                    f"out of range: that node has {counted(count, 'output')}",
+                )
+            return source.results[edge.port]
+
+        values = [edge and output(edge) for edge in part.inputs]
+        controls = [find(name).ensure_control() for name in part.control_inputs]
+        node.operands = [*filter(None, values), *controls]
+        ports = {
+            port: Port.for_descriptor(desc, value and value.type)
+            for port, (desc, value) in enumerate(
+                zip(part.input_descs, values, strict=False)
+            )
+        }
+        if recorded := Ports.from_ports(ports):
+            node.properties["inputs"] = recorded
+
+
+def _split_edges(op: pb.OpDef) -> tuple[list[_Edge | None], list[str]]:
+    inputs: list[_Edge | None] = []
+    control_inputs: list[str] = []
+    for text in op.input:
+        # Node names may hold colons themselves.
+        name, colon, port = text.rpartition(":")
+        if not text:
+            inputs.append(None)
+        elif colon and port == "-1":
+            control_inputs.append(name)
+        elif colon and port.isascii() and port.isdigit() and len(port) < 19:
+            inputs.append(_Edge(name, int(port)))
+        else:
+            raise GeError(
+                f"its input {quote(text)} is not a node's name, a colon and a port "
+                "(from 0, or -1 for a control edge)"
+            )
+    return inputs, control_inputs

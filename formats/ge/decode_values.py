@@ -1,0 +1,249 @@
+"""GE's attribute and descriptor messages as the dialect's attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, cast
+
+from google.protobuf.message import Message
+from google.protobuf.unknown_fields import UnknownFieldSet
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
+from xdsl.ir import Attribute
+
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.ge import DataType, Descriptor, Format, Weights
+from xdsl_ge.dialects.ge import attributes as attrs
+from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
+from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
+from xdsl_ge.dialects.ge.descriptor import NO_DETAILS, UNRANKED
+from xdsl_ge.dialects.ge.fields import DESCRIPTOR_FIELDS, RESERVED_DETAILS
+from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH, MAX_RANK
+from xdsl_ge.formats.ge import conventions as rules
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+
+NEWER_GE = "the file may come from a newer GE"
+
+_KIND_BY_VAL_TYPE = {kind.val_type: kind for kind in rules.LIST_KINDS}
+
+
+def refuse_unknown_fields(message: Message, *, nested: bool = False) -> None:
+    """A binary file may hold fields that we lack, and writing would drop them."""
+    if len(unknown := cast(Any, UnknownFieldSet(message))):
+        raise GeError(
+            f"{message.DESCRIPTOR.name} has the unknown field number "
+            f"{unknown[0].field_number}; {NEWER_GE}"
+        )
+    for field, value in message.ListFields() if nested else ():
+        if field.message_type is None:
+            continue
+        is_map = field.message_type.GetOptions().map_entry
+        children: Iterable[object] = [value] if isinstance(value, Message) else value
+        for child in cast(Any, value).values() if is_map else children:
+            if isinstance(child, Message):
+                refuse_unknown_fields(child, nested=True)
+
+
+def _unread(message: Message) -> bytes:
+    refuse_unknown_fields(message, nested=True)
+    return message.SerializeToString(deterministic=True)
+
+
+def decode_fields(message: Message, names: Iterable[str]) -> dict[str, Attribute]:
+    """Those of the named fields that the message has, and that are set."""
+    fields: dict[str, Attribute] = {}
+    for name in names:
+        if name == "attr_groups":
+            if message.HasField(name):
+                fields[name] = attrs.Buffer(_unread(getattr(message, name)))
+        elif value := getattr(message, name, None):
+            fields[name] = to_attribute(value)
+    return fields
+
+
+class ValueDecoder:
+    """Decodes each distinct attribute and descriptor once, and shares the result."""
+
+    def __init__(self) -> None:
+        # By depth as well, since what fits at one depth may be too deep at another.
+        self._entries: dict[tuple[int, bytes], tuple[str, Attribute]] = {}
+        self._descriptors: dict[tuple[int, bytes], Descriptor] = {}
+        self._depth = 0
+
+    def attributes(self, entries: Sequence[pb.AttrEntry]) -> dict[str, Attribute]:
+        """Sorted by key, with bookkeeping last, since GE's order means nothing."""
+        pairs = [self._entry(entry) for entry in entries]
+        if len(pairs) < 2:
+            return dict(pairs)
+        pairs.sort(key=lambda pair: (is_bookkeeping(pair[0]), pair[0]))
+        if len(found := dict(pairs)) < len(pairs):
+            key = next(a for (a, _), (b, _) in pairwise(pairs) if a == b)
+            raise GeError(f"attribute {quote(key)} is given twice")
+        return found
+
+    def _entry(self, entry: pb.AttrEntry) -> tuple[str, Attribute]:
+        key = entry.key
+        # Weights seldom repeat, and are too large to copy for a look-up.
+        encoded = None if key == "value" else (self._depth, entry.SerializeToString())
+        if encoded is not None and (known := self._entries.get(encoded)):
+            return known
+        if self._depth >= MAX_ATTRIBUTE_DEPTH:
+            raise GeError(rules.ATTRIBUTES_TOO_DEEP)
+        self._depth += 1
+        try:
+            refuse_unknown_fields(entry)
+            pair = key, self._value(key, entry.value)
+        except GeError as error:
+            raise GeError(f"attribute {quote(key)}: {error}") from error
+        finally:
+            self._depth -= 1
+        if encoded is not None:
+            self._entries[encoded] = pair
+        return pair
+
+    def _value(self, key: str, value: pb.AttrDef) -> Attribute:
+        refuse_unknown_fields(value)
+        if (kind := value.WhichOneof("value")) is None:
+            return attrs.Empty("value")
+        if key == rules.TYPE_AS_INTEGER:
+            if kind == "dt":
+                return attrs.TypeCode(value.dt)
+            if kind == "i" and (dtype := DataType.from_code(value.i)):
+                return dtype.element_type
+        return self._item(kind, getattr(value, kind))
+
+    def _item(self, kind: str, item: Any) -> Attribute:
+        if isinstance(item, Message):
+            refuse_unknown_fields(item, nested=kind.startswith("list_list"))
+        item = cast(Any, item)
+        match kind:
+            case "t":
+                return Weights.from_bytes(self.descriptor(item.desc), item.data)
+            case "s":
+                return attrs.text_attribute(item)
+            case "list":
+                return self._list(item)
+            case "dt":
+                dtype = DataType.from_code(item)
+                return dtype.element_type if dtype else attrs.TypeCode(item)
+            case "td":
+                return attrs.DescriptorAttr(self.descriptor(item))
+            case "func" | "na":
+                entries = DictionaryAttr(self.attributes(item.attr))
+                return attrs.NamedAttrs((item.name, entries))
+            case "g":
+                return attrs.SerializedGraph(_unread(item))
+            case "expression":
+                return attrs.Expression(item)
+            case "list_list_int":
+                rows = [to_attribute(row.list_i) for row in item.list_list_i]
+                return ArrayAttr(rows) if rows else attrs.Empty("int_list")
+            case "list_list_float":
+                rows = [
+                    to_attribute(row.list_f) if row.list_f else attrs.Empty("float")
+                    for row in item.list_list_f
+                ]
+                return ArrayAttr(rows) if rows else attrs.Empty("float_list")
+            case _:
+                return to_attribute(item)
+
+    def _list(self, value: pb.ListValue) -> Attribute:
+        if (declared := _KIND_BY_VAL_TYPE.get(value.val_type)) is None:
+            raise GeError(f"unknown val_type {value.val_type}; {NEWER_GE}")
+        filled = [(f.name, v) for f, v in value.ListFields() if f.name != "val_type"]
+        if not filled:
+            return (
+                ArrayAttr(()) if declared.word == "int" else attrs.Empty(declared.word)
+            )
+        (kind, items), *others = filled
+        if others or declared.field not in ("", kind):
+            other = others[0][0] if others else declared.field
+            raise GeError(f"the list mixes the kinds `{kind}` and `{other}`")
+        return ArrayAttr([self._item(kind, item) for item in items])
+
+    def descriptor(self, message: pb.TensorDescriptor) -> Descriptor:
+        encoded = self._depth, message.SerializeToString()
+        if (found := self._descriptors.get(encoded)) is None:
+            found = self._descriptors[encoded] = self._descriptor(message)
+        return found
+
+    def _descriptor(self, message: pb.TensorDescriptor) -> Descriptor:
+        """
+        Moves into the type whatever it can hold. What is missing is noted under
+        `unset`, and what contradicts the type stays a detail, so both come back.
+        """
+        refuse_unknown_fields(message)
+        refuse_unknown_fields(message.shape)
+        rest = self.attributes(message.attr)
+        details = decode_fields(message, DESCRIPTOR_FIELDS)
+        unset: list[str] = []
+
+        if (dtype := DataType.from_proto_number(message.dtype)) is None:
+            raise GeError(f"unknown element type number {message.dtype}; {NEWER_GE}")
+        code = to_python(rest.get(rules.DTYPE_OVERRIDE, NO_DETAILS))
+        believed = rules.OVERRIDING_DTYPES.get(code) if type(code) is int else None
+        if believed is not None and believed is not dtype:
+            details["dtype"], dtype = dtype.element_type, believed
+
+        shape = dims = tuple(message.shape.dim)
+        if len(dims) > MAX_RANK:
+            raise GeError(f"rank {len(dims)} is over the limit of {MAX_RANK}")
+        if dims != UNRANKED and min(dims, default=0) < -1:
+            details["dims"], shape = to_attribute(dims), tuple(max(d, -1) for d in dims)
+
+        stored = _take_format_number(rest, details, "format_for_int")
+        stored = stored or Format.from_string(message.layout or "ND")
+        if not message.layout:
+            unset.append("layout")
+        elif message.layout != stored.spelling:
+            details["layout"] = StringAttr(message.layout)
+
+        origin = _take_format_number(rest, details, "origin_format_for_int")
+        if isinstance(spelt := rest.get("origin_format"), StringAttr):
+            origin = origin or Format.from_string(spelt.data)
+            if origin.spelling == spelt.data:
+                del rest["origin_format"]
+        else:
+            unset.append("origin_format")
+
+        if (origin_shape := _as_dims(rest.get("origin_shape"))) is None:
+            unset.append("origin_shape")
+            origin_shape = shape
+        else:
+            del rest["origin_shape"]
+
+        if message.device_type != rules.DEFAULT_DEVICE:
+            details["device_type"] = StringAttr(message.device_type)
+        for key, value in rest.items():
+            clashes = key in RESERVED_DETAILS or key.startswith(rules.ESCAPE)
+            details[rules.ESCAPE + key if clashes else key] = value
+        if unset:
+            details["unset"] = to_attribute(unset)
+        return Descriptor(
+            dtype,
+            shape,
+            stored,
+            origin or Format(stored.name),
+            origin_shape,
+            DictionaryAttr(details) if details else NO_DETAILS,
+        )
+
+
+def _take_format_number(
+    rest: dict[str, Attribute], details: dict[str, Attribute], key: str
+) -> Format | None:
+    """GE believes a format's number over its string. The detail says to write both."""
+    number = to_python(rest[key]) if key in rest else None
+    if type(number) is not int or (found := Format.from_number(number)) is None:
+        return None
+    del rest[key]
+    if not found.c0:
+        details[key] = attrs.TRUE
+    return found
+
+
+def _as_dims(attribute: Attribute | None) -> tuple[int, ...] | None:
+    if not isinstance(attribute, ArrayAttr):
+        return None
+    dims = cast(tuple[int, ...], to_python(cast(Attribute, attribute)))
+    return dims if all(type(dim) is int for dim in dims) else None

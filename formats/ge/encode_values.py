@@ -1,0 +1,258 @@
+"""The dialect's attributes and descriptors as GE's messages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from google.protobuf.message import DecodeError, Message
+from xdsl.dialects.builtin import ArrayAttr, BytesAttr, StringAttr
+from xdsl.ir import Attribute
+
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.ge import DataType, Descriptor, Format, Weights
+from xdsl_ge.dialects.ge import attributes as attrs
+from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
+from xdsl_ge.dialects.ge.fields import RESERVED_DETAILS, Kind, misfit, misfit_detail
+from xdsl_ge.dialects.ge.layout import ND
+from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH, MAX_MODEL_BYTES
+from xdsl_ge.formats.ge import conventions as rules
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge.decode_values import ValueDecoder, refuse_unknown_fields
+from xdsl_ge.formats.ge.wire import Encoded, nested
+
+TOO_LARGE = f"the model would be over GE's limit of {MAX_MODEL_BYTES} bytes"
+
+_KIND_BY_FIELD = {kind.field: kind for kind in rules.LIST_KINDS}
+_KIND_BY_WORD = {kind.word: kind for kind in rules.LIST_KINDS}
+
+
+# Details that GE reads in place of a part of the type.
+_OVERRULING = frozenset(("dtype", "dims", "layout", rules.DTYPE_OVERRIDE))
+
+
+def set_fields(
+    message: Message, fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]
+) -> None:
+    """Checks the fields, and sets those that the message has."""
+    if problem := misfit(fields, kinds):
+        raise GeError(problem)
+    for name in fields.keys() & message.DESCRIPTOR.fields_by_name.keys():
+        value = cast(Any, to_python(fields[name]))
+        if name == "attr_groups":
+            getattr(message, name).SetInParent()
+            try:
+                getattr(message, name).MergeFromString(value)
+                refuse_unknown_fields(getattr(message, name), nested=True)
+            except DecodeError as error:
+                raise GeError("attr_groups is not a binary AttrGroups") from error
+        elif isinstance(value, tuple):
+            getattr(message, name).extend(value)
+        else:
+            setattr(message, name, value)
+
+
+class ValueEncoder:
+    """Encodes each distinct attribute and descriptor once."""
+
+    def __init__(self) -> None:
+        # By identity, which is quicker than hashing. Holding the object keeps it valid.
+        self._entries: dict[tuple[str, int], tuple[Attribute, bytes]] = {}
+        self._descriptors: dict[int, tuple[Descriptor, bytes]] = {}
+        self._weight_bytes = self._depth = 0
+
+    def attributes(
+        self, number: int, entries: Mapping[str, Attribute]
+    ) -> list[Encoded]:
+        """As field `number` of a message, sorted as GE's own dumps are."""
+        return [
+            nested(number, *self._entry(key, entries[key])) for key in sorted(entries)
+        ]
+
+    def _entry(self, key: str, attribute: Attribute) -> Encoded:
+        if (known := self._entries.get((key, id(attribute)))) is not None:
+            return (known[1],)
+        if self._depth >= MAX_ATTRIBUTE_DEPTH:
+            raise GeError(rules.ATTRIBUTES_TOO_DEEP)
+        self._depth += 1
+        try:
+            if isinstance(attribute, Weights):
+                value = nested(pb.AttrDef.T_FIELD_NUMBER, *self._weights(attribute))
+                head = pb.AttrEntry(key=key).SerializeToString()
+                return head, *nested(pb.AttrEntry.VALUE_FIELD_NUMBER, *value)
+            value = self._value(key, to_attribute(attribute))
+        except (GeError, DecodeError, ValueError) as error:
+            raise GeError(f"attribute {quote(key)}: {error}") from error
+        finally:
+            self._depth -= 1
+        encoded = pb.AttrEntry(key=key, value=value).SerializeToString()
+        self._entries[key, id(attribute)] = attribute, encoded
+        return (encoded,)
+
+    def _weights(self, weights: Weights) -> Encoded:
+        self._weight_bytes += weights.byte_count
+        if self._weight_bytes > MAX_MODEL_BYTES:
+            raise GeError(TOO_LARGE)
+        desc = nested(pb.TensorDef.DESC_FIELD_NUMBER, self.descriptor(weights.desc))
+        data = weights.to_bytes()
+        return (*desc, *nested(pb.TensorDef.DATA_FIELD_NUMBER, data)) if data else desc
+
+    def _value(self, key: str, attribute: Attribute) -> pb.AttrDef:
+        if isinstance(attribute, attrs.Empty):
+            return _empty(attribute.data)
+        if isinstance(attribute, ArrayAttr):
+            return self._list(cast(ArrayAttr, attribute).data)
+        kind, item = self._item(attribute)
+        if key == rules.TYPE_AS_INTEGER and DataType.from_element_type(attribute):
+            kind = "i"
+        return pb.AttrDef(**{"func" if kind == "na" else kind: item})
+
+    def _item(self, attribute: Attribute) -> tuple[str, Any]:
+        """The field of a list that takes the attribute, and its value there."""
+        match attribute:
+            case StringAttr():
+                return "s", attribute.data.encode()
+            case BytesAttr():
+                return "s", attribute.data
+            case attrs.TypeCode():
+                return "dt", attribute.data
+            case Weights():
+                return "t", pb.TensorDef.FromString(b"".join(self._weights(attribute)))
+            case attrs.DescriptorAttr():
+                return "td", pb.TensorDescriptor.FromString(
+                    self.descriptor(attribute.data)
+                )
+            case attrs.SerializedGraph():
+                graph = pb.GraphDef.FromString(attribute.data)
+                refuse_unknown_fields(graph, nested=True)
+                return "g", graph
+            case attrs.Expression():
+                return "expression", attribute.data
+            case attrs.NamedAttrs():
+                name, entries = attribute.data
+                message = pb.NamedAttrs(name=name)
+                self._add_attributes(message, entries.data)
+                return "na", message
+            case _:
+                value = to_python(attribute)
+        if isinstance(value, DataType):
+            return "dt", value.code
+        kinds: dict[type, str] = {bool: "b", int: "i", float: "f", bytes: "bt"}
+        if type(value) not in kinds:
+            raise GeError(f"GE has no kind of attribute for {attribute}")
+        return kinds[type(value)], value
+
+    def _add_attributes(
+        self,
+        message: pb.NamedAttrs | pb.TensorDescriptor,
+        entries: Mapping[str, Attribute],
+    ) -> None:
+        for field in self.attributes(message.ATTR_FIELD_NUMBER, entries):
+            message.MergeFromString(b"".join(field))
+
+    def _list(self, items: tuple[Attribute, ...]) -> pb.AttrDef:
+        if not items:
+            return _empty("int")
+        if all(isinstance(item, ArrayAttr | attrs.Empty) for item in items):
+            return _rows([self._value("", item).list for item in items])
+        kinds, values = zip(*map(self._item, items), strict=True)
+        if len(set(kinds)) > 1 or kinds[0] not in _KIND_BY_FIELD:
+            raise GeError("GE has no list of these kinds: write numbers all alike")
+        val_type = _KIND_BY_FIELD[kinds[0]].val_type
+        return pb.AttrDef(list=pb.ListValue(val_type=val_type, **{kinds[0]: values}))
+
+    def descriptor(self, desc: Descriptor) -> bytes:
+        if (known := self._descriptors.get(id(desc))) is None:
+            known = self._descriptors[id(desc)] = desc, self._descriptor(desc)
+        return known[1]
+
+    def _descriptor(self, desc: Descriptor) -> bytes:
+        details = dict(desc.details.data)
+        if problem := misfit_detail(details):
+            raise GeError(problem)
+
+        def take(key: str, default: attrs.Value) -> Any:
+            return to_python(details.pop(key)) if key in details else default
+
+        unset = take("unset", ())
+        message = pb.TensorDescriptor(
+            dtype=take("dtype", desc.dtype).proto_number,
+            shape=pb.ShapeDef(dim=take("dims", desc.shape)),
+            has_out_attr=True,
+            device_type=rules.DEFAULT_DEVICE,
+        )
+
+        entries: dict[str, Attribute] = {}
+        is_numbered = _add_number(entries, details, "format_for_int", desc.format)
+        if "layout" not in unset or not (is_numbered or desc.format == ND):
+            message.layout = desc.format.spelling
+        origin = desc.origin_format
+        is_numbered = _add_number(entries, details, "origin_format_for_int", origin)
+        is_implied = is_numbered or origin == Format(desc.format.name)
+        if "origin_format" not in unset or not is_implied:
+            entries["origin_format"] = StringAttr(origin.spelling)
+        if "origin_shape" not in unset or desc.origin_shape != desc.shape:
+            entries["origin_shape"] = to_attribute(desc.origin_shape)
+
+        fields: dict[str, Attribute] = {}
+        for key, value in details.items():
+            if key in RESERVED_DETAILS:
+                fields[key] = value
+            else:
+                entries[key.removeprefix(rules.ESCAPE)] = value
+        set_fields(message, fields, RESERVED_DETAILS)
+        self._add_attributes(message, entries)
+        if any(
+            k in _OVERRULING or k.startswith(rules.ESCAPE) for k in desc.details.data
+        ):
+            _refuse_contradiction(desc, message)
+        return message.SerializeToString(deterministic=True)
+
+
+def _refuse_contradiction(desc: Descriptor, message: pb.TensorDescriptor) -> None:
+    """An edit to a type must not be undone by a detail that was left beside it."""
+    read = ValueDecoder().descriptor(message)
+    if read.type != desc.type or read.layout != desc.layout:
+        raise GeError(
+            f"a port's details contradict its type: GE would read {desc.type} as "
+            f"{read.type}"
+        )
+
+
+def _add_number(
+    entries: dict[str, Attribute],
+    details: dict[str, Attribute],
+    key: str,
+    format: Format,
+) -> bool:
+    """Writes a format's number if the file had it, or if only it can hold C0."""
+    is_wanted = details.pop(key, attrs.FALSE) != attrs.FALSE or format.c0
+    if not is_wanted:
+        return False
+    if format.number is None:
+        raise GeError(f"format {format} has no number, which {key} and c0 need")
+    entries[key] = to_attribute(format.number)
+    return True
+
+
+def _empty(word: str) -> pb.AttrDef:
+    match word:
+        case "value":
+            return pb.AttrDef()
+        case "int_list":
+            return pb.AttrDef(list_list_int=pb.ListListInt())
+        case "float_list":
+            return pb.AttrDef(list_list_float=pb.ListListFloat())
+        case _:
+            return pb.AttrDef(list=pb.ListValue(val_type=_KIND_BY_WORD[word].val_type))
+
+
+def _rows(rows: list[pb.ListValue]) -> pb.AttrDef:
+    if all(row.val_type == pb.VT_LIST_INT for row in rows):
+        ints = [pb.ListListInt.Row(list_i=row.i) for row in rows]
+        return pb.AttrDef(list_list_int=pb.ListListInt(list_list_i=ints))
+    is_float = [r.val_type == pb.VT_LIST_FLOAT or r == _empty("int").list for r in rows]
+    if all(is_float):
+        floats = [pb.ListListFloat.Row(list_f=row.f) for row in rows]
+        return pb.AttrDef(list_list_float=pb.ListListFloat(list_list_f=floats))
+    raise GeError("a list of lists holds only integers or only floats")

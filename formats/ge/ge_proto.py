@@ -1,0 +1,163 @@
+"""ge_proto text: what `DUMP_GE_GRAPH` writes as `ge_proto_*.txt`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from google.protobuf import text_format
+from google.protobuf.message import Message
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.frontend import Frontend
+from xdsl.utils.lexer import Location
+from xdsl.utils.target import Target
+
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.formats.ge import ge_ir_pb2 as pb
+from xdsl_ge.formats.ge.decode import decode_model
+from xdsl_ge.formats.ge.decode_values import NEWER_GE
+from xdsl_ge.formats.ge.encode import EncodedModel, encode_model
+from xdsl_ge.formats.ge.proto_text import STRING_OR_COMMENT, parse_text
+from xdsl_ge.formats.ge.wire import Encoded
+from xdsl_ge.formats.streams import read_text
+
+_FIRST_OP_OR_GRAPH = re.compile(
+    STRING_OR_COMMENT.pattern + r"|\b(op|graph)\s*+:?\s*+[{<\[]"
+)
+_ONNX_TEXT = re.compile(r"^(?:ir_version|producer_name|opset_import)\b", re.MULTILINE)
+_MLIR_TEXT = re.compile(r'^[ \t]*+(?:ge\.graph "|"ge\.graph"\()', re.MULTILINE)
+_MAX_MESSAGE_LENGTH = 300
+
+_PIECE_BYTES = 2**20
+"""Longer weights are printed in pieces: their text is up to four times their size."""
+
+
+@dataclass(frozen=True)
+class GeProtoFrontend(Frontend):
+    name = "ge-proto"
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        model, is_bare = _parse_model(read_text(input, input_name), input_name)
+        return decode_model(model, bare=is_bare)
+
+
+@dataclass(frozen=True)
+class TxtFrontend(GeProtoFrontend):
+    """Stock `xdsl-opt` finds a frontend by the file's extension."""
+
+    name = "txt"
+
+
+def _parse_model(text: str, name: str) -> tuple[pb.ModelDef, bool]:
+    keywords = (match[1] for match in _FIRST_OP_OR_GRAPH.finditer(text))
+    is_bare = next(filter(None, keywords), None) == "op"
+    try:
+        if is_bare:
+            return pb.ModelDef(graph=[parse_text(text, pb.GraphDef)]), True
+        return parse_text(text, pb.ModelDef), False
+    except text_format.ParseError as error:
+        raise _explained(error, text, name) from error
+
+
+def _explained(error: text_format.ParseError, text: str, name: str) -> GeError:
+    if _ONNX_TEXT.search(text):
+        return GeError(
+            "this is ONNX text, such as a ge_onnx_*.pbtxt dump, which lacks much of "
+            "the graph; bring the ge_proto_*.txt file that GE wrote beside it"
+        )
+    if _MLIR_TEXT.search(text):
+        return GeError("this is MLIR, not ge_proto text; read it with -f mlir")
+    last_line = text.rstrip().count("\n") + 1
+    line = error.GetLine()
+    # The library starts with the position, and may then repeat the whole line.
+    problem = re.sub(r"(?s)^\d+:\d+ : (?:'.*?': )?", "", str(error))
+    problem = problem.replace(f"{pb.DESCRIPTOR.package}.", "").rstrip(".")
+    if len(problem) > _MAX_MESSAGE_LENGTH:
+        problem = problem[:_MAX_MESSAGE_LENGTH] + "..."
+    if line is None:
+        return GeError(problem)
+    if line >= last_line and text.count("{") > text.count("}"):
+        problem = f"the file ends in the middle of a graph, so it may be cut: {problem}"
+    elif line == 1 or not re.search(r"\b(?:op|graph)\s*:?\s*\{", text):
+        problem = f"this does not read as ge_proto text: {problem}"
+    elif re.search("has no (?:field|value) named", problem):
+        problem += f"; it is misspelt, or {NEWER_GE}"
+    return GeError(problem, source=Location(name, line, error.GetColumn() or 1))
+
+
+def write_ge_proto(module: ModuleOp) -> Iterator[bytes]:
+    """Any error is raised by the call, before the first piece is given."""
+    return _model_text(encode_model(module))
+
+
+def _model_text(model: EncodedModel) -> Iterator[bytes]:
+    indent = "" if model.is_bare else "  "
+    model_text = _FieldText(pb.ModelDef, "")
+    graph_text = _FieldText(pb.GraphDef, indent)
+    op_text = _FieldText(pb.OpDef, indent + "  ")
+    op_start, op_end = f"{indent}op {{\n".encode(), f"{indent}}}\n".encode()
+    yield from model_text(model.head)
+    for graph in model.graphs:
+        yield b"" if model.is_bare else b"graph {\n"
+        yield from graph_text(graph.head)
+        for op in graph.ops:
+            yield op_start
+            yield from op_text(op)
+            yield op_end
+        yield from graph_text(graph.tail)
+        yield b"" if model.is_bare else b"}\n"
+    yield from model_text(model.tail)
+
+
+class _FieldText:
+    """Has the library print fields of one type of message, each distinct one once."""
+
+    _MAX_KEPT_LENGTH = 4096
+
+    def __init__(
+        self, message_class: type[pb.ModelDef | pb.GraphDef | pb.OpDef], indent: str
+    ) -> None:
+        self.message_class = message_class
+        self.indent = indent
+        self.known: dict[Encoded, bytes] = {}
+
+    def __call__(self, fields: list[Encoded]) -> Iterator[bytes]:
+        for field in fields:
+            if (text := self.known.get(field)) is not None:
+                yield text
+                continue
+            message = self.message_class.FromString(b"".join(field))
+            if len(field[-1]) > _PIECE_BYTES and message.attr:
+                yield from self._in_pieces(message, message.attr[0].value.t)
+                continue
+            yield (text := self._printed(message))
+            if len(text) <= self._MAX_KEPT_LENGTH:
+                self.known[field] = text
+
+    def _printed(self, message: Message) -> bytes:
+        # Readers that take `-0` for an integer would lose the sign.
+        lines = str(message).replace("f: -0\n", "f: -0.0\n").split("\n")[:-1]
+        return "".join([f"{self.indent}{line}\n" for line in lines]).encode()
+
+    def _in_pieces(self, message: Message, tensor: pb.TensorDef) -> Iterator[bytes]:
+        if not (data := tensor.data):
+            yield self._printed(message)
+            return
+        tensor.data = b"?"
+        before, _, after = self._printed(message).rpartition(b"?")
+        yield before
+        for start in range(0, len(data), _PIECE_BYTES):
+            piece = pb.TensorDef(data=data[start : start + _PIECE_BYTES])
+            yield str(piece).removeprefix('data: "').removesuffix('"\n').encode()
+        yield after
+
+
+@dataclass(frozen=True)
+class GeProtoTarget(Target):
+    name = "ge-proto"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.writelines(chunk.decode() for chunk in write_ge_proto(module))

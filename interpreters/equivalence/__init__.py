@@ -1,0 +1,1 @@
+"""Whether a pass kept what a graph does."""

@@ -1,0 +1,3 @@
+"""A model of how atc chooses element types and formats."""
+
+PASSES: tuple[str, ...] = ()

@@ -1,0 +1,3 @@
+"""From the ge dialect to MLIR's own dialects."""
+
+PASSES: tuple[str, ...] = ()

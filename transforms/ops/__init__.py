@@ -1,0 +1,3 @@
+"""Passes that hold each node to its op's definition."""
+
+PASSES: tuple[str, ...] = ()
