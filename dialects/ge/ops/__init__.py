@@ -12,6 +12,7 @@ from xdsl_ge.dialects.ge.ops.boundary import *
 from xdsl_ge.dialects.ge.ops.compute import *
 from xdsl_ge.dialects.ge.ops.control import *
 from xdsl_ge.dialects.ge.ops.conversions import *
+from xdsl_ge.dialects.ge.ops.extra import *
 from xdsl_ge.dialects.ge.ops.framework import *
 from xdsl_ge.dialects.ge.ops.indexing import *
 from xdsl_ge.dialects.ge.ops.nn import *
