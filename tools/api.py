@@ -13,7 +13,6 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.memory_plan import warn_if_plan_goes_stale
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import (
     Diagnostic,
@@ -37,6 +36,7 @@ from xdsl_ge.transforms.edits import (
     remove_node,
     replace_value,
 )
+from xdsl_ge.transforms.pass_manager import PassManager
 
 __all__ = [
     "Diagnostic",
@@ -124,13 +124,10 @@ def run_pipeline(
         else:
             passes.append(entry)
     diagnostics: list[Diagnostic] = []
-    ctx = _context()
     verify(module)
-    with handle_diagnostics(diagnostics.append), warn_if_plan_goes_stale(module):
+    with handle_diagnostics(diagnostics.append):
         try:
-            for current in passes:
-                current.apply(ctx, module)
-                verify(module, after=current.name)
+            PassManager(_context(), module, verify).run(passes)
         except GeError as error:
             for diagnostic in diagnostics:
                 if diagnostic.severity == "error":

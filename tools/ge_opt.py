@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from itertools import chain
 from typing import IO, NoReturn, cast
@@ -33,7 +33,7 @@ from xdsl_ge.formats.mlir.text import (
     was_printed_with_aliases,
 )
 from xdsl_ge.formats.streams import read_bytes, read_text
-from xdsl_ge.tools import ge_opt_arguments
+from xdsl_ge.tools import ge_opt_arguments, instruments
 from xdsl_ge.tools.command import (
     STANDARD_OUTPUT,
     UsageError,
@@ -50,6 +50,7 @@ from xdsl_ge.tools.passes import (
 )
 from xdsl_ge.tools.progress import Progress
 from xdsl_ge.tools.verification import verify
+from xdsl_ge.transforms.pass_manager import Instrument, PassManager
 
 _SPLIT = "// -----"
 _SPLIT_LINE = re.compile(rf"^[ \t]*+{_SPLIT}.*", re.MULTILINE)
@@ -243,35 +244,19 @@ class GeOptMain(xDSLOptMain):
         if not self.args.disable_verify:
             verify(prog)
         if self.passes:
-            from xdsl_ge.analysis.memory_plan import warn_if_plan_goes_stale
+            check = None if self.args.disable_verify else verify
+            PassManager(self.ctx, prog, check, self._instruments(prog)).run(self.passes)
 
-            with warn_if_plan_goes_stale(prog):
-                self._run_passes(prog)
-
-    def _run_passes(self, prog: ModuleOp) -> None:
-        args, checker = self.args, None
-        if args.check_passes:
-            from xdsl_ge.interpreters.equivalence.pass_check import PassChecker
-
-            checker = PassChecker(prog)
-        for number, current in enumerate(self.passes, 1):
-            self.progress.step(f"pass {number} of {len(self.passes)}: {current.name}")
-            start = time.perf_counter()
-            current.apply(self.ctx, prog)
-            if args.time_passes:
-                seconds = time.perf_counter() - start
-                print(
-                    f"Pass {current.name} took {seconds:.6f} seconds", file=sys.stderr
-                )
-            if not args.disable_verify:
-                verify(prog, after=current.name)
-            if checker is not None:
-                checker.after(current, prog)
-            if args.print_between_passes and number < len(self.passes):
-                text = print_mlir(prog, self.style, self.ctx)
-                print(f"IR after {current.name}:\n{text}", file=sys.stderr)
-        if checker is not None:
-            checker.finish()
+    def _instruments(self, prog: ModuleOp) -> list[Instrument]:
+        found: list[Instrument] = [instruments.ShowProgress(self.progress)]
+        if self.args.check_passes:
+            found.append(instruments.CheckPasses(prog))
+        if self.args.print_between_passes:
+            to_text = partial(print_mlir, style=self.style, ctx=self.ctx)
+            found.append(instruments.PrintBetweenPasses(to_text))
+        if self.args.time_passes:
+            found.append(instruments.TimePasses())
+        return found
 
 
 def main() -> None:

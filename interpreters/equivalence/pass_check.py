@@ -5,6 +5,7 @@ from __future__ import annotations
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.snapshot import snapshot
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted
 from xdsl_ge.interpreters.equivalence.conflict_check import ConflictCheck
@@ -20,10 +21,12 @@ class PassChecker:
         self._graphs = [_GraphCheck(graph) for graph in ge.root_graphs(module)]
         self._zero_copy = True
 
-    def after(self, current: ModulePass, module: ModuleOp) -> None:
-        """Raises `GeError` if the pass changed a result."""
+    def before(self, current: ModulePass) -> None:
         # A pass that is told of a device without zero copy speaks for the whole run.
         self._zero_copy &= getattr(current, "zero_copy", True) is not False
+
+    def after(self, current: ModulePass, module: ModuleOp) -> None:
+        """Raises `GeError` if the pass changed a result."""
         graphs = list(ge.root_graphs(module))
         if len(graphs) != len(self._graphs):
             raise GeError(
@@ -36,6 +39,7 @@ class PassChecker:
     def finish(self) -> None:
         """Says what was not checked, and raises `GeError` if a new conflict is left."""
         for check in self._graphs:
+            check.after("", check.graph, self._zero_copy)
             for gap in check.results.gaps() + check.conflicts.gaps():
                 report.warning(check.graph, f"not checked: {gap}")
         new = [found for check in self._graphs for found in check.conflicts.new()]
@@ -56,27 +60,12 @@ class _GraphCheck:
     def __init__(self, graph: ge.Graph) -> None:
         self.graph = graph
         self.results, self.conflicts = ResultCheck(graph), ConflictCheck(graph)
-        self._state = _state(graph), True
+        self._state = snapshot(graph), True
 
     def after(self, pass_name: str, graph: ge.Graph, zero_copy: bool) -> None:
         # Most passes leave most real networks alone, and running one takes seconds.
-        if (state := (_state(graph), zero_copy)) == self._state:
+        if (state := (snapshot(graph), zero_copy)) == self._state:
             return
         self.graph, self._state = graph, state
         self.results.after(pass_name, graph)
         self.conflicts.after(pass_name, graph, zero_copy)
-
-
-def _state(root: ge.Graph) -> list[object]:
-    """Equal only if nothing has changed."""
-    return [
-        (
-            op,
-            op.parent,
-            [*op.operands],
-            op.result_types,
-            {**op.properties},
-            {**op.attributes},
-        )
-        for op in root.walk()
-    ]

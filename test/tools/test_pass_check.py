@@ -12,11 +12,13 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
-from xdsl_ge.interpreters.equivalence.pass_check import PassChecker
 from xdsl_ge.tools import api
 from xdsl_ge.tools.ge_opt import GeOptMain
+from xdsl_ge.tools.instruments import CheckPasses
 from xdsl_ge.tools.passes import available_passes, parse_passes
+from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.edits import insert_before
+from xdsl_ge.transforms.pass_manager import PassManager
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,11 @@ def check(module, *passes):
     module = graph(module) if isinstance(module, str) else module
     found = []
     with handle_diagnostics(found.append):
-        checker = PassChecker(module)
+        listed = []
         for entry in passes:
             is_text = isinstance(entry, str)
-            for one in parse_passes(entry, available_passes()) if is_text else [entry]:
-                one.apply(Context(), module)
-                module.verify()
-                checker.after(one, module)
-        checker.finish()
+            listed += parse_passes(entry, available_passes()) if is_text else [entry]
+        PassManager(Context(), module, verify, [CheckPasses(module)]).run(listed)
     return "\n".join(d.message for d in found if d.severity == "warning")
 
 

@@ -1,0 +1,65 @@
+"""What `ge-opt` shows of each pass: its progress, its time and its result."""
+
+import sys
+import time
+from collections.abc import Callable
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from xdsl_ge.tools.progress import Progress
+from xdsl_ge.transforms.pass_manager import Instrument
+
+
+class ShowProgress(Instrument):
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._count = progress, 0
+
+    def before(self, current: ModulePass, module: ModuleOp) -> None:
+        self._count += 1
+        self._progress.step(f"pass {self._count}: {current.name}")
+
+
+class TimePasses(Instrument):
+    _start = 0.0
+
+    def before(self, current: ModulePass, module: ModuleOp) -> None:
+        self._start = time.perf_counter()
+
+    def after(self, current: ModulePass, module: ModuleOp) -> None:
+        seconds = time.perf_counter() - self._start
+        print(f"Pass {current.name} took {seconds:.6f} seconds", file=sys.stderr)
+
+
+class CheckPasses(Instrument):
+    needs_valid_module = True
+
+    def __init__(self, module: ModuleOp) -> None:
+        from xdsl_ge.interpreters.equivalence.pass_check import PassChecker
+
+        self._checker = PassChecker(module)
+
+    def before(self, current: ModulePass, module: ModuleOp) -> None:
+        self._checker.before(current)
+
+    def changed(self, current: ModulePass, module: ModuleOp) -> None:
+        self._checker.after(current, module)
+
+    def finish(self) -> None:
+        self._checker.finish()
+
+
+class PrintBetweenPasses(Instrument):
+    """What the last pass leaves is the output, so it is not printed here."""
+
+    needs_valid_module = True
+
+    def __init__(self, to_text: Callable[[ModuleOp], str]) -> None:
+        self._to_text = to_text
+        self._previous: str | None = None
+
+    def before(self, current: ModulePass, module: ModuleOp) -> None:
+        if self._previous is not None:
+            text = self._to_text(module)
+            print(f"IR after {self._previous}:\n{text}", file=sys.stderr)
+        self._previous = current.name
