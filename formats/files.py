@@ -1,76 +1,180 @@
-"""Picks the reader or writer for a file. Each is imported only when it is needed."""
+"""
+The file formats, one record each. A new format is a module and a record in `FORMATS`.
+
+Readers and writers are imported only when they are needed.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
+from xdsl_ge.dialects.diagnostics import GeError
+
 if TYPE_CHECKING:
     from xdsl_ge.formats.mlir.text import Style
 
 
-def _frontend(module: str, name: str) -> type[Frontend]:
+class FileFormat(NamedTuple):
+    name: str
+    """What `-f` and `-t` call it."""
+    description: str
+    extensions: tuple[str, ...]
+    signature: bytes | None
+    """A regular expression for how such a file starts, if anything marks it."""
+    reader: str
+    """Its xDSL `Frontend`, as `module:name` within this package."""
+    writer: str | None = None
+    """Likewise, a function from a module to the file's bytes, in pieces."""
+    why_read_only: str = ""
+
+
+# What may come first in a text file: a byte order mark, blanks and comments.
+_TEXT = rb"(?:\xef\xbb\xbf)?(?>\s+|# .*|//.*)*+"
+
+FORMATS = (
+    FileFormat(
+        "mlir",
+        "MLIR",
+        (".mlir",),
+        _TEXT + rb'(?:"?(?:ge\.graph|builtin\.module)|module\b|[#!]\w+ = )',
+        "mlir.text:MlirFrontend",
+        "mlir.text:write_mlir",
+    ),
+    FileFormat(
+        "ge-proto",
+        "ge_proto text",
+        (".txt", ".pbtxt"),
+        _TEXT + rb"(?:(?:name|version): |(?:graph|op) ?\{)",
+        "ge.ge_proto:GeProtoFrontend",
+        "ge.ge_proto:write_ge_proto",
+    ),
+    FileFormat(
+        "air",
+        "an .air model",
+        (".air", ".onnx"),
+        None,
+        "ge.air:AirFrontend",
+        "ge.air:write_air",
+    ),
+    FileFormat(
+        "om",
+        "a compiled .om",
+        (".om", ".om2"),
+        rb"IMOD",
+        "ge.om:OmFrontend",
+        why_read_only="an .om holds compiled kernels and tasks, which only the "
+        "vendor's compiler (atc) can make; write an .air file and compile that",
+    ),
+    FileFormat(
+        "om-json",
+        "an .om as JSON",
+        (".json",),
+        _TEXT + rb'\{\s*"',
+        "ge.om_json:OmJsonFrontend",
+        why_read_only="only the vendor's compiler (atc) writes an .om as JSON; "
+        "for a graph as text, write .txt or .mlir",
+    ),
+)
+
+# Files that users bring and that we cannot read, by how they start.
+_ADVICE = {
+    # ONNX starts with its IR version, a number in the field that holds GE's name.
+    rb"\x08[\x03-\x1f]": "this is an ONNX model; bring its ge_proto_*.txt or .om",
+    _TEXT + rb"(?:ir_version:|producer_name:|opset_import\b)": (
+        "this is ONNX text, such as a ge_onnx_*.pbtxt dump, which lacks much of the "
+        "graph; bring the ge_proto_*.txt file that GE wrote beside it"
+    ),
+    _TEXT + rb'graph\("': (
+        "this is a ge_readable dump, which lacks control edges and descriptors; bring "
+        "the ge_proto_*.txt file of the same stage (DUMP_GRAPH_FORMAT=ge_proto)"
+    ),
+    _TEXT + rb"node ?\{": (
+        "this is a TensorFlow graph, such as TorchAir's .pbtxt dump; bring the .txt "
+        'file that TorchAir writes with graph_dump.type = "txt"'
+    ),
+    rb"version https://git-lfs": (
+        "this is a Git LFS pointer, not the model; fetch that with `git lfs pull`"
+    ),
+    rb"PK\x03\x04": (
+        "this is a zip archive; unpack it first, unless it is an .om2, which holds no "
+        "graph: for that, bring the .om that atc makes with --mode=0, or the "
+        "ge_proto_*.txt files that it writes when DUMP_GE_GRAPH=2 is set"
+    ),
+    rb"\x1f\x8b": "this is a gzip archive; unpack it first",
+}
+
+SIGNATURE_BYTES = 4096
+"""How much of a file is enough to recognise it."""
+
+
+def _load(where: str) -> Any:
+    module, _, name = where.partition(":")
     return getattr(import_module(f"xdsl_ge.formats.{module}"), name)
 
 
+_BY_NAME = {format.name: format for format in FORMATS}
+
 FRONTENDS: dict[str, Callable[[], type[Frontend]]] = {
-    "mlir": partial(_frontend, "mlir.text", "MlirFrontend"),
-    "ge-proto": partial(_frontend, "ge.ge_proto", "GeProtoFrontend"),
-    "txt": partial(_frontend, "ge.ge_proto", "TxtFrontend"),
-    "air": partial(_frontend, "ge.air", "AirFrontend"),
-    "om": partial(_frontend, "ge.om", "OmFrontend"),
+    **{format.name: partial(_load, format.reader) for format in FORMATS},
+    # Stock `xdsl-opt` finds a frontend by the file's extension.
+    "txt": partial(_load, "ge.ge_proto:TxtFrontend"),
 }
 
-TARGETS = ("mlir", "ge-proto", "air")
+TARGETS = tuple(format.name for format in FORMATS if format.writer)
 
-CANNOT_WRITE_OM = (
-    "an .om holds compiled kernels and tasks, which only the vendor's compiler (atc) "
-    "can make; write an .air file and compile that"
-)
+CANNOT_WRITE_OM = _BY_NAME["om"].why_read_only
 
-_BY_EXTENSION = {
-    ".mlir": "mlir",
-    ".txt": "ge-proto",
-    ".air": "air",
-    ".om": "om",
-    # These two readers recognise ONNX, and say which file to bring instead.
-    ".pbtxt": "ge-proto",
-    ".onnx": "air",
-}
+
+def readable(prefix: str = "") -> str:
+    """The formats for a message, such as `-f mlir, -f air or -f om`."""
+    *others, last = (prefix + format.name for format in FORMATS)
+    return f"{', '.join(others)} or {last}"
 
 
 def format_of(path: str | os.PathLike[str]) -> str | None:
     """The format that a file's extension stands for, in any case of letters."""
-    return _BY_EXTENSION.get(os.path.splitext(path)[1].lower())
+    extension = os.path.splitext(path)[1].lower()
+    return next((f.name for f in FORMATS if extension in f.extensions), None)
+
+
+def why_not_writable(name: str) -> str | None:
+    """For a format that is only read, why that is and what to write instead."""
+    format = _BY_NAME.get(name)
+    return format.why_read_only if format and not format.writer else None
+
+
+def refuse_other_formats(start: bytes | str, expected: str | None) -> None:
+    """Says what a file is, if its start shows that it is not in the expected format."""
+    start = start[:SIGNATURE_BYTES]
+    start = start.encode() if isinstance(start, str) else start
+    for signature, advice in _ADVICE.items():
+        if re.match(signature, start):
+            raise GeError(advice)
+    for other in FORMATS:
+        if (
+            other.name != expected
+            and other.signature
+            and re.match(other.signature, start)
+        ):
+            raise GeError(f"this is {other.description}; read it with -f {other.name}")
 
 
 def render(
     module: ModuleOp, target: str, style: Style, ctx: Context | None = None
 ) -> Iterable[bytes]:
     """A file's contents in pieces. `style` counts for MLIR only."""
-    match target:
-        case "mlir":
-            from xdsl_ge.formats.mlir.text import print_mlir
-
-            return [print_mlir(module, style, ctx).encode()]
-        case "ge-proto":
-            from xdsl_ge.formats.ge.ge_proto import write_ge_proto
-
-            return write_ge_proto(module)
-        case "air":
-            from xdsl_ge.formats.ge.air import write_air
-
-            return write_air(module)
-        case "om":
-            raise ValueError(CANNOT_WRITE_OM)
-        case _:
-            raise ValueError(
-                f"unknown format {target!r}; choose from {', '.join(TARGETS)}"
-            )
+    if (format := _BY_NAME.get(target)) is None:
+        raise ValueError(f"unknown format {target!r}; choose from {', '.join(TARGETS)}")
+    if format.writer is None:
+        raise ValueError(format.why_read_only)
+    write = _load(format.writer)
+    return write(module, style, ctx) if target == "mlir" else write(module)

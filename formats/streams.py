@@ -12,6 +12,7 @@ from xdsl.utils.lexer import Location
 
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.limits import MAX_FILE_BYTES
+from xdsl_ge.formats.files import refuse_other_formats
 
 _BLOCK_BYTES = 2**24
 
@@ -37,15 +38,16 @@ def read_bytes(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> bytes:
     return b"".join(blocks)
 
 
-def read_text(stream: IO[bytes], name: str) -> str:
+def read_text(stream: IO[bytes], name: str, expected: str = "mlir") -> str:
     try:
         return TextIOWrapper(BytesIO(read_bytes(stream)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
+        refuse_other_formats(error.object, expected)
         before = error.object[: error.start]
         column = len(before) - before.rfind(b"\n")
         raise GeError(
             "the file is not UTF-8 text; save it as UTF-8, or if it is a binary "
-            "model, read it with -f air or -f om",
+            "model, read it with -f air",
             source=Location(name, before.count(b"\n") + 1, column),
         ) from error
 

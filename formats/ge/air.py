@@ -13,13 +13,13 @@ from xdsl.utils.frontend import Frontend
 
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
+from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 from xdsl_ge.formats.ge.decode import decode_model
 from xdsl_ge.formats.ge.encode import EncodedGraph, encode_model
 from xdsl_ge.formats.ge.encode_values import TOO_LARGE
 from xdsl_ge.formats.ge.side_files import inline_side_files
 from xdsl_ge.formats.ge.wire import Encoded, nested
-from xdsl_ge.formats.magic import refuse_other_formats
 from xdsl_ge.formats.streams import read_bytes
 
 
@@ -36,7 +36,7 @@ class AirFrontend(Frontend):
 def _read_model(stream: IO[bytes]) -> pb.ModelDef:
     """The file's bytes go when this returns, before the weights are copied again."""
     data = read_bytes(stream, MAX_MODEL_BYTES)
-    refuse_other_formats(data)
+    refuse_other_formats(data, "air")
     try:
         return pb.ModelDef.FromString(data)
     except DecodeError as error:

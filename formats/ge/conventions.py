@@ -52,3 +52,12 @@ LIST_KINDS = (
     ListKind("dt", pb.VT_LIST_DATA_TYPE, "dtype"),
     ListKind("", pb.VT_LIST_NONE, "list"),
 )
+
+
+def may_mix(fields: list[str]) -> bool:
+    """
+    Whether one list can hold runs of these kinds, in this order. TorchAir writes
+    strings and then numbers into a list without a `val_type`, which GE skips.
+    """
+    in_order = [kind.field for kind in LIST_KINDS if kind.field in fields]
+    return fields == in_order and fields[0] == "s"

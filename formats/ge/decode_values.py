@@ -155,11 +155,13 @@ class ValueDecoder:
             return (
                 ArrayAttr(()) if declared.word == "int" else attrs.Empty(declared.word)
             )
-        (kind, items), *others = filled
-        if others or declared.field not in ("", kind):
-            other = others[0][0] if others else declared.field
-            raise GeError(f"the list mixes the kinds `{kind}` and `{other}`")
-        return ArrayAttr([self._item(kind, item) for item in items])
+        kinds = [kind for kind, _ in filled]
+        if declared.field and kinds != [declared.field]:
+            other = next(kind for kind in kinds if kind != declared.field)
+            raise GeError(f"the list mixes the kinds `{declared.field}` and `{other}`")
+        if len(kinds) > 1 and not rules.may_mix(kinds):
+            raise GeError(f"the list mixes the kinds `{kinds[0]}` and `{kinds[1]}`")
+        return ArrayAttr([self._item(k, item) for k, items in filled for item in items])
 
     def descriptor(self, message: pb.TensorDescriptor) -> Descriptor:
         encoded = self._depth, message.SerializeToString()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, cast
 
 from google.protobuf.message import DecodeError, Message
@@ -155,11 +157,16 @@ class ValueEncoder:
             return _empty("int")
         if all(isinstance(item, ArrayAttr | attrs.Empty) for item in items):
             return _rows([self._value("", item).list for item in items])
-        kinds, values = zip(*map(self._item, items), strict=True)
-        if len(set(kinds)) > 1 or kinds[0] not in _KIND_BY_FIELD:
+        pairs = map(self._item, items)
+        runs = [(k, [v for _, v in run]) for k, run in groupby(pairs, itemgetter(0))]
+        kinds = [kind for kind, _ in runs]
+        if len(kinds) == 1 and kinds[0] in _KIND_BY_FIELD:
+            val_type = _KIND_BY_FIELD[kinds[0]].val_type
+        elif rules.may_mix(kinds):
+            val_type = pb.VT_LIST_NONE
+        else:
             raise GeError("GE has no list of these kinds: write numbers all alike")
-        val_type = _KIND_BY_FIELD[kinds[0]].val_type
-        return pb.AttrDef(list=pb.ListValue(val_type=val_type, **{kinds[0]: values}))
+        return pb.AttrDef(list=pb.ListValue(val_type=val_type, **dict(runs)))
 
     def descriptor(self, desc: Descriptor) -> bytes:
         if (known := self._descriptors.get(id(desc))) is None:

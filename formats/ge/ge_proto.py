@@ -16,6 +16,7 @@ from xdsl.utils.lexer import Location
 from xdsl.utils.target import Target
 
 from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 from xdsl_ge.formats.ge.decode import decode_model
 from xdsl_ge.formats.ge.decode_values import NEWER_GE
@@ -27,8 +28,6 @@ from xdsl_ge.formats.streams import read_text
 _FIRST_OP_OR_GRAPH = re.compile(
     STRING_OR_COMMENT.pattern + r"|\b(op|graph)\s*+:?\s*+[{<\[]"
 )
-_ONNX_TEXT = re.compile(r"^(?:ir_version|producer_name|opset_import)\b", re.MULTILINE)
-_MLIR_TEXT = re.compile(r'^[ \t]*+(?:ge\.graph "|"ge\.graph"\()', re.MULTILINE)
 _MAX_MESSAGE_LENGTH = 300
 
 _PIECE_BYTES = 2**20
@@ -40,14 +39,14 @@ class GeProtoFrontend(Frontend):
     name = "ge-proto"
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
-        model, is_bare = _parse_model(read_text(input, input_name), input_name)
+        model, is_bare = _parse_model(
+            read_text(input, input_name, "ge-proto"), input_name
+        )
         return decode_model(model, bare=is_bare)
 
 
 @dataclass(frozen=True)
 class TxtFrontend(GeProtoFrontend):
-    """Stock `xdsl-opt` finds a frontend by the file's extension."""
-
     name = "txt"
 
 
@@ -59,17 +58,11 @@ def _parse_model(text: str, name: str) -> tuple[pb.ModelDef, bool]:
             return pb.ModelDef(graph=[parse_text(text, pb.GraphDef)]), True
         return parse_text(text, pb.ModelDef), False
     except text_format.ParseError as error:
+        refuse_other_formats(text, "ge-proto")
         raise _explained(error, text, name) from error
 
 
 def _explained(error: text_format.ParseError, text: str, name: str) -> GeError:
-    if _ONNX_TEXT.search(text):
-        return GeError(
-            "this is ONNX text, such as a ge_onnx_*.pbtxt dump, which lacks much of "
-            "the graph; bring the ge_proto_*.txt file that GE wrote beside it"
-        )
-    if _MLIR_TEXT.search(text):
-        return GeError("this is MLIR, not ge_proto text; read it with -f mlir")
     last_line = text.rstrip().count("\n") + 1
     line = error.GetLine()
     # The library starts with the position, and may then repeat the whole line.

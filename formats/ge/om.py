@@ -20,10 +20,9 @@ from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 from xdsl_ge.formats.ge import om_container as container
 from xdsl_ge.formats.ge.decode import decode_model
-from xdsl_ge.formats.ge.om_container import Span
+from xdsl_ge.formats.ge.om_container import OM_MAGIC, Span
 from xdsl_ge.formats.ge.om_keys import KeyTable, expand_keys, take_key_table
 from xdsl_ge.formats.ge.om_weights import WeightPartition, attach_weights
-from xdsl_ge.formats.magic import OM_MAGIC
 
 MAX_NESTING = 4
 
@@ -69,7 +68,13 @@ def _models(file: Span, depth: int) -> Iterator[_Model]:
     """The models of a container in order, each followed by those nested in it."""
     if depth > MAX_NESTING:
         raise GeError(f"models nest deeper than the limit of {MAX_NESTING}")
-    tables, is_flow_model = container.read_container(file)
+    tables, is_flow_model, is_bundle = container.read_container(file)
+    if is_bundle:
+        if not (members := tables[0].all(container.BUNDLED_MODEL)):
+            raise GeError("the .om is a bundle that holds no model")
+        for member in members:
+            yield from _models(member, depth + 1)
+        return
     first_keys: list[KeyTable] = []
     # Complete only after the last table, and not consulted before.
     weights_by_graph: dict[str, WeightPartition | None] = {}
@@ -137,13 +142,20 @@ def _bytes_fields(stored: Span) -> dict[int, bytes]:
 
 
 def _graphs(model: _Model) -> list[ge.Graph]:
-    _add_placeholders(model.message)
-    graphs = list(ge.root_graphs(decode_model(model.message)))
+    graphs = decode_compiled(model.message)
+    for graph in graphs:
+        attach_weights(graph, model.weights, model.weights_by_graph)
+    return graphs
+
+
+def decode_compiled(model: pb.ModelDef) -> list[ge.Graph]:
+    """The root graphs of a compiled model whose keys are spelt out, in no module."""
+    _add_placeholders(model)
+    graphs = list(ge.root_graphs(decode_model(model)))
     # This is what tells the root of a model from a graph that no node names.
     graphs[0].properties.setdefault("model", DictionaryAttr({}))
     for graph in graphs:
         graph.detach()
-        attach_weights(graph, model.weights, model.weights_by_graph)
     return graphs
 
 

@@ -14,15 +14,17 @@ from itertools import pairwise
 from typing import IO, NamedTuple
 
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted
-from xdsl_ge.formats.magic import OM_MAGIC, refuse_other_formats
+from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.streams import read_bytes
 
-MODEL_DEF, WEIGHTS, SUBMODEL = 0, 1, 7
+OM_MAGIC = b"IMOD"
+
+MODEL_DEF, WEIGHTS, SUBMODEL, BUNDLED_MODEL = 0, 1, 7, 24
 """The types of partition that are read. The rest hold kernels, tasks and the like."""
 
 # Magic, header size, old body length, encrypted, model type, new body length.
 _HEADER = struct.Struct("<4sI68xIBxBx100xQ64x")
-_FLOW_MODEL = 3
+_FLOW_MODEL, _BUNDLE = 3, 5
 
 
 class _TableLayout(NamedTuple):
@@ -82,6 +84,7 @@ class Table(NamedTuple):
 class Container(NamedTuple):
     tables: list[Table]
     is_flow_model: bool
+    is_bundle: bool
 
 
 def read_container(file: Span) -> Container:
@@ -89,7 +92,7 @@ def read_container(file: Span) -> Container:
     if not header:
         raise GeError("the file is empty")
     if not header.startswith(OM_MAGIC):
-        refuse_other_formats(header)
+        refuse_other_formats(header, "om")
         raise GeError(
             "this is not an .om, which starts with IMOD; if it is an exported model, "
             "read it with -f air"
@@ -103,6 +106,10 @@ def read_container(file: Span) -> Container:
         raise GeError("the .om is encrypted; bring one that was compiled without a key")
 
     body, length = file.after(size), new_length or old_length
+    is_bundle = model_type == _BUNDLE
+    if is_bundle:
+        # Only a bundle counts its header.
+        length = max(length - size, 0)
     if length > body.size:
         raise GeError(
             f"the .om is cut: it has {file.size} of the {size + length} bytes that its "
@@ -110,22 +117,23 @@ def read_container(file: Span) -> Container:
         )
     # The version does not tell the width, but the place of the length does.
     layout = _WIDE if new_length else _NARROW
-    tables = list(_tables(body._replace(size=length), layout))
+    tables = list(_tables(body._replace(size=length), layout, is_bundle))
     if not tables:
         raise GeError("the .om holds no model: its header gives a length of 0")
     if extra := body.size - length:
         Reporter().warning(None, f"ignoring {counted(extra, 'byte')} after the .om")
-    return Container(tables, model_type == _FLOW_MODEL)
+    return Container(tables, model_type == _FLOW_MODEL, is_bundle)
 
 
-def _tables(rest: Span, layout: _TableLayout) -> Iterator[Table]:
+def _tables(rest: Span, layout: _TableLayout, is_bundle: bool) -> Iterator[Table]:
     while rest.size:
         start, what = layout.count_field.size, "a partition table"
         (count,) = layout.count_field.unpack(rest.part(0, start, what).read())
         if not count:
             raise GeError("a partition table is empty")
         entries = rest.part(start, count * layout.entry.size, what)
-        data = rest.after(start + entries.size)
+        # A bundle's offsets count from the table's start, and others' from its end.
+        data = rest if is_bundle else rest.after(start + entries.size)
         partitions = [
             (kind, data.part(offset, size, f"a partition of type {kind}"))
             for kind, offset, size in layout.entry.iter_unpack(entries.read())
@@ -135,4 +143,6 @@ def _tables(rest: Span, layout: _TableLayout) -> Iterator[Table]:
         if any(end > following for (_, end), (following, _) in pairwise(extents)):
             raise GeError("two partitions overlap")
         yield Table(partitions)
+        if is_bundle:
+            return
         rest = data.after(extents[-1][1] - data.start if extents else 0)

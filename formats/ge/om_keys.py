@@ -7,7 +7,7 @@ attributes. For some names the value is a number too, which indexes a list of st
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableSequence, Sequence
 from typing import NamedTuple, TypeVar
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
@@ -61,29 +61,39 @@ def expand_keys(model: pb.ModelDef, tables: Sequence[KeyTable], size: int) -> No
     for graph in model.graph if tables else ():
         for op in graph.op:
             try:
-                for entry in _entries(op):
-                    for table in tables:
-                        expander.expand(entry, table)
+                for entries in _attribute_maps(op):
+                    expander.expand_all(entries, tables)
             except GeError as error:
                 raise GeError(f"node {quote(op.name)}: {error}") from error
 
 
-def _entries(op: pb.OpDef) -> Iterator[pb.AttrEntry]:
+def _attribute_maps(op: pb.OpDef) -> Iterator[MutableSequence[pb.AttrEntry]]:
+    yield op.attr
     for entry in op.attr:
-        yield entry
         if entry.value.HasField("t"):
-            yield from entry.value.t.desc.attr
+            yield entry.value.t.desc.attr
     for desc in (*op.input_desc, *op.output_desc):
-        yield from desc.attr
+        yield desc.attr
 
 
 class _Expander:
     def __init__(self, size: int) -> None:
         self.room = MAX_GROWTH * size
 
-    def expand(self, entry: pb.AttrEntry, table: KeyTable) -> None:
-        if not entry.key.startswith("\0"):
-            return
+    def expand_all(
+        self, entries: MutableSequence[pb.AttrEntry], tables: Sequence[KeyTable]
+    ) -> None:
+        """CANN 8 may give a key both ways. The plain one is newer, so it stays."""
+        for table in tables:
+            keys = [entry.key for entry in entries]
+            plain = set(keys)
+            for index in reversed(range(len(keys))):
+                if keys[index].startswith("\0"):
+                    self._expand(entry := entries[index], table)
+                    if entry.key in plain and not entry.key.startswith("\0"):
+                        del entries[index]
+
+    def _expand(self, entry: pb.AttrEntry, table: KeyTable) -> None:
         number = _number(entry.key)
         try:
             entry.key = self._text(table.names, number, _NAMES).decode()

@@ -21,12 +21,12 @@ from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge import root_graphs
 from xdsl_ge.dialects.ge.syntax.printer import StyledPrinter
 from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.mlir.parser import STRING, ModuleParser
 from xdsl_ge.formats.streams import read_text
 
 _BRIEF_NOTICE = "// A --brief view. It is lossy, and cannot be read back.\n"
 _ALIASES_NOTICE = "// ge-opt keeps the --aliases layout while this line comes first."
-_GE_PROTO = re.compile(r"^(?:graph|op) ?\{$", re.MULTILINE)
 
 
 def parse_mlir(
@@ -42,11 +42,10 @@ def parse_mlir(
             parser.raise_error("expected the file to end with its module")
         return module
     except ParseError as error:
+        refuse_other_formats(text, "mlir")
         problem = error.msg
         if error.span.start >= len(text) and "expected" in problem.lower():
             problem = f"the file ends too soon: {problem}"
-        elif _GE_PROTO.search(text):
-            problem = "this is ge_proto text, not MLIR; read it with -f ge-proto"
         raise GeError(problem, source=error.span.get_location()) from error
     except (GeError, MemoryError):
         raise
@@ -132,6 +131,10 @@ def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> st
         printer.print_metadata(ctx.loaded_dialects)
     stream.write("\n")
     return _highlighted(stream.getvalue()) if style.highlight else stream.getvalue()
+
+
+def write_mlir(module: ModuleOp, style: Style, ctx: Context | None) -> list[bytes]:
+    return [print_mlir(module, style, ctx).encode()]
 
 
 def _highlighted(text: str) -> str:

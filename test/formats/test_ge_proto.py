@@ -187,7 +187,7 @@ REFUSED = {
     graph(X)[:-20]: "in:3:.*: the file ends in the middle of a graph",
     "Hello, world": "in:1:1: this does not read as ge_proto text",
     'ir_version: 7\nproducer_name: "GE"\n': "this is ONNX text",
-    '// A test\nge.graph "g" {\n}\n': "this is MLIR, not ge_proto text",
+    '// A test\nge.graph "g" {\n}\n': "this is MLIR; read it with -f mlir",
     graph(X, op("shiny: 1")): 'in:4:.*no field named "shiny".*a newer GE',
     described("dtype: DT_FLOAT2"): "no value named DT_FLOAT2.*a newer GE",
     described("dtype: 9223372036854775807"): "out of range: 9223372036854775807",
