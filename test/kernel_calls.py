@@ -1,6 +1,7 @@
 """Runs one kernel on arrays, for the kernels' and the layouts' tests."""
 
 import numpy as np
+import pytest
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import ge_type, numpy_type
@@ -8,6 +9,18 @@ from xdsl_ge.interpreters.kernels import run_kernel
 from xdsl_ge.transforms.builder import GraphBuilder
 
 BF16 = numpy_type(ge.DataType.BF16)
+T, F = True, False
+M = [[1, 2, 3], [4, 5, 6]]
+LOWEST = -(2**31)
+
+
+def case(op, inputs, *outputs, **attributes):
+    """The attribute `input_descs` gives the inputs' descriptors, for their formats."""
+    return pytest.param(op, inputs, outputs, attributes, id=op)
+
+
+def empty(*shape, dtype=np.float32):
+    return np.zeros(shape, dtype)
 
 
 def array(value):

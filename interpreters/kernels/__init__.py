@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
+from pkgutil import iter_modules
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -21,24 +22,16 @@ from xdsl_ge.interpreters.kernels.checks import KernelError as KernelError
 from xdsl_ge.interpreters.kernels.checks import TooLargeError as TooLargeError
 from xdsl_ge.interpreters.kernels.checks import byte_limit
 from xdsl_ge.interpreters.kernels.definition import KERNELS
+from xdsl_ge.interpreters.kernels.definition import elementwise as elementwise
+from xdsl_ge.interpreters.kernels.definition import kernel as kernel
 from xdsl_ge.interpreters.kernels.formats import check_formats
 
-_FAMILIES = (
-    "arithmetic conversions indexing products reductions searching shapes slicing"
-)
-for _family in _FAMILIES.split():
-    import_module(f"{__name__}.{_family}")
-
-
-def _op_class(node: ge.Node) -> type[ge.Node]:
-    if isinstance(node, ge.FrameworkOp):
-        return ge.NODE_CLASSES.get(node.original_type or "", ge.FrameworkOp)
-    return type(node)
+for _family in iter_modules(__path__):
+    import_module(f"{__name__}.{_family.name}")
 
 
 def has_kernel(node: ge.Node) -> bool:
-    """Sees through a FrameworkOp to its `original_type`."""
-    return _op_class(node) in KERNELS
+    return node.definition in KERNELS
 
 
 def run_kernel(
@@ -50,7 +43,7 @@ def run_kernel(
     so before it allocates results of more than `max_bytes`.
     """
     if not has_kernel(node):
-        raise KernelError(f"there is no kernel for {printable(node.op_type)}")
+        raise KernelError(f"there is no kernel for {printable(node.real_type)}")
     operands: list[Array | None] = [x for x in inputs if x is not None]
     for x in inputs:
         # A splat takes no memory until a kernel touches it.
@@ -60,11 +53,15 @@ def run_kernel(
     token = byte_limit.set(max_bytes)
     try:
         with np.errstate(all="ignore"):
-            results = _interpreter().run_op(node, tuple(operands))
+            results = _interpreter(node.definition).run_op(
+                node.unwrapped, tuple(operands)
+            )
     except MemoryError:
         raise KernelError("the host is out of memory") from None
-    except (ValueError, IndexError, OverflowError) as error:
-        # So the layouts refuse, and numpy too: a bad index, or a shape past its limits.
+    except KernelError:
+        raise
+    except (ge.OpError, ValueError, IndexError, OverflowError) as error:
+        # numpy refuses too: a bad index, or a shape past its limits.
         raise KernelError(str(error)) from error
     finally:
         byte_limit.reset(token)
@@ -78,22 +75,13 @@ def _run_node(
     _: InterpreterFunctions, __: Interpreter, node: ge.Node, operands: PythonValues
 ) -> PythonValues:
     """Runs a kernel on xDSL's terms, where a control edge is a value too: None."""
-    op = _op_class(node)
     values = (x for x in operands if x is not None)
     inputs = [None if value is None else next(values) for value in node.inputs]
-    count = node.output_count
-    if op is not type(node) and (
-        problem := op.declared_signature().port_mismatch(
-            len(inputs), node.absent_ports, count
-        )
-    ):
-        raise KernelError(f"{op.__name__} {problem}")
-    while inputs and inputs[-1] is None:
-        inputs.pop()
-    check_formats(node, KERNELS[op])
-    outputs = KERNELS[op].run(node, inputs)
+    declared = KERNELS[type(node)]
+    check_formats(node, declared)
+    outputs = declared.run(node, inputs)
     _check_outputs(node, outputs)
-    return (*outputs, *[None] * (len(node.results) - count))
+    return (*outputs, *[None] * (len(node.results) - len(outputs)))
 
 
 def _check_outputs(node: ge.Node, outputs: Sequence[Array]) -> None:
@@ -109,8 +97,9 @@ def _check_outputs(node: ge.Node, outputs: Sequence[Array]) -> None:
 
 
 @cache
-def _interpreter() -> Interpreter:
-    impls = {op.name: impl(op)(_run_node) for op in (*KERNELS, ge.FrameworkOp)}
+def _interpreter(op: type[ge.Node]) -> Interpreter:
+    """One for each op, so that another package can declare a kernel at any time."""
+    impls = {op.name: impl(op)(_run_node)}
     functions = register_impls(type("KernelFunctions", (InterpreterFunctions,), impls))
     interpreter = Interpreter(ModuleOp([]))
     interpreter.register_implementations(functions())

@@ -6,12 +6,11 @@ from functools import reduce
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.kernels.checks import (
-    counts,
+from xdsl_ge.dialects.ge.tensor_info import (
     require,
     same_shape,
 )
+from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.kernels.definition import elementwise, kernel, map_elements
 from xdsl_ge.interpreters.kernels.element_types import (
     ANY,
@@ -130,14 +129,14 @@ def _affine(x: Array, scale: float, shift: float) -> Array:
 
 
 @elementwise(ge.Exp, INEXACT)
-def exp(x: Array, *, base: float = -1, scale: float = 1, shift: float = 0) -> Array:
+def exp(x: Array, *, base: float, scale: float, shift: float) -> Array:
     _log_of_base(base)
     exponent = _affine(x, scale, shift)
     return (np.exp(exponent) if base == -1 else base**exponent).astype(x.dtype)
 
 
 @elementwise(ge.Log, INEXACT)
-def log(x: Array, *, base: float = -1, scale: float = 1, shift: float = 0) -> Array:
+def log(x: Array, *, base: float, scale: float, shift: float) -> Array:
     natural, divisor = np.log(_affine(x, scale, shift)), _log_of_base(base)
     return (natural if base == -1 else natural / divisor).astype(x.dtype)
 
@@ -159,7 +158,7 @@ def erf(x: Array) -> Array:
 
 
 @elementwise(ge.Round, REAL)
-def round_to_even(x: Array, *, decimals: int = 0) -> Array:
+def round_to_even(x: Array, *, decimals: int) -> Array:
     require(decimals == 0, f"decimals = {decimals} is not implemented")
     return x if is_integer(x) else np.rint(x)
 
@@ -175,7 +174,7 @@ def relu6(x: Array) -> Array:
 
 
 @elementwise(ge.LeakyRelu, FLOATS)
-def leaky_relu(x: Array, *, negative_slope: float = 0) -> Array:
+def leaky_relu(x: Array, *, negative_slope: float) -> Array:
     return np.where(x > 0, x, x * x.dtype.type(negative_slope))
 
 
@@ -200,7 +199,7 @@ def select_v2(condition: Mask, then: Array, otherwise: Array) -> Array:
 @kernel(ge.Select, ANY)
 def select(condition: Mask, x1: Array, x2: Array) -> Array:
     """The condition picks the whole, rows, or elements."""
-    same_shape([x1, x2])
+    same_shape(x1.shape, x2.shape)
     require(
         condition.shape in ((), x1.shape[:1], x1.shape),
         f"a condition of {list(condition.shape)} cannot pick from {list(x1.shape)}",
@@ -213,7 +212,7 @@ def select(condition: Mask, x1: Array, x2: Array) -> Array:
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
     for bound in (low, high):
         if bound.shape not in ((), (1,)) or not x.ndim:
-            same_shape([x, bound])
+            same_shape(x.shape, bound.shape)
     return map_elements(_clip, x, low, high)
 
 
@@ -228,9 +227,8 @@ def _clip(x: Array, low: Array, high: Array) -> Array:
 
 
 @kernel(ge.AddN, NUMBERS, has_axes=False)
-def add_n(x: list[Array], *, N: int | None = None) -> Array:
-    counts("N", N, len(x))
-    same_shape(x)
+def add_n(x: list[Array]) -> Array:
+    same_shape(*[each.shape for each in x])
     # TensorFlow adds 2 to 9 terms, and then 8 at a time. It shows in the rounding.
     first = (len(x) - 2) % 8 + 2
     groups = [x[:first], *(x[i : i + 8] for i in range(first, len(x), 8))]
@@ -238,7 +236,7 @@ def add_n(x: list[Array], *, N: int | None = None) -> Array:
 
 
 @kernel(ge.BiasAdd, NUMBERS)
-def bias_add(x: Array, bias: Array, *, data_format: str = "NHWC") -> Array:
+def bias_add(x: Array, bias: Array, *, data_format: str) -> Array:
     require(
         data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW"),
         f"data_format {data_format!r} is not implemented",

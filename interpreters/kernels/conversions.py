@@ -7,9 +7,14 @@ import numpy as np
 from xdsl_ge.analysis.edge_shapes import fits
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.tensor_info import (
+    require,
+)
 from xdsl_ge.interpreters import layouts
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, read_as
-from xdsl_ge.interpreters.kernels.checks import KernelError, require, reserve
+from xdsl_ge.interpreters.kernels.checks import (
+    reserve,
+)
 from xdsl_ge.interpreters.kernels.definition import kernel, map_elements
 from xdsl_ge.interpreters.kernels.element_types import (
     ANY,
@@ -26,12 +31,9 @@ from xdsl_ge.interpreters.kernels.element_types import (
 def cast(
     x: Array,
     *,
-    node: ge.Node,
-    dst_type: ge.DataType | None = None,
-    truncate: bool = False,
+    dst_type: ge.DataType,
 ) -> Array:
-    require(not truncate, "truncate = true is not implemented")
-    target = dst_type or node.output_desc(0).dtype
+    target = dst_type
     reserve(x.shape, numpy_type(target))
     if ge_type(x.dtype) is target:
         return x
@@ -72,9 +74,9 @@ def _truncate(x: Array, target: ge.DataType) -> Array:
 
 
 @kernel(ge.Bitcast, NUMBERS | BOOL)
-def bitcast(x: Array, *, node: ge.Node, type: ge.DataType | None = None) -> Array:
+def bitcast(x: Array, *, type: ge.DataType) -> Array:
     """A wider element takes up the last axis, and a narrower one adds an axis."""
-    target = type or node.output_desc(0).dtype
+    target = type
     require(target in NUMBERS, f"bits cannot be cast to {target}")
     old, new, shape = x.itemsize, numpy_type(target).itemsize, x.shape
     if old < new:
@@ -90,7 +92,7 @@ def bitcast(x: Array, *, node: ge.Node, type: ge.DataType | None = None) -> Arra
 
 @kernel(ge.TransData, ANY, has_axes=False)
 def trans_data(
-    x: Array, *, node: ge.Node, src_format: str, dst_format: str, groups: int = 1
+    x: Array, *, node: ge.Node, src_format: str, dst_format: str, groups: int
 ) -> Array:
     given, wanted = node.input_desc(0), node.output_desc(0)
     source, target = _format(src_format, given), _format(dst_format, wanted)
@@ -112,7 +114,7 @@ def trans_data(
     elif {source.name, target.name} <= set(layouts.PLAIN_ORDERS):
         result = layouts.reorder(x, source.name, target.name)
     else:
-        raise KernelError(f"{source} to {target} is not implemented")
+        raise ge.OpError(f"{source} to {target} is not implemented")
     require(
         fits(result.shape, wanted.shape),
         f"it gives the shape {list(result.shape)}, but its output is {wanted}",

@@ -1,4 +1,16 @@
-"""The `@kernel` declaration, and how inputs and attributes reach a function."""
+"""
+The `@kernel` declaration, and how a node's inputs and attributes reach the function.
+
+    @kernel(ge.Cumsum, NUMBERS)
+    def cumsum(x: Array, axis: int, *, exclusive: bool, reverse: bool) -> Array: ...
+
+Positional parameters are the op's inputs, read as `parameters.py` describes. The
+keyword-only ones name its declared attributes, or one of these:
+
+    node            the node, as an instance of the op's class
+    result_shape    the shape that the op's rule gives for output 0
+    result_shapes   the same for each output
+"""
 
 from __future__ import annotations
 
@@ -7,27 +19,20 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from types import UnionType
-from typing import Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.arrays import Array, ge_type, written_by
-from xdsl_ge.interpreters.kernels.checks import (
-    KernelError,
-    broadcast_shape,
-    require,
-    reserve,
-)
-from xdsl_ge.interpreters.kernels.element_types import Types
-from xdsl_ge.interpreters.kernels.parameters import (
-    ATTRIBUTE_READERS,
-    INPUT_READERS,
-    typed,
-)
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, broadcast, require
+from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, written_by
+from xdsl_ge.interpreters.kernels.checks import reserve
+from xdsl_ge.interpreters.kernels.element_types import HALVES, Types, widened
+from xdsl_ge.interpreters.kernels.parameters import InputParameter, read_inputs
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+SPECIAL_KEYWORDS = ("node", "result_shape", "result_shapes")
 
 _CHUNK = 2**16
 
@@ -42,103 +47,132 @@ _TENSORFLOW_NAMES = {
 }
 
 
-class _Parameter(NamedTuple):
-    name: str
-    kind: object
-    """The annotation, without `list[...]` or `| None`."""
-    is_list: bool
-    default: Any
-
-    @staticmethod
-    def of(parameter: inspect.Parameter) -> _Parameter:
-        kind = parameter.annotation
-        origin = get_origin(kind)
-        if origin in (list, Union, UnionType):
-            kind = get_args(kind)[0]
-        return _Parameter(parameter.name, kind, origin is list, parameter.default)
-
-
 @dataclass(frozen=True)
 class Kernel:
+    op: type[ge.Node]
     function: Callable[..., Any]
     types: Types
     """The element types of the inputs that hold data, as against indices or sizes."""
-    is_elementwise: bool
-    has_axes: bool
-    """Whether it matters which axis is which, beyond broadcasting."""
+    ignored: tuple[str, ...]
+    widens: bool
+    is_elementwise: bool = False
+    has_axes: bool = True
 
     @cached_property
-    def _parameters(self) -> tuple[list[_Parameter], list[_Parameter]]:
-        """The inputs and the attributes."""
-        function = self.function
-        if isinstance(function, np.ufunc):
-            names = ("x",) if function.nin == 1 else ("x1", "x2")
-            return [_Parameter(name, Array, False, None) for name in names], []
-        found = inspect.signature(function).parameters.values()
-        return (
-            [_Parameter.of(p) for p in found if p.kind is not p.KEYWORD_ONLY],
-            [_Parameter.of(p) for p in found if p.kind is p.KEYWORD_ONLY],
-        )
+    def inputs(self) -> list[InputParameter]:
+        ports = self.op.declared_signature().inputs.ports
+        if isinstance(self.function, np.ufunc):
+            return [InputParameter(port, None) for port in ports]
+        found = inspect.signature(self.function, eval_str=True).parameters.values()
+        positional = [p for p in found if p.kind is not p.KEYWORD_ONLY]
+        return list(map(InputParameter.of, ports, positional))
+
+    @cached_property
+    def keywords(self) -> tuple[str, ...]:
+        if isinstance(self.function, np.ufunc):
+            return ()
+        return tuple(inspect.getfullargspec(self.function).kwonlyargs)
+
+    @cached_property
+    def refused(self) -> tuple[str, ...]:
+        """The attributes that are implemented only for their default."""
+        declared = self.op.declared_signature().attributes
+        return tuple(n for n in declared if n not in (*self.keywords, *self.ignored))
 
     def run(self, node: ge.Node, inputs: Sequence[Array | None]) -> list[Array]:
-        """The inputs must fit the op's signature, and not end in an absent one."""
-        arguments = self._read_inputs(inputs)
-        attributes = {p.name: _read_attribute(node, p) for p in self._parameters[1]}
+        """The node must be an instance of the op, and the inputs fit its ports."""
+        groups = node.signature.inputs.group(inputs)
+        arguments = read_inputs(node, self.inputs, self.types, groups)
+        if node.attributes:
+            self._check_attributes(node)
+        shapes = [] if self.is_elementwise else self._apply_rule(node, groups)
+        keywords = {name: _keyword(name, node, shapes) for name in self.keywords}
+        function = partial(self.function, **keywords) if keywords else self.function
+        if self.widens and any(
+            x is not None and ge_type(x.dtype) in HALVES for x in inputs
+        ):
+            function = partial(_in_float32, function, node)
         if self.is_elementwise:
-            return [map_elements(partial(self.function, **attributes), *arguments)]
-        results = self.function(*arguments, **attributes)
-        if isinstance(results, list | tuple):
-            return [np.asarray(y) for y in cast(Sequence[Array], results)]
-        return [np.asarray(results)]
+            return [map_elements(function, *arguments)]
+        return _as_arrays(function(*arguments))
 
-    def _read_inputs(self, inputs: Sequence[Array | None]) -> list[Any]:
-        parameters = self._parameters[0]
-        data: list[Array] = []
+    def _check_attributes(self, node: ge.Node) -> None:
+        for name in self.refused:
+            if name not in node.attributes:
+                continue
+            value, derived = node.attribute(name), node.derive_attribute(name)
+            if derived is not None:
+                require(value == derived, f"{name} is {value}, but should be {derived}")
+            elif not _is_same(value, node.signature.attributes[name].default):
+                raise ge.OpError(f"{name} = {value!r} is not implemented")
+        for name, other in _TENSORFLOW_NAMES.items():
+            if other in node.attributes and name in node.signature.attributes:
+                is_same = _is_same(node.get(other), node.attribute(name))
+                require(is_same, f"the attributes {name} and {other} disagree")
 
-        def read(parameter: _Parameter, x: Array | None) -> Any:
-            if x is None:
-                require(parameter.default is None, f"{parameter.name} is absent")
-                return None
-            if (reader := INPUT_READERS.get(parameter.kind)) is not None:
-                return reader(x, parameter.name)
-            if not data:
-                data.append(typed(x, parameter.name, self.types))
-            elif x.dtype != data[0].dtype:
-                first, second = ge_type(data[0].dtype), ge_type(x.dtype)
-                raise KernelError(f"the element types {first} and {second} differ")
-            return x
-
-        if not (lists := sum(parameter.is_list for parameter in parameters)):
-            return list(map(read, parameters, inputs))
-        # Lists share evenly what the other parameters leave.
-        length, odd = divmod(len(inputs) - len(parameters) + lists, lists)
-        require(length > 0 and not odd, f"it cannot take {len(inputs)} inputs")
-        rest = iter(inputs)
-        return [
-            [read(p, next(rest)) for _ in range(length)]
-            if p.is_list
-            else read(p, next(rest))
-            for p in parameters
-        ]
+    def _apply_rule(self, node: ge.Node, groups: Sequence[Any]) -> list[Dims]:
+        """Lets the op's shape rule check the inputs, and reserves what it foresees."""
+        infos: list[Any] = [None] * len(groups)
+        port = 0
+        for i, (parameter, group) in enumerate(zip(self.inputs, groups, strict=False)):
+            is_list = parameter.port.is_variadic
+            found = [
+                None if x is None else parameter.info(x, node.input_desc(port + offset))
+                for offset, x in enumerate(group if is_list else [group])
+            ]
+            infos[i], port = found if is_list else found[0], port + len(found)
+        try:
+            shapes = node.infer_shape(*infos)
+        except ge.NotKnown:
+            return []
+        if not isinstance(shapes, list):
+            shapes = [shapes] * node.output_count
+        for port, shape in enumerate(shapes[: node.output_count]):
+            if DYNAMIC not in shape:
+                reserve(shape, numpy_type(node.output_desc(port).dtype))
+        return shapes
 
 
-def _read_attribute(node: ge.Node, parameter: _Parameter) -> Any:
-    name, kind, _, value = parameter
-    if kind is ge.Node:
+def _is_same(first: object, second: object) -> bool:
+    """Files hold an attribute's float in 32 bits, and a default has 64."""
+    if isinstance(first, float) and isinstance(second, float):
+        return bool(np.float32(first) == np.float32(second))
+    return first == second
+
+
+def _keyword(name: str, node: ge.Node, shapes: list[Dims]) -> Any:
+    if name not in SPECIAL_KEYWORDS:
+        return node.attribute(name)
+    if name == "node":
         return node
-    if name in node.attributes:
-        expected, reader = ATTRIBUTE_READERS[kind]
-        value = reader(node.get(name))
-        require(value is not None, f"the attribute {name} must be {expected}")
-    require(value is not inspect.Parameter.empty, f"the attribute {name} is missing")
-    if (other := _TENSORFLOW_NAMES.get(name)) and node.get(other, value) != value:
-        raise KernelError(f"the attributes {name} and {other} disagree")
-    return value
+    require(shapes, "the shape of its result cannot be told")
+    return shapes if name == "result_shapes" else shapes[0]
+
+
+def _as_arrays(results: Any) -> list[Array]:
+    if isinstance(results, list | tuple):
+        return [np.asarray(y) for y in cast(Sequence[Array], results)]
+    return [np.asarray(results)]
+
+
+def _in_float32(function: Callable[..., Any], node: ge.Node, *arguments: Any) -> Any:
+    """Widens 16-bit floats, and rounds the results that the node declares as such."""
+
+    def widen(x: Any) -> Any:
+        if isinstance(x, list):
+            return list(map(widen, cast(list[Any], x)))
+        return widened(cast(Array, x)) if isinstance(x, np.ndarray) else x
+
+    results = _as_arrays(function(*map(widen, arguments)))
+    for port, y in enumerate(results[: node.output_count]):
+        if y.dtype == np.float32 and (dtype := node.output_desc(port).dtype) in HALVES:
+            results[port] = y.astype(numpy_type(dtype))
+    return results[0] if len(results) == 1 else results
 
 
 def map_elements(function: Callable[..., Any], *inputs: Array) -> Array:
     """Broadcasts, and goes chunk by chunk so that temporaries stay small."""
-    shape = broadcast_shape(*[x.shape for x in inputs])
+    shape = broadcast(*[x.shape for x in inputs])
     if 0 < math.prod(shape) <= _CHUNK:
         return np.asarray(function(*inputs))
 
@@ -161,27 +195,34 @@ KERNELS: dict[type[ge.Node], Kernel] = {}
 
 
 def kernel(
-    op: type[ge.Node], types: Types, *, has_axes: bool = True
+    op: type[ge.Node],
+    types: Types,
+    *,
+    ignores: str = "",
+    widens: bool = False,
+    has_axes: bool = True,
 ) -> Callable[[_Function], _Function]:
     """
     Declares a function as the kernel of an op, for data of these element types. It
-    gives an array, or a sequence of them. See `parameters` for what it is given; a
-    keyword-only `node: ge.Node` is the node itself.
+    gives an array or a sequence of them, and refuses by raising `OpError`. The op's
+    shape rule has checked the inputs before, and reserved results of known shape.
+
+    An attribute that the function does not name is refused unless it has its default.
+    `ignores` lists those that have no bearing on the values, beyond the shape rule.
+    With `widens`, 16-bit floats arrive as float32, and the results are rounded once.
     """
-    return partial(_declare, op, types, False, has_axes)
+    options = tuple(ignores.split()), widens, False, has_axes
+    return lambda function: _declare(Kernel(op, function, types, *options), function)
 
 
-def elementwise(op: type[ge.Node], types: Types) -> Callable[[_Function], _Function]:
+def elementwise(
+    op: type[ge.Node], types: Types, *, ignores: str = "", widens: bool = False
+) -> Callable[[_Function], _Function]:
     """As `kernel`, for a function or ufunc that may be applied to any part alone."""
-    return partial(_declare, op, types, True, False)
+    options = tuple(ignores.split()), widens, True, False
+    return lambda function: _declare(Kernel(op, function, types, *options), function)
 
 
-def _declare(
-    op: type[ge.Node],
-    types: Types,
-    is_elementwise: bool,
-    has_axes: bool,
-    function: _Function,
-) -> _Function:
-    KERNELS[op] = Kernel(function, types, is_elementwise, has_axes)
+def _declare(declared: Kernel, function: _Function) -> _Function:
+    KERNELS[declared.op] = declared
     return function

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import (
+    axis_of,
+    require,
+)
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.kernels.checks import (
-    axis_of,
-    counts,
     in_range,
-    require,
     reserve,
     scalar,
     zeros,
@@ -30,7 +31,7 @@ def _slice_shape(x: Array, indices: Array) -> tuple[int, ...]:
 
 
 @kernel(ge.GatherV2, ANY)
-def gather(x: Array, indices: Indices, axis: int, *, batch_dims: int = 0) -> Array:
+def gather(x: Array, indices: Indices, axis: int, *, batch_dims: int) -> Array:
     axis = axis_of(axis, x.ndim)
     batch = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
     require(
@@ -112,7 +113,7 @@ def unsorted_segment_sum(x: Array, segment_ids: Indices, num_segments: int) -> A
 
 @kernel(ge.OneHot, ANY)
 def one_hot(
-    x: Indices, depth: int, on_value: Array, off_value: Array, *, axis: int = -1
+    x: Indices, depth: int, on_value: Array, off_value: Array, *, axis: int
 ) -> Array:
     """An index out of range turns nothing on."""
     require(axis >= -1, f"axis {axis} is out of range")
@@ -136,10 +137,7 @@ def invert_permutation(x: Array) -> Array:
 
 
 @kernel(ge.DynamicPartition, ANY)
-def dynamic_partition(
-    x: Array, partitions: Indices, *, node: ge.Node, num_partitions: int | None = None
-) -> list[Array]:
-    counts("num_partitions", num_partitions, node.output_count)
+def dynamic_partition(x: Array, partitions: Indices, *, node: ge.Node) -> list[Array]:
     rows = x.reshape(partitions.size, *_slice_shape(x, partitions))
     in_range(partitions, node.output_count)
     order = np.argsort(partitions, axis=None, kind="stable")
@@ -148,11 +146,8 @@ def dynamic_partition(
 
 
 @kernel(ge.DynamicStitch, ANY)
-def dynamic_stitch(
-    indices: list[Indices], x: list[Array], *, N: int | None = None
-) -> Array:
+def dynamic_stitch(indices: list[Indices], x: list[Array]) -> Array:
     """The last slice for an index wins, and one that no index names is zero."""
-    counts("N", N, len(x))
     shapes = set(map(_slice_shape, x, indices))
     require(len(shapes) == 1, "the slices differ in shape")
     (rest,) = shapes

@@ -1,16 +1,24 @@
 """
-What the annotations of a kernel's parameters mean.
+What the annotations of a kernel's positional parameters mean.
 
-Positional parameters are the node's inputs, and keyword-only ones its attributes. The
-annotation says how each is checked and read, so that kernels need not.
+Inputs that are annotated `Array` share one of the kernel's element types. The others
+are checked and converted as their annotation says, so that kernels need not. A variadic
+input is a list, an absent one is None, and an optional one that the kernel has no
+parameter for is refused.
 """
 
-from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.signature import PortDef
+from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, show
 from xdsl_ge.interpreters.arrays import Array, ge_type
-from xdsl_ge.interpreters.kernels.checks import KernelError, require, scalar
+from xdsl_ge.interpreters.kernels.checks import scalar
 from xdsl_ge.interpreters.kernels.element_types import BOOL, INTEGERS, Types
 
 Anything: TypeAlias = Annotated[Array, "of any type"]
@@ -24,48 +32,77 @@ _MAX_INTS = 2**20
 
 def typed(x: Array, name: str, types: Types) -> Array:
     if (dtype := ge_type(x.dtype)) not in types:
-        raise KernelError(f"{name} cannot be of type {dtype}")
+        raise ge.OpError(f"{name} cannot be of type {dtype}")
     return x
 
 
 def _ints(x: Array, name: str) -> Ints:
-    require(x.ndim <= 1, f"{name} is no vector: {list(x.shape)}")
-    require(x.size <= _MAX_INTS, f"{name} has {x.size} entries, which is too many")
+    if x.ndim > 1:
+        raise ge.OpError(f"{name} is no vector: {show(x.shape)}")
+    if x.size > _MAX_INTS:
+        raise ge.OpError(f"{name} has {x.size} entries, which is too many")
     return tuple(typed(x, name, INTEGERS).reshape(-1).tolist())
 
 
-INPUT_READERS: dict[object, Callable[[Array, str], Any]] = {
+_READERS: dict[object, Callable[[Array, str], Any]] = {
     Anything: lambda x, name: x,
     Indices: lambda x, name: typed(x, name, INTEGERS),
     Mask: lambda x, name: typed(x, name, BOOL),
     Ints: _ints,
     int: lambda x, name: int(scalar(typed(x, name, INTEGERS), name)),
 }
-"""Inputs that are annotated `Array` instead share one of the kernel's element types."""
 
 
-def _int_list(value: Any) -> Ints | None:
-    match value:
-        case int():
-            return (value,)
-        case [*_] if all(type(item) is int for item in value):
-            return tuple(value)
-        case _:
-            return None
+class InputParameter(NamedTuple):
+    port: PortDef
+    reader: Callable[[Array, str], Any] | None
+    """None for an input that holds data."""
+
+    @staticmethod
+    def of(port: PortDef, parameter: inspect.Parameter) -> InputParameter:
+        kind = parameter.annotation
+        if get_origin(kind) in (list, Union, UnionType):
+            kind = get_args(kind)[0]
+        return InputParameter(port, _READERS.get(kind))
+
+    def info(self, x: Array, desc: ge.Descriptor) -> ge.TensorInfo:
+        """The input as a shape rule sees it."""
+        is_followed = self.reader is _ints or (
+            x.size <= MAX_KNOWN_ELEMENTS and x.dtype.kind != "c"
+        )
+        elements = tuple(x.reshape(-1).tolist()) if is_followed else None
+        format = desc.origin_format.name
+        return ge.TensorInfo(ge_type(x.dtype), x.shape, format, elements)
 
 
-def _data_type(value: Any) -> ge.DataType | None:
-    if type(value) is int:
-        return ge.DataType.from_code(value)
-    return value if isinstance(value, ge.DataType) else None
+def read_inputs(
+    node: ge.Node,
+    parameters: Sequence[InputParameter],
+    types: Types,
+    groups: Sequence[Any],
+) -> list[Any]:
+    """The positional arguments, from the arrays of each declared input."""
+    data: list[Array] = []
 
+    def read(parameter: InputParameter, x: Array | None) -> Any:
+        port, reader = parameter
+        if x is None:
+            if not port.is_optional:
+                raise ge.OpError(f"{port.name} is absent")
+        elif reader is not None:
+            return reader(x, port.name)
+        elif not data:
+            data.append(typed(x, port.name, types))
+        elif x.dtype != data[0].dtype:
+            first, second = ge_type(data[0].dtype), ge_type(x.dtype)
+            raise ge.OpError(f"the element types {first} and {second} differ")
+        return x
 
-ATTRIBUTE_READERS: dict[object, tuple[str, Callable[[Any], Any]]] = {
-    bool: ("true or false", lambda v: bool(v) if v in (0, 1) else None),
-    int: ("an integer", lambda v: v if type(v) is int else None),
-    float: ("a number", lambda v: float(v) if type(v) in (int, float) else None),
-    str: ("a string", lambda v: v if type(v) is str else None),
-    Ints: ("a list of integers", _int_list),
-    ge.DataType: ("an element type", _data_type),
-}
-"""What the attribute must be, and a reader that gives None for anything else."""
+    for i in range(len(parameters), len(groups)):
+        if groups[i] is not None:
+            name = node.signature.inputs.names[i]
+            raise ge.OpError(f"the input {name} is not implemented")
+    return [
+        [read(p, x) for x in group or [None]] if p.port.is_variadic else read(p, group)
+        for p, group in zip(parameters, groups, strict=False)
+    ]

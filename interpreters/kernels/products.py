@@ -5,8 +5,14 @@ import math
 import numpy as np
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import (
+    broadcast,
+    require,
+)
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.kernels.checks import broadcast_shape, require, reserve
+from xdsl_ge.interpreters.kernels.checks import (
+    reserve,
+)
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import (
     INDICES,
@@ -14,7 +20,6 @@ from xdsl_ge.interpreters.kernels.element_types import (
     is_integer,
     widened,
 )
-from xdsl_ge.interpreters.kernels.parameters import Anything
 
 # Only here can the time outgrow the bytes. Integers have no BLAS, and are far slower.
 MAX_MULTIPLICATIONS, MAX_INTEGER_MULTIPLICATIONS = 2**38, 2**32
@@ -32,7 +37,7 @@ def _product(x1: Array, x2: Array, bias: Array | None) -> Array:
         bias is None or bias.shape == (columns,),
         f"the bias must be a vector of {columns}",
     )
-    shape = (*broadcast_shape(x1.shape[:-2], x2.shape[:-2]), rows, columns)
+    shape = (*broadcast(x1.shape[:-2], x2.shape[:-2]), rows, columns)
     reserve(shape, x1.dtype)
     work = math.prod(shape) * inner
     limit = MAX_INTEGER_MULTIPLICATIONS if is_integer(x1) else MAX_MULTIPLICATIONS
@@ -42,25 +47,16 @@ def _product(x1: Array, x2: Array, bias: Array | None) -> Array:
     return result if bias is None else result + bias
 
 
-def _refuse_offsets(offset_w: Array | None, offset_x: int) -> None:
-    require(
-        offset_w is None and offset_x == 0, "quantization offsets are not implemented"
-    )
-
-
 @kernel(ge.MatMul, _TYPES)
 @kernel(ge.MatMulV2, _TYPES)
 def mat_mul(
     x1: Array,
     x2: Array,
-    bias: Array | None = None,
-    offset_w: Anything | None = None,
+    bias: Array | None,
     *,
-    transpose_x1: bool = False,
-    transpose_x2: bool = False,
-    offset_x: int = 0,
+    transpose_x1: bool,
+    transpose_x2: bool,
 ) -> Array:
-    _refuse_offsets(offset_w, offset_x)
     require(x1.ndim == x2.ndim == 2, "x1 and x2 must be matrices")
     return _product(x1.T if transpose_x1 else x1, x2.T if transpose_x2 else x2, bias)
 
@@ -73,14 +69,11 @@ def _adjoint(x: Array) -> Array:
 def batch_mat_mul(
     x1: Array,
     x2: Array,
-    bias: Array | None = None,
-    offset_w: Anything | None = None,
+    bias: Array | None,
     *,
-    adj_x1: bool = False,
-    adj_x2: bool = False,
-    offset_x: int = 0,
+    adj_x1: bool,
+    adj_x2: bool,
 ) -> Array:
-    _refuse_offsets(offset_w, offset_x)
     require(min(x1.ndim, x2.ndim) >= 2, "x1 and x2 need at least 2 dimensions")
     return _product(
         _adjoint(x1) if adj_x1 else x1, _adjoint(x2) if adj_x2 else x2, bias

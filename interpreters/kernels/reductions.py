@@ -7,9 +7,16 @@ from collections.abc import Callable
 import numpy as np
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import (
+    axes_of,
+    axis_of,
+    require,
+)
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.kernels.arithmetic import truncate_div
-from xdsl_ge.interpreters.kernels.checks import axes_of, axis_of, require, reserve
+from xdsl_ge.interpreters.kernels.checks import (
+    reserve,
+)
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import (
     BOOL,
@@ -40,14 +47,17 @@ def _reduction(op: type[ge.Node], types: Types) -> Callable[[_Reducer], _Reducer
             x: Array,
             axes: Ints,
             *,
-            keep_dims: bool = False,
-            noop_with_empty_axes: bool = True,
+            keep_dims: bool,
+            noop_with_empty_axes: bool,
         ) -> Array:
             if not axes and not noop_with_empty_axes:
                 axes = tuple(range(x.ndim))
             return _reduce(reducer, x, axes, keep_dims)
 
-        kernel(op, types)(run)
+        def run_logical(x: Array, axes: Ints, *, keep_dims: bool) -> Array:
+            return _reduce(reducer, x, axes, keep_dims)
+
+        kernel(op, types)(run_logical if types is BOOL else run)
         return reducer
 
     return declare
@@ -106,14 +116,12 @@ def reduce_mean(x: Array, axes: Ints) -> Array:
 
 
 @kernel(ge.ReduceSumD, NUMBERS)
-def reduce_sum_d(x: Array, *, axes: Ints, keep_dims: bool = False) -> Array:
+def reduce_sum_d(x: Array, *, axes: Ints, keep_dims: bool) -> Array:
     return _reduce(reduce_sum, x, axes, keep_dims)
 
 
 @kernel(ge.Cumsum, NUMBERS)
-def cumsum(
-    x: Array, axis: int, *, exclusive: bool = False, reverse: bool = False
-) -> Array:
+def cumsum(x: Array, axis: int, *, exclusive: bool, reverse: bool) -> Array:
     axis = axis_of(axis, x.ndim)
     result, step = np.zeros_like(x), -1 if reverse else 1
     terms, sums = (np.moveaxis(each, axis, 0)[::step] for each in (x, result))
@@ -124,7 +132,7 @@ def cumsum(
 
 
 @kernel(ge.SoftmaxV2, FLOATS)
-def softmax(x: Array, *, axes: Ints = (-1,)) -> Array:
+def softmax(x: Array, *, axes: Ints) -> Array:
     require(axes, "there is no axis")
     axes, logits = axes_of(axes, x.ndim), widened(x)
     if not x.size:

@@ -3,8 +3,15 @@
 import numpy as np
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import (
+    axis_of,
+    require,
+)
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.kernels.checks import as_indices, axis_of, require, reserve
+from xdsl_ge.interpreters.kernels.checks import (
+    as_indices,
+    reserve,
+)
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import (
     BOOL,
@@ -29,35 +36,29 @@ def where(x: Array) -> Array:
 
 
 @kernel(ge.UniqueWithCounts, REAL | BOOL)
-def unique_with_counts(
-    x: Array, *, node: ge.Node, out_idx: ge.DataType | None = None
-) -> tuple[Array, Array, Array]:
+def unique_with_counts(x: Array, *, out_idx: ge.DataType) -> tuple[Array, Array, Array]:
     """In the order of first appearance. No NaN equals another."""
     _, first, inverse, count = np.unique(_vector(x), True, True, True, equal_nan=False)
     order = np.argsort(first)
-    dtype = out_idx or node.output_desc(1).dtype
+    dtype = out_idx
     idx = as_indices(np.argsort(order)[inverse], dtype)
     return x[first[order]], idx, as_indices(count[order], dtype)
 
 
 @kernel(ge.Unique, REAL | BOOL)
-def unique(
-    x: Array, *, node: ge.Node, out_idx: ge.DataType | None = None
-) -> tuple[Array, Array]:
-    return unique_with_counts(x, node=node, out_idx=out_idx)[:2]
+def unique(x: Array, *, out_idx: ge.DataType) -> tuple[Array, Array]:
+    return unique_with_counts(x, out_idx=out_idx)[:2]
 
 
 @kernel(ge.ListDiff, REAL)
-def list_diff(
-    x: Array, y: Array, *, node: ge.Node, out_idx: ge.DataType | None = None
-) -> tuple[Array, Array]:
+def list_diff(x: Array, y: Array, *, out_idx: ge.DataType) -> tuple[Array, Array]:
     idx = np.flatnonzero(~np.isin(_vector(x), _vector(y)))
-    return x[idx], as_indices(idx, out_idx or node.output_desc(1).dtype)
+    return x[idx], as_indices(idx, out_idx)
 
 
-@kernel(ge.TopKV2, REAL)
+@kernel(ge.TopKV2, REAL, ignores="sorted")
 def top_k(
-    x: Array, k: int, *, node: ge.Node, dim: int = -1, largest: bool = True
+    x: Array, k: int, *, indices_dtype: ge.DataType, dim: int, largest: bool
 ) -> tuple[Array, Array]:
     """Of equal values the first comes first. `sorted = false` allows this order too."""
     axis = axis_of(dim, x.ndim)
@@ -68,7 +69,7 @@ def top_k(
         keys = ~keys if is_integer(x) else -keys
     order = np.argsort(keys, axis, kind="stable")[(slice(None),) * axis + (slice(k),)]
     values = np.take_along_axis(x, order, axis) if x.size else order.astype(x.dtype)
-    return values, as_indices(order, node.output_desc(1).dtype)
+    return values, as_indices(order, indices_dtype)
 
 
 def _position(x: Array, dimension: int, is_max: bool) -> Array:
@@ -83,16 +84,10 @@ def _position(x: Array, dimension: int, is_max: bool) -> Array:
 
 
 @kernel(ge.ArgMaxV2, REAL | BOOL)
-def arg_max(
-    x: Array, dimension: int, *, node: ge.Node, dtype: ge.DataType | None = None
-) -> Array:
-    return as_indices(_position(x, dimension, True), dtype or node.output_desc(0).dtype)
+def arg_max(x: Array, dimension: int, *, dtype: ge.DataType) -> Array:
+    return as_indices(_position(x, dimension, True), dtype)
 
 
 @kernel(ge.ArgMin, REAL | BOOL)
-def arg_min(
-    x: Array, dimension: int, *, node: ge.Node, dtype: ge.DataType | None = None
-) -> Array:
-    return as_indices(
-        _position(x, dimension, False), dtype or node.output_desc(0).dtype
-    )
+def arg_min(x: Array, dimension: int, *, dtype: ge.DataType) -> Array:
+    return as_indices(_position(x, dimension, False), dtype)

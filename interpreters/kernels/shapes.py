@@ -6,17 +6,18 @@ from itertools import accumulate
 import numpy as np
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import (
+    axes_of,
+    axis_of,
+    broadcast,
+    require,
+    same_shape,
+)
 from xdsl_ge.dialects.limits import MAX_RANK
 from xdsl_ge.interpreters.arrays import Array, ge_type
 from xdsl_ge.interpreters.kernels.checks import (
     as_indices,
-    axes_of,
-    axis_of,
-    broadcast_shape,
-    counts,
-    require,
     reserve,
-    same_shape,
     scalar,
 )
 from xdsl_ge.interpreters.kernels.definition import kernel
@@ -32,21 +33,19 @@ from xdsl_ge.interpreters.kernels.parameters import Anything, Ints
 
 
 @kernel(ge.Shape, ANY)
-def shape_of(x: Array, *, node: ge.Node, dtype: ge.DataType | None = None) -> Array:
-    return as_indices(x.shape, dtype or node.output_desc(0).dtype)
+def shape_of(x: Array, *, dtype: ge.DataType) -> Array:
+    return as_indices(x.shape, dtype)
 
 
 @kernel(ge.ShapeN, ANY)
-def shape_n(
-    x: list[Anything], *, node: ge.Node, dtype: ge.DataType | None = None
-) -> list[Array]:
+def shape_n(x: list[Anything], *, node: ge.Node, dtype: ge.DataType) -> list[Array]:
     require(node.output_count == len(x), "it needs an output for each input")
-    return [shape_of(each, node=node, dtype=dtype) for each in x]
+    return [shape_of(each, dtype=dtype) for each in x]
 
 
 @kernel(ge.Size, ANY)
-def size(x: Array, *, node: ge.Node, dtype: ge.DataType | None = None) -> Array:
-    return as_indices(x.size, dtype or node.output_desc(0).dtype)
+def size(x: Array, *, dtype: ge.DataType) -> Array:
+    return as_indices(x.size, dtype)
 
 
 @kernel(ge.Rank, ANY)
@@ -62,14 +61,14 @@ def _dimensions(x: Array) -> list[int]:
 
 @kernel(ge.BroadcastArgs, INDICES)
 def broadcast_args(x1: Array, x2: Array) -> Array:
-    return np.array(broadcast_shape(_dimensions(x1), _dimensions(x2)), x1.dtype)
+    return np.array(broadcast(_dimensions(x1), _dimensions(x2)), x1.dtype)
 
 
 @kernel(ge.BroadcastGradientArgs, INDICES)
 def broadcast_gradient_args(x1: Array, x2: Array) -> list[Array]:
     """For each shape, the axes over which a gradient is summed to get back to it."""
     shapes = _dimensions(x1), _dimensions(x2)
-    rank = len(broadcast_shape(*shapes))
+    rank = len(broadcast(*shapes))
     if shapes[0] == shapes[1]:
         return [np.empty(0, x1.dtype)] * 2
     padded = [np.array([1] * (rank - len(shape)) + shape) for shape in shapes]
@@ -77,11 +76,8 @@ def broadcast_gradient_args(x1: Array, x2: Array) -> list[Array]:
 
 
 @kernel(ge.ConcatOffset, INDICES)
-def concat_offset(
-    concat_dim: int, x: list[Array], *, N: int | None = None
-) -> list[Array]:
-    counts("N", N, len(x))
-    same_shape(x)
+def concat_offset(concat_dim: int, x: list[Array]) -> list[Array]:
+    same_shape(*[each.shape for each in x])
     shapes = [_dimensions(shape) for shape in x]
     axis = axis_of(concat_dim, len(shapes[0]))
     others = {(*shape[:axis], *shape[axis + 1 :]) for shape in shapes}
@@ -97,15 +93,14 @@ def concat_offset(
 @kernel(ge.Reshape, ANY, has_axes=False)
 def reshape(
     x: Array,
-    dims: Ints | None = None,
+    dims: Ints | None,
     *,
     node: ge.Node,
-    shape: Ints | None = None,
-    axis: int = 0,
-    num_axes: int = -1,
+    axis: int,
+    num_axes: int,
 ) -> Array:
     """The new dimensions are an input, or else an attribute, or else the output's."""
-    dims = shape if dims is None else dims
+    dims = node.get("shape") if dims is None else dims
     if dims is None:
         dims, axis, num_axes = node.output_desc(0).shape, 0, -1
     start = axis_of(axis, x.ndim + 1)
@@ -129,12 +124,12 @@ def expand_dims(x: Array, axis: int) -> Array:
 
 
 @kernel(ge.Unsqueeze, ANY)
-def unsqueeze(x: Array, *, axes: Ints = ()) -> Array:
+def unsqueeze(x: Array, *, axes: Ints) -> Array:
     return np.expand_dims(x, axes_of(axes, x.ndim + len(axes)))
 
 
 @kernel(ge.Squeeze, ANY)
-def squeeze(x: Array, *, axis: Ints = ()) -> Array:
+def squeeze(x: Array, *, axis: Ints) -> Array:
     axes = {axis_of(each, x.ndim) for each in axis}
     for each in axes:
         require(x.shape[each] == 1, f"axis {each} has size {x.shape[each]}, not 1")
@@ -153,16 +148,14 @@ def fill(dims: Ints, value: Array) -> Array:
 def broadcast_to(x: Array, shape: Ints) -> Array:
     reserve(shape, x.dtype)
     require(
-        broadcast_shape(x.shape, shape) == shape,
+        broadcast(x.shape, shape) == shape,
         f"the shape {list(x.shape)} does not broadcast to {list(shape)}",
     )
     return np.broadcast_to(x, shape)
 
 
 @kernel(ge.Range, INDICES | FLOATS)
-def range_of(
-    start: Array, limit: Array, delta: Array, *, is_closed: bool = False
-) -> Array:
+def range_of(start: Array, limit: Array, delta: Array, *, is_closed: bool) -> Array:
     require(not is_closed, "is_closed = true is not implemented")
     start, limit = scalar(start, "start"), scalar(limit, "limit")
     delta = scalar(delta, "delta")

@@ -6,14 +6,15 @@ from types import EllipsisType
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.kernels.checks import (
+from xdsl_ge.dialects.ge.tensor_info import (
     axes_of,
     axis_of,
-    counts,
     require,
-    reserve,
     same_shape,
+)
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.checks import (
+    reserve,
     scalar,
     zeros,
 )
@@ -84,11 +85,11 @@ def strided_slice(
     end: Ints,
     strides: Ints,
     *,
-    begin_mask: int = 0,
-    end_mask: int = 0,
-    ellipsis_mask: int = 0,
-    new_axis_mask: int = 0,
-    shrink_axis_mask: int = 0,
+    begin_mask: int,
+    end_mask: int,
+    ellipsis_mask: int,
+    new_axis_mask: int,
+    shrink_axis_mask: int,
 ) -> Array:
     require(
         len(begin) == len(end) == len(strides) < 32,
@@ -118,11 +119,8 @@ def _cut(x: Array, sizes: list[int], axis: int) -> list[Array]:
 
 
 @kernel(ge.Split, ANY)
-def split(
-    split_dim: int, x: Array, *, node: ge.Node, num_split: int | None = None
-) -> list[Array]:
+def split(split_dim: int, x: Array, *, node: ge.Node) -> list[Array]:
     axis, count = axis_of(split_dim, x.ndim), node.output_count
-    counts("num_split", num_split, count)
     size = x.shape[axis]
     require(count and not size % count, f"{size} does not split into {count} parts")
     return _cut(x, [size // count] * count, axis)
@@ -135,10 +133,11 @@ def split_v(
     split_dim: int,
     *,
     node: ge.Node,
-    num_split: int | None = None,
 ) -> list[Array]:
-    counts("num_split", num_split, node.output_count)
-    counts("the length of size_splits", len(size_splits), node.output_count)
+    require(
+        len(size_splits) == node.output_count,
+        f"the length of size_splits must be {node.output_count}",
+    )
     axis = axis_of(split_dim, x.ndim)
     require(size_splits.count(-1) <= 1, "more than one size is -1")
     rest = x.shape[axis] - sum(size for size in size_splits if size != -1)
@@ -151,12 +150,11 @@ def split_v(
 
 
 @kernel(ge.Unpack, ANY)
-def unpack(
-    x: Array, *, node: ge.Node, num: int | None = None, axis: int = 0
-) -> list[Array]:
+def unpack(x: Array, *, node: ge.Node, axis: int) -> list[Array]:
     rows = np.moveaxis(x, axis_of(axis, x.ndim), 0)
-    counts("num", num, len(rows))
-    counts("the number of outputs", node.output_count, len(rows))
+    require(
+        node.output_count == len(rows), f"the number of outputs must be {len(rows)}"
+    )
     return list(rows)
 
 
@@ -164,8 +162,7 @@ def unpack(
 
 
 @kernel(ge.ConcatV2, ANY)
-def concat(x: list[Array], concat_dim: int, *, N: int | None = None) -> Array:
-    counts("N", N, len(x))
+def concat(x: list[Array], concat_dim: int) -> Array:
     axis = axis_of(concat_dim, x[0].ndim)
     others = {(each.ndim, *each.shape[:axis], *each.shape[axis + 1 :]) for each in x}
     require(len(others) == 1, f"the shapes differ in more than axis {axis}")
@@ -174,15 +171,15 @@ def concat(x: list[Array], concat_dim: int, *, N: int | None = None) -> Array:
 
 
 @kernel(ge.ConcatD, ANY)
-def concat_d(x: list[Array], *, concat_dim: int, N: int | None = None) -> Array:
-    return concat(x, concat_dim, N=N)
+def concat_d(x: list[Array], *, concat_dim: int) -> Array:
+    return concat(x, concat_dim)
 
 
 @kernel(ge.Pack, ANY)
-def pack(x: list[Array], *, axis: int = 0, N: int | None = None) -> Array:
-    same_shape(x)
+def pack(x: list[Array], *, axis: int) -> Array:
+    same_shape(*[each.shape for each in x])
     axis = axis_of(axis, x[0].ndim + 1)
-    return concat([np.expand_dims(each, axis) for each in x], axis, N=N)
+    return concat([np.expand_dims(each, axis) for each in x], axis)
 
 
 # Padding

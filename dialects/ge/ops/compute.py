@@ -20,6 +20,16 @@ class Compute(Node, abstract=True):
     def definition(self) -> type[Node]:
         return Op if has_fusion_marks(self.attributes) else type(self)
 
+    def derive_attribute(self, name: str) -> Any:
+        """GE's ops use the same few names to restate their outputs."""
+        if name in ("num", "num_split", "num_partitions"):
+            return self.output_count
+        if name in ("dtype", "out_idx", "indices_dtype") and self.output_count:
+            # Before shapes are inferred, every output says f32.
+            dtype = self.output_desc(self.output_count - 1).dtype
+            return dtype if "INT" in dtype.name else None
+        return super().derive_attribute(name)
+
 
 class Elementwise(Compute, abstract=True):
     """An op on each element alone, whose inputs broadcast as in numpy."""

@@ -27,6 +27,7 @@ class Cast(Conversion):
     x: Input
     y: Output
     dst_type: TypeAsInt
+    truncate: bool = False
 
     def derive_attribute(self, name: str) -> Any:
         return self.output_desc(0).dtype if name == "dst_type" else None
@@ -60,3 +61,6 @@ class Bitcast(Compute):
     x: Input
     y: Output
     type: DataType
+
+    def derive_attribute(self, name: str) -> Any:
+        return self.output_desc(0).dtype if name == "type" else None

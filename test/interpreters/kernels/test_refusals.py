@@ -76,11 +76,11 @@ REFUSALS = [
     case("perm is missing", "TransposeD", [M]),
     case("N is 3, but should be 2", "Pack", [1, 2], N=3),
     case("transpose_a disagree", "MatMul", [[[1]], [[1]]], transpose_a=True),
-    case("cannot take 3 inputs", "DynamicStitch", [[0], [0], [1]]),
+    case("cannot share 3 ports", "DynamicStitch", [[0], [0], [1]]),
     case("x is absent", "AddN", [1, None, 2]),
-    case("Neg takes 1 input", "FrameworkOp", [1, 2], original_type="Neg"),
+    case("no kernel for Neg", "FrameworkOp", [1, 2], original_type="Neg"),
     case("2 results, but has 1 output", "ConcatOffset", [0, [1], [1]]),
-    case("no kernel for Conv2D", "Conv2D", [1]),
+    case("no kernel for Mystery", "Mystery", [1]),
 ]
 
 

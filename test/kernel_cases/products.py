@@ -1,0 +1,10 @@
+from kernel_calls import M, T, case, empty
+
+CASES = [
+    case("BatchMatMulV2", [[[[1j]], [[2j]]], [[3 + 0j]]], [[[-3j]], [[-6j]]], adj_x1=T),
+    case("MatMul", [M, M], [[14, 32], [32, 77]], transpose_x2=T),
+    case("MatMul", [empty(2, 0), empty(0, 1)], [[0.0], [0.0]]),
+    case(
+        "MatMulV2", [[[1], [2]], M, [10, 20, 30], None], [[19, 32, 45]], transpose_x1=T
+    ),
+]

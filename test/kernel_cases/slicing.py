@@ -1,0 +1,36 @@
+from kernel_calls import M, case
+
+CASES = [
+    case("ConcatD", [[1], [2, 3]], [1, 2, 3], concat_dim=0),
+    case("ConcatV2", [[[1]], [[2]], -1], [[1, 2]], N=2),
+    case("MirrorPad", [[1, 2, 3], [[2, 1]]], [3, 2, 1, 2, 3, 2], mode="REFLECT"),
+    case("MirrorPad", [[1, 2, 3], [[2, 1]]], [2, 1, 1, 2, 3, 3], mode="SYMMETRIC"),
+    case("Pack", [[1, 2], [3, 4]], [[1, 3], [2, 4]], axis=-1),
+    case("Pad", [[1], [[1, 2]]], [0, 1, 0, 0]),
+    case("PadV2", [[1], [[1, 0]], 7], [7, 1]),
+    case("ReverseV2", [M, [-1]], [[3, 2, 1], [6, 5, 4]]),
+    case("Slice", [M, [1, 1], [1, -1]], [[5, 6]]),
+    case("SliceD", [M], [[2], [5]], offsets=[0, 1], size=[-1, 1]),
+    case("Split", [0, M], M[:1], M[1:], num_split=2),
+    case("SplitV", [[1, 2, 3], [-1, 0, 1], 0], [1, 2], [], [3]),
+    case("StridedSlice", [[1, 2, 3, 4], [9], [-9], [-2]], [4, 2]),
+    case(
+        "StridedSlice",
+        [M, [-1, 2], [0, 0], [1, 1]],
+        [6],
+        shrink_axis_mask=1,
+        end_mask=2,
+    ),
+    case(
+        "StridedSlice",
+        [M, [0, 0, 2], [0, 0, 1], [1, 1, 1]],
+        [[[1]], [[4]]],
+        ellipsis_mask=1,
+        new_axis_mask=2,
+        begin_mask=4,
+    ),
+    case("Tile", [[[1, 2]], [2, 2]], [[1, 2, 1, 2]] * 2),
+    case("Transpose", [M, [1, 0]], [[1, 4], [2, 5], [3, 6]]),
+    case("TransposeD", [M], [[1, 4], [2, 5], [3, 6]], perm=[1, 0]),
+    case("Unpack", [M], [1, 4], [2, 5], [3, 6], axis=1, num=3),
+]
