@@ -60,7 +60,7 @@ FORMATS = (
     FileFormat(
         "air",
         "an .air model",
-        (".air", ".onnx"),
+        (".air",),
         None,
         "ge.air:AirFrontend",
         "ge.air:write_air",
@@ -83,12 +83,19 @@ FORMATS = (
         why_read_only="only the vendor's compiler (atc) writes an .om as JSON; "
         "for a graph as text, write .txt or .mlir",
     ),
+    FileFormat(
+        "onnx",
+        "an ONNX model",
+        (".onnx",),
+        # It starts with its IR version, a number in the field that holds GE's name.
+        rb"\x08[\x03-\x1f]",
+        "onnx.frontend:OnnxFrontend",
+        why_read_only="ONNX is only read, as a graph of GE's ops; write an .air file",
+    ),
 )
 
 # Files that users bring and that we cannot read, by how they start.
 _ADVICE = {
-    # ONNX starts with its IR version, a number in the field that holds GE's name.
-    rb"\x08[\x03-\x1f]": "this is an ONNX model; bring its ge_proto_*.txt or .om",
     _TEXT + rb"(?:ir_version:|producer_name:|opset_import\b)": (
         "this is ONNX text, such as a ge_onnx_*.pbtxt dump, which lacks much of the "
         "graph; bring the ge_proto_*.txt file that GE wrote beside it"

@@ -115,7 +115,6 @@ def test_a_file_constant_keeps_its_pointer_and_is_not_opened(tmp_path):
 @pytest.mark.parametrize(
     ("name", "data", "advice"),
     [
-        ("m.onnx", b"\x08\x08\x12\x07pytorch", "ONNX model.*ge_proto_"),
         ("m.air", b"\x08\x03\x12\x02GE", "ONNX model"),
         ("m.air", b'ir_version: 7\nproducer_name: "GE"', "bring the ge_proto_"),
         ("ge_onnx_00001.pbtxt", b'ir_version: 7\nproducer_name: "GE"', "ge_proto_"),

@@ -1,0 +1,1 @@
+"""ONNX models as GE graphs. `converter.py` says how to add an op."""

@@ -1,0 +1,1 @@
+"""The converters of layers. Importing a module registers its."""

@@ -1,0 +1,181 @@
+"""What an ONNX graph says about its nodes: their order, attributes and bodies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, cast
+
+import onnx
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.formats.onnx.reading import Unsupported, read_tensor
+from xdsl_ge.interpreters.arrays import numpy_type
+
+_Attribute = onnx.AttributeProto
+
+
+def name_of(node: onnx.NodeProto) -> str:
+    """Names are optional in ONNX, but those of outputs are not."""
+    return node.name or next(filter(None, node.output), node.op_type)
+
+
+def domain_of(name: str) -> str:
+    return "" if name == "ai.onnx" else name
+
+
+def opsets_of(owner: onnx.ModelProto | onnx.FunctionProto) -> dict[str, int]:
+    return {domain_of(entry.domain): entry.version for entry in owner.opset_import}
+
+
+def subgraphs_of(node: onnx.NodeProto) -> list[onnx.GraphProto]:
+    return [each.g for each in node.attribute if each.type == _Attribute.GRAPH]
+
+
+def _names_read(node: onnx.NodeProto) -> Iterator[str]:
+    yield from node.input
+    for graph in subgraphs_of(node):
+        own = {each.name for each in (*graph.input, *graph.initializer)}
+        own.update(name for inner in graph.node for name in inner.output)
+        read = [name for inner in graph.node for name in _names_read(inner)]
+        read += [output.name for output in graph.output]
+        yield from (name for name in read if name not in own)
+
+
+def in_order(nodes: Sequence[onnx.NodeProto]) -> Sequence[onnx.NodeProto]:
+    """ONNX demands sorted nodes, but edited models lack that and onnxruntime copes."""
+    producers: dict[str, int] = {}
+    for position, node in enumerate(nodes):
+        for name in filter(None, node.output):
+            if name in producers:
+                raise GeError(f"two nodes give the tensor {quote(name)}")
+            producers[name] = position
+    sources = {
+        position: [producers[name] for name in _names_read(node) if name in producers]
+        for position, node in enumerate(nodes)
+    }
+    if all(max(found, default=-1) < position for position, found in sources.items()):
+        return nodes
+    try:
+        return [nodes[i] for i in TopologicalSorter(sources).static_order()]
+    except CycleError as error:
+        cycle = " -> ".join(quote(name_of(nodes[i])) for i in error.args[1])
+        raise GeError(f"the graph has a cycle: {cycle}") from None
+
+
+@cache
+def schema_of(op_type: str, opset: int) -> onnx.defs.OpSchema:
+    try:
+        return onnx.defs.get_schema(op_type, opset)
+    except onnx.defs.SchemaError:
+        raise Unsupported(f"ONNX has no such op in opset {opset}") from None
+
+
+@cache
+def _declared_attributes(op_type: str, opset: int) -> dict[str, tuple[int, bool]]:
+    declared = schema_of(op_type, opset).attributes
+    return {name: (int(each.type), each.required) for name, each in declared.items()}
+
+
+def check_against_schema(node: onnx.NodeProto, opset: int) -> None:
+    """onnx.checker would also refuse deprecated ops, and copy every weight."""
+    schema = schema_of(node.op_type, opset)
+    for noun, count, least, most in (
+        ("input", len(node.input), schema.min_input, schema.max_input),
+        ("output", len(node.output), schema.min_output, schema.max_output),
+    ):
+        if not least <= count <= most:
+            raise Unsupported(f"it cannot have {counted(count, noun)}")
+    if "" in node.input:
+        ports, optional = (
+            schema.inputs,
+            onnx.defs.OpSchema.FormalParameterOption.Optional,
+        )
+        for position, name in enumerate(node.input):
+            port = ports[min(position, len(ports) - 1)]
+            if not name and port.option != optional and node.op_type != "Resize":
+                raise Unsupported(f"it needs its input {port.name}")
+    declared = _declared_attributes(node.op_type, opset)
+    given = {each.name: each.type for each in node.attribute}
+    for name, kind in given.items():
+        if name not in declared:
+            raise Unsupported(f"it has no attribute {quote(name)} in opset {opset}")
+        if kind != declared[name][0]:
+            expected = _Attribute.AttributeType.Name(declared[name][0])
+            raise Unsupported(f"the attribute {name} must be of type {expected}")
+    for name, (_, is_required) in declared.items():
+        if is_required and name not in given:
+            raise Unsupported(f"the attribute {name} is missing")
+
+
+def attribute_value(attribute: onnx.AttributeProto, folder: str) -> Any:
+    """A number, a string, a tuple of these, an array or a graph."""
+    value = onnx.helper.get_attribute_value(attribute)
+    match attribute.type:
+        case _Attribute.INT | _Attribute.FLOAT | _Attribute.GRAPH:
+            return value
+        case _Attribute.INTS | _Attribute.FLOATS:
+            return tuple(value)
+        case _Attribute.STRING:
+            return value.decode(errors="backslashreplace")
+        case _Attribute.STRINGS:
+            return tuple(text.decode(errors="backslashreplace") for text in value)
+        case _Attribute.TENSOR:
+            return read_tensor(value, folder)
+        case _:
+            kind = _Attribute.AttributeType.Name(attribute.type)
+            raise Unsupported(f"an attribute of type {kind} is not supported")
+
+
+def _type_proto(info: ge.TensorInfo | None) -> onnx.TypeProto:
+    if info is None:
+        return onnx.TypeProto()
+    code = onnx.helper.np_dtype_to_tensor_dtype(numpy_type(info.dtype))
+    shape = info.shape and [None if size < 0 else size for size in info.shape]
+    return onnx.helper.make_tensor_type_proto(code, shape)
+
+
+def standard_body(
+    node: onnx.NodeProto, opset: int, inputs: Sequence[ge.TensorInfo | None]
+) -> onnx.FunctionProto:
+    """The function by which ONNX defines an op, with the defaults of its attributes."""
+    schema = cast(Any, schema_of(node.op_type, opset))
+
+    def best(versions: list[int]) -> int:
+        return max((v for v in versions if v <= opset), default=min(versions))
+
+    if versions := schema.function_opset_versions:
+        data = schema.get_function_with_opset_version(best(versions))
+    elif versions := schema.context_dependent_function_opset_versions:
+        types = [_type_proto(info).SerializeToString() for info in inputs]
+        data = schema.get_context_dependent_function_with_opset_version(
+            best(versions), node.SerializeToString(), types
+        )
+    else:
+        raise Unsupported("the op is not supported")
+    function = onnx.FunctionProto.FromString(data)
+    if not function.node:
+        raise Unsupported("ONNX defines no function for these inputs and attributes")
+    defaults = (each.default_value for each in schema.attributes.values())
+    function.attribute_proto.extend(each for each in defaults if each.name)
+    return function
+
+
+def bound(
+    node: onnx.NodeProto, arguments: Mapping[str, onnx.AttributeProto]
+) -> onnx.NodeProto:
+    """A function's node, with the caller's attributes in place of references."""
+    if not any(each.ref_attr_name for each in node.attribute):
+        return node
+    copy = onnx.NodeProto()
+    copy.CopyFrom(node)
+    copy.ClearField("attribute")
+    for each in node.attribute:
+        if not each.ref_attr_name:
+            copy.attribute.append(each)
+        elif each.ref_attr_name in arguments:
+            copy.attribute.append(arguments[each.ref_attr_name])
+            copy.attribute[-1].name = each.name
+    return copy

@@ -1,0 +1,70 @@
+"""An ONNX file's model, tensors and types, by way of the onnx package."""
+
+from __future__ import annotations
+
+from typing import IO
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
+from xdsl_ge.formats.files import refuse_other_formats
+from xdsl_ge.formats.streams import read_bytes
+from xdsl_ge.interpreters.arrays import Array, ge_type
+
+
+class Unsupported(Exception):
+    """Why a valid ONNX node, type or attribute value has no equal in GE."""
+
+
+def read_model(stream: IO[bytes]) -> onnx.ModelProto:
+    """The model without its side files, which are read one tensor at a time."""
+    data = read_bytes(stream, MAX_MODEL_BYTES)
+    try:
+        model = onnx.load_model_from_string(data)
+    except DecodeError:
+        model = onnx.ModelProto()
+    # The opsets stand behind the graph, so a file that is cut there still parses.
+    if model.ir_version and model.HasField("graph") and model.opset_import:
+        return model
+    refuse_other_formats(data, "onnx")
+    raise GeError("this is not an ONNX model, or it is cut or damaged")
+
+
+def element_type(code: int) -> ge.DataType:
+    """GE's type for one of `onnx.TensorProto.DataType`."""
+    try:
+        return ge_type(onnx.helper.tensor_dtype_to_np_dtype(code))
+    except (KeyError, ValueError):
+        names = {number: name for name, number in onnx.TensorProto.DataType.items()}
+        name = names.get(code, code)
+        raise Unsupported(f"the element type {name} is not supported") from None
+
+
+def tensor_info(declared: onnx.TypeProto) -> ge.TensorInfo:
+    if (kind := declared.WhichOneof("value")) != "tensor_type":
+        what = (kind or "missing_type").replace("_", " ")
+        raise Unsupported(f"only tensors are supported, not this {what}")
+    tensor = declared.tensor_type
+    # Some exporters write a dynamic dimension as a negative size.
+    shape = tuple(
+        max(dim.dim_value, -1) if dim.HasField("dim_value") else -1
+        for dim in tensor.shape.dim
+    )
+    is_ranked = tensor.HasField("shape")
+    return ge.TensorInfo(element_type(tensor.elem_type), shape if is_ranked else None)
+
+
+def read_tensor(tensor: onnx.TensorProto, folder: str) -> Array:
+    """`folder` is the model's. The onnx package refuses a side file outside it."""
+    element_type(tensor.data_type)
+    try:
+        return onnx.numpy_helper.to_array(tensor, folder)
+    except (onnx.checker.ValidationError, ValueError, OSError) as error:
+        places = [e.value for e in tensor.external_data if e.key == "location"]
+        where = f" from the side file {quote(places[0])}" if places else ""
+        raise GeError(
+            f"cannot read the tensor {quote(tensor.name)}{where}: {error}"
+        ) from error

@@ -1,0 +1,207 @@
+"""Converts the nodes of an ONNX graph or function, and keeps track of its names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import onnx
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
+from xdsl_ge.dialects.ge.graph import TOO_DEEP
+from xdsl_ge.dialects.ge.signature_table import registered_signature
+from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
+from xdsl_ge.formats.onnx import nodes
+from xdsl_ge.formats.onnx.converter import CONVERTERS, OnnxOp
+from xdsl_ge.formats.onnx.reading import Unsupported, read_tensor, tensor_info
+from xdsl_ge.formats.onnx.values import GrowingGraph, Value
+from xdsl_ge.interpreters.arrays import Array, to_weights
+from xdsl_ge.transforms.edits import Names
+
+_UNKNOWN = ge.TensorInfo(ge.DataType.FLOAT)
+
+
+@dataclass
+class Import:
+    """What all scopes of one model share."""
+
+    folder: str
+    functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
+    names: Names = field(default_factory=Names)
+    graph_names: set[str] = field(default_factory=set[str])
+    refusals: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    """For each reason, the nodes or tensors that it concerns."""
+    custom_ops: set[str] = field(default_factory=set[str])
+
+    def refuse(self, what: str, name: str, reason: object) -> None:
+        self.refusals.setdefault(f"{what}: {reason}", []).append(name)
+
+
+@dataclass
+class Scope:
+    """The tensors that a graph's or a function's nodes can name."""
+
+    model: Import
+    graph: GrowingGraph
+    opsets: Mapping[str, int]
+    values: dict[str, Value | None] = field(default_factory=lambda: {})
+    outer: Callable[[str], Value | None] | None = None
+    """Finds a name of an enclosing graph, and brings its value into this one."""
+    arguments: Mapping[str, onnx.AttributeProto] = field(default_factory=lambda: {})
+    """In a function's body, the attributes of the call."""
+    caller: str | None = None
+    """In a function's body, the name of the call."""
+    depth: int = 0
+    declared: Mapping[str, onnx.TypeProto] = field(default_factory=lambda: {})
+
+    def nested(self, **changes: Any) -> Scope:
+        if self.depth >= MAX_GRAPH_DEPTH:
+            raise GeError(f"{TOO_DEEP}, or a function calls itself")
+        return replace(self, depth=self.depth + 1, declared={}, **changes)
+
+    def find(self, name: str) -> Value | None:
+        if name in self.values or not name:
+            return self.values.get(name)
+        if self.outer is None:
+            raise GeError(f"nothing gives the tensor {quote(name)}")
+        value = self.values[name] = self.outer(name)
+        return value
+
+    def stand_in(self, info: ge.TensorInfo = _UNKNOWN) -> Value:
+        """Takes the place of a refused value, so that later nodes are checked too."""
+        return self.graph.place("Refused", [], [info])[1][0]
+
+    def convert_graph(self, proto: onnx.GraphProto) -> list[Value]:
+        """Gives the graph's outputs. Its inputs must be in `values` already."""
+        self.declared = {v.name: v.type for v in (*proto.value_info, *proto.output)}
+        for tensor in proto.initializer:
+            if tensor.name not in self.values:
+                self.values[tensor.name] = self.initializer(tensor)
+        for sparse in proto.sparse_initializer:
+            name = sparse.values.name
+            self.model.refuse("initializer", name, "sparse tensors are not supported")
+            self.values[name] = self.stand_in()
+        self._convert_nodes(proto.node)
+        return [self.find(output.name) or self.stand_in() for output in proto.output]
+
+    def initializer(self, tensor: onnx.TensorProto) -> Value:
+        try:
+            array = read_tensor(tensor, self.model.folder)
+        except Unsupported as reason:
+            self.model.refuse("initializer", tensor.name, reason)
+            return self.stand_in()
+        return self.graph.constant(array, name=tensor.name)
+
+    def _convert_nodes(self, protos: Sequence[onnx.NodeProto]) -> None:
+        for proto in nodes.in_order(protos):
+            node = nodes.bound(proto, self.arguments)
+            name = nodes.name_of(node)
+            name = name if self.caller is None else f"{self.caller}/{name}"
+            try:
+                inputs = [self.find(each) for each in node.input]
+            except GeError as error:
+                raise GeError(f"node {quote(name)}: {error}") from None
+            while inputs and inputs[-1] is None:
+                inputs.pop()
+            results = self._convert_or_refuse(node, name, inputs)
+            self.values.update(zip(node.output, results, strict=False))
+            self.values.pop("", None)
+
+    def _convert_or_refuse(
+        self, node: onnx.NodeProto, name: str, inputs: list[Value | None]
+    ) -> Sequence[Value | None]:
+        self.graph.prefix, last = name, self.graph.graph.block.last_op
+        try:
+            results = self._convert(node, inputs)
+            for port, output in enumerate(node.output):
+                if output and (port >= len(results) or results[port] is None):
+                    raise Unsupported(f"its output {port} is not supported")
+        except (Unsupported, ge.NotKnown, ge.OpError) as reason:
+            # What is unknown or misfits may only follow from an earlier stand-in.
+            if isinstance(reason, Unsupported) or not self.model.refusals:
+                self.model.refuse(node.op_type, name, reason)
+            return [self.stand_in(self._declared(n, inputs)) for n in node.output]
+        if result := next(filter(None, results), None):
+            self.graph.name_result(result, name, last)
+        return results
+
+    def _convert(
+        self, node: onnx.NodeProto, inputs: list[Value | None]
+    ) -> Sequence[Value | None]:
+        domain = nodes.domain_of(node.domain)
+        if function := self.model.functions.get((domain, node.op_type, node.overload)):
+            return self._inline(function, node, inputs)
+        if domain.startswith("ai.onnx."):
+            raise Unsupported(f"the domain {quote(domain)} is not supported")
+        if domain:
+            return self._carry(node, inputs)
+        if (opset := self.opsets.get("")) is None:
+            raise Unsupported("the model names no opset for ONNX's own ops")
+        nodes.check_against_schema(node, opset)
+        if node.op_type not in CONVERTERS:
+            return self.expand(node, inputs)
+        return OnnxOp(self, node, opset).convert(inputs, self._attributes(node))
+
+    def _attributes(self, node: onnx.NodeProto) -> dict[str, Any]:
+        folder = self.model.folder
+        return {a.name: nodes.attribute_value(a, folder) for a in node.attribute}
+
+    def expand(
+        self, node: onnx.NodeProto, inputs: Sequence[Value | None]
+    ) -> Sequence[Value | None]:
+        infos = [value and value.info for value in inputs]
+        infos += [None] * (len(node.input) - len(infos))
+        body = nodes.standard_body(node, self.opsets[""], infos)
+        return self._inline(body, node, inputs)
+
+    def _inline(
+        self,
+        function: onnx.FunctionProto,
+        call: onnx.NodeProto,
+        inputs: Sequence[Value | None],
+    ) -> list[Value | None]:
+        values: dict[str, Value | None] = dict.fromkeys(function.input)
+        values.update(zip(function.input, inputs, strict=False))
+        body = self.nested(
+            opsets={**self.opsets, **nodes.opsets_of(function)},
+            values=values,
+            outer=None,
+            arguments={a.name: a for a in (*function.attribute_proto, *call.attribute)},
+            caller=self.graph.prefix,
+        )
+        body._convert_nodes(function.node)
+        return [body.values.get(name) for name in function.output]
+
+    def _declared(self, name: str, inputs: Sequence[Value | None]) -> ge.TensorInfo:
+        """What the model says of a tensor, or else its node's first element type."""
+        with suppress(KeyError, Unsupported):
+            return tensor_info(self.declared[name])
+        return next((ge.TensorInfo(x.dtype) for x in inputs if x), _UNKNOWN)
+
+    def _carry(self, node: onnx.NodeProto, inputs: list[Value | None]) -> list[Value]:
+        """An op of a custom domain becomes an open op, as a plugin would make it."""
+        if nodes.subgraphs_of(node):
+            raise Unsupported("a custom op with subgraphs is not supported")
+        # Under its bare name it would be taken for GE's op of that name.
+        op_type = node.op_type
+        if op_type in ge.NODE_CLASSES or registered_signature(op_type):
+            op_type = f"{node.domain}::{op_type}"
+        attributes: dict[str, Any] = self._attributes(node)
+        for key, value in attributes.items():
+            if isinstance(value, np.ndarray):
+                array: Array = attributes[key]
+                attributes[key] = to_weights(array)
+        outputs = [self._declared(name, inputs) for name in node.output]
+        if op_type not in self.model.custom_ops:
+            self.model.custom_ops.add(op_type)
+            Reporter().warning(
+                None,
+                f"node {quote(self.graph.prefix)}: {quote(node.op_type)} of the custom "
+                f"domain {quote(node.domain)} is carried as an open op, which cannot "
+                "run here, and which atc needs a plugin for",
+            )
+        return self.graph.place(op_type, inputs, outputs, attributes)[1]
