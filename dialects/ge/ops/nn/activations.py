@@ -1,0 +1,133 @@
+"""Activation functions. The oldest, such as Relu, are in `arithmetic.py`."""
+
+from xdsl_ge.dialects.ge.declarations import Input, Ints, Output
+from xdsl_ge.dialects.ge.ops.compute import Compute, Elementwise, Unary
+from xdsl_ge.dialects.ge.tensor_info import (
+    Dims,
+    TensorInfo,
+    axes_of,
+    axis_of,
+    broadcast,
+    same_shape,
+)
+
+
+class CeluV2(Unary):
+    """`x` where it is positive, else `alpha * (exp(x / alpha) - 1)`."""
+
+    alpha: float = 1.0
+
+
+class Elu(Unary):
+    """`scale` times: `x` where positive, else `alpha * (exp(input_scale * x) - 1)`."""
+
+    alpha: float = 1.0
+    scale: float = 1.0
+    input_scale: float = 1.0
+
+
+class Gelu(Unary):
+    """`x` times the normal distribution's cumulative probability at `x`."""
+
+
+class GeluV2(Unary):
+    """Gelu, or with `approximate = "tanh"` its usual approximation."""
+
+    approximate: str = "none"
+
+
+class HardSigmoid(Elementwise):
+    """`alpha * x + beta`, clipped to [0, 1]."""
+
+    input_x: Input
+    output_y: Output
+    alpha: float = 0.16666666
+    beta: float = 0.5
+
+
+class HardSwish(Unary):
+    """`x * relu6(x + 3) / 6`."""
+
+
+class LogSigmoid(Unary): ...
+
+
+class Mish(Unary):
+    """`x * tanh(softplus(x))`."""
+
+
+class Selu(Unary):
+    """Elu with the constants of self-normalizing networks."""
+
+
+class Shrink(Elementwise):
+    """0 within `lambd` of zero, and elsewhere `x` moved towards zero by `bias`."""
+
+    input_x: Input
+    output_y: Output
+    lambd: float = 0.5
+    bias: float = 0.0
+
+
+class Softplus(Unary):
+    """`log(1 + exp(x))`."""
+
+
+class Softsign(Unary):
+    """`x / (1 + |x|)`."""
+
+
+class Swish(Unary):
+    """`x * sigmoid(scale * x)`."""
+
+    scale: float = 1.0
+
+
+class ThresholdedRelu(Unary):
+    """`x` where it is over `alpha`, else 0."""
+
+    alpha: float = 1.0
+
+
+class PRelu(Compute):
+    """`x` where it is positive, else `weight * x`."""
+
+    x: Input
+    weight: Input
+    y: Output
+
+    def weight_shape(self, rank: int, weight: Dims) -> Dims:
+        """The shape in which it broadcasts: a vector has a slope for each channel."""
+        if len(weight) != 1 or self.input_desc(0).origin_format.name.endswith("WC"):
+            return weight
+        return weight + (1,) * (rank - 2)
+
+    def infer_shape(self, x: TensorInfo, weight: TensorInfo) -> Dims:
+        if weight.shape is None or weight.size == 1:
+            return x.dims
+        slopes = self.weight_shape(x.rank, weight.shape)
+        return same_shape(x.dims, broadcast(x.dims, slopes))
+
+
+class LogSoftmaxV2(Compute):
+    """The logarithm of the softmax over `axes` together."""
+
+    logits: Input
+    logsoftmax: Output
+    axes: Ints = (-1,)
+
+    def infer_shape(self, logits: TensorInfo) -> Dims:
+        axes_of(self.axes, logits.rank)
+        return logits.dims
+
+
+class HardMax(Compute):
+    """1 at the first maximum along `axis`, and 0 elsewhere."""
+
+    x: Input
+    y: Output
+    axis: int = -1
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        axis_of(self.axis, x.rank)
+        return x.dims

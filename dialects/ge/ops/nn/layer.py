@@ -1,0 +1,43 @@
+"""The base of the ops whose meaning depends on which axis holds the channels."""
+
+from typing import Any, ClassVar
+
+from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.nn.window import Axes
+from xdsl_ge.dialects.ge.tensor_info import require
+
+IMAGE_FORMATS = {2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
+"""By the number of spatial axes: channels first, and channels last."""
+
+
+class Layer(Compute, abstract=True):
+    """An op on a batch of images or volumes."""
+
+    spatial_rank: ClassVar[int] = 2
+    image_port: ClassVar[int] = 0
+
+    @property
+    def image_axes(self) -> Axes:
+        """
+        The axes of the image and of the result. The port's origin format decides, as
+        in GE, and `data_format` counts only where that is ND.
+        """
+        formats = IMAGE_FORMATS[self.spatial_rank]
+        name = self.port_format(self.image_port, formats) or self.stated_format
+        require(name in formats, f"data_format must be {' or '.join(formats)}")
+        return Axes(name)
+
+    @property
+    def stated_format(self) -> str:
+        if "data_format" in self.signature.attributes:
+            return self.attribute("data_format")
+        return IMAGE_FORMATS[self.spatial_rank][0]
+
+    def port_format(self, port: int, choices: tuple[str, ...]) -> str | None:
+        """A compile's first dumps give a port its format before its origin format."""
+        desc = self.input_desc(port)
+        names = desc.origin_format.name, desc.format.name
+        return next((name for name in names if name in choices), None)
+
+    def infer_format(self, *inputs: Any, **_: Any) -> str | None:
+        return self.image_axes.format

@@ -1,0 +1,244 @@
+"""Pools: the maximum or the mean of each window, channel by channel."""
+
+from collections.abc import Sequence
+
+from xdsl_ge.dialects.ge.declarations import Input, Ints, Output, TypeAsInt
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.nn.layer import Layer
+from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
+from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, require
+
+
+class Pool(Layer, abstract=True):
+    """Each framework's pool spells its attributes differently. These resolve them."""
+
+    x: Input
+    y: Output
+
+    @property
+    def is_average(self) -> bool:
+        return False
+
+    @property
+    def counts_padding(self) -> bool:
+        """Whether a mean's divisor counts the padding. An overhang never counts."""
+        return False
+
+    @property
+    def divisor(self) -> int:
+        """What every window's sum is divided by, or 0 for its number of elements."""
+        return 0
+
+    @property
+    def is_global(self) -> bool:
+        declared = self.signature.attributes
+        return "global_pooling" in declared and self.attribute("global_pooling")
+
+    def window(self, sizes: Dims) -> Window:
+        """The resolved geometry, from the image's spatial sizes."""
+        return Window.whole(sizes) if self.is_global else self.sliding_window(sizes)
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        raise NotImplementedError
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        axes = self.image_axes
+        batch, channels, sizes = axes.split(x.shape)
+        if self.is_global:
+            return axes.join(batch, channels, (1,) * len(sizes))
+        return axes.join(batch, channels, self.window(sizes).output_sizes(sizes))
+
+
+def _window(
+    axes: Axes,
+    ksize: Ints,
+    strides: Ints,
+    pads: Sequence[int] = (0,),
+    ceil_mode: bool = False,
+    dilation: Ints = (1,),
+) -> Window:
+    return Window(
+        axes.per_axis(ksize, "ksize"),
+        axes.per_axis(strides, "strides"),
+        axes.per_axis(dilation, "dilation"),
+        axes.pads(pads),
+        ceil_mode,
+    )
+
+
+class TensorFlowPool(Pool, abstract=True):
+    ksize: Ints
+    strides: Ints
+    padding: str
+    data_format: str = "NHWC"
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        window = _window(self.image_axes, self.ksize, self.strides)
+        return window.padded(self.padding, sizes)
+
+
+class MaxPool(TensorFlowPool): ...
+
+
+class AvgPool(TensorFlowPool):
+    @property
+    def is_average(self) -> bool:
+        return True
+
+
+class PaddedPool(Pool, abstract=True):
+    ksize: Ints
+    strides: Ints
+    padding_mode: str = "CALCULATED"
+    pads: Ints = (0, 0, 0, 0)
+    data_format: str = "NCHW"
+    global_pooling: bool = False
+    ceil_mode: bool = False
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        axes = self.image_axes
+        window = _window(axes, self.ksize, self.strides, self.pads, self.ceil_mode)
+        return window.padded(self.padding_mode, sizes)
+
+
+class MaxPoolV3(PaddedPool): ...
+
+
+class AvgPoolV2(PaddedPool):
+    exclusive: bool = True
+    divisor_override: int = 0
+
+    @property
+    def is_average(self) -> bool:
+        return True
+
+    @property
+    def counts_padding(self) -> bool:
+        return not self.exclusive
+
+    @property
+    def divisor(self) -> int:
+        return self.divisor_override
+
+
+class MaxPool3D(Pool):
+    spatial_rank = 3
+
+    ksize: Ints
+    strides: Ints
+    padding: str
+    pads: Ints = (0, 0, 0, 0, 0, 0)
+    dilation: Ints = (1, 1, 1, 1, 1)
+    ceil_mode: int = 0
+    data_format: str = "NDHWC"
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        axes, is_ceil = self.image_axes, bool(self.ceil_mode)
+        return _window(
+            axes, self.ksize, self.strides, self.pads, is_ceil, self.dilation
+        ).padded(self.padding, sizes)
+
+
+class AvgPool3D(Pool):
+    spatial_rank = 3
+
+    ksize: Ints
+    strides: Ints
+    pads: Ints
+    ceil_mode: bool = False
+    count_include_pad: bool = True
+    divisor_override: int = 0
+    data_format: str = "NDHWC"
+
+    @property
+    def is_average(self) -> bool:
+        return True
+
+    @property
+    def counts_padding(self) -> bool:
+        return self.count_include_pad
+
+    @property
+    def divisor(self) -> int:
+        return self.divisor_override
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        axes = self.image_axes
+        window = _window(axes, self.ksize, self.strides, self.pads, self.ceil_mode)
+        # TensorFlow's parser leaves its attribute on the node.
+        return window.padded(str(self.get("padding", "")), sizes)
+
+
+class Pooling(Pool):
+    """Caffe's pool. `mode` 0 is the maximum, and `ceil_mode` 0 rounds up."""
+
+    mode: int = 0
+    global_pooling: bool = False
+    window_: Ints = (1, 1)
+    stride: Ints = (1, 1)
+    pad: Ints = (0, 0, 0, 0)
+    dilation: Ints = (1, 1, 1, 1)
+    ceil_mode: int = 0
+    data_format: str = "NCHW"
+
+    @property
+    def is_average(self) -> bool:
+        require(self.mode in (0, 1), "mode must be 0 or 1")
+        return self.mode == 1
+
+    @property
+    def counts_padding(self) -> bool:
+        return True
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        require(set(self.dilation) == {1}, "dilation must be 1")
+        is_ceil = self.ceil_mode == 0
+        return _window(self.image_axes, self.window_, self.stride, self.pad, is_ceil)
+
+
+class ArgmaxPool(Pool, abstract=True):
+    """PyTorch's pool. `argmax` is each maximum's place in its flattened channel."""
+
+    y: Output
+    argmax: Output
+    ksize: Ints
+    strides: Ints
+    pads: Ints
+    dtype: TypeAsInt = DataType.INT32
+    dilation: Ints = (1, 1)
+    ceil_mode: bool = False
+
+    def sliding_window(self, sizes: Dims) -> Window:
+        axes, pads = self.image_axes, self.pads
+        if len(pads) == 4:
+            # Here four values are not the four edges, but [1, height, width, 1].
+            pads = pads[1:3]
+        if self.spatial_rank == 2:
+            # The attributes are in this order whatever the image's.
+            axes = Axes("NHWC")
+        return _window(
+            axes, self.ksize, self.strides, pads, self.ceil_mode, self.dilation
+        )
+
+    def infer_dtype(self, x: TensorInfo) -> list[DataType]:
+        return [x.dtype, self.dtype]
+
+
+class MaxPoolWithArgmaxV1(ArgmaxPool):
+    """
+    The device packs `argmax` into a bit mask that only the op's gradient reads. Here it
+    holds the indices that TorchAir's graphs declare.
+    """
+
+    dilation: Ints = (1, 1, 1, 1)
+
+
+class MaxPoolWithArgmaxV3(ArgmaxPool):
+    data_format: str = "NCHW"
+
+
+class MaxPool3DWithArgmaxV2(ArgmaxPool):
+    spatial_rank = 3
+
+    dilation: Ints = (1, 1, 1)
+    data_format: str = "NCDHW"

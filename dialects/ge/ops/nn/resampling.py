@@ -1,0 +1,166 @@
+"""Ops that give an image another size, or read it at other places."""
+
+import math
+import struct
+from typing import Any
+
+from xdsl_ge.dialects.ge.declarations import (
+    Floats,
+    IndexInput,
+    Input,
+    OtherInput,
+    Output,
+)
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.nn.layer import Layer
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    Element,
+    TensorInfo,
+    product,
+    require,
+    same_size,
+)
+
+
+def scaled_size(size: int, scale: Element) -> int:
+    """The product is rounded to float32 first, as in onnxruntime: 10 * 0.7 is 7."""
+    if scale is None or size == DYNAMIC:
+        return DYNAMIC
+    require(0 < scale < 2**31, f"a scale cannot be {scale}")
+    return math.floor(struct.unpack("f", struct.pack("f", size * scale))[0])
+
+
+class Resize(Compute):
+    """ONNX's Resize of opset 13, to `sizes` or by `scales`, with one for each axis."""
+
+    x: Input
+    roi: OtherInput | None
+    scales: OtherInput | None
+    sizes: IndexInput | None
+    y: Output
+    coordinate_transformation_mode: str = "half_pixel"
+    cubic_coeff_a: float = -0.75
+    exclude_outside: int = 0
+    extrapolation_value: float = 0.0
+    mode: str = "nearest"
+    nearest_mode: str = "round_prefer_floor"
+
+    def infer_shape(
+        self,
+        x: TensorInfo,
+        roi: TensorInfo | None = None,
+        scales: TensorInfo | None = None,
+        sizes: TensorInfo | None = None,
+    ) -> Dims:
+        if sizes is not None and sizes.size:
+            if x.shape is not None:
+                same_size(sizes.size, x.rank, "the number of sizes and x's rank")
+            return sizes.as_shape()
+        require(scales is not None and scales.size, "it needs scales or sizes")
+        assert scales is not None
+        same_size(scales.size, x.rank, "the number of scales and x's rank")
+        return tuple(map(scaled_size, x.dims, scales.elements or [None] * x.rank))
+
+
+class ImageResize(Layer, abstract=True):
+    """TensorFlow's resize of the height and width to `size`."""
+
+    x: Input
+    size: IndexInput
+    y: Output
+    align_corners: bool = False
+    half_pixel_centers: bool = False
+    scales: Floats = (0.0, 0.0)
+
+    @property
+    def stated_format(self) -> str:
+        return "NHWC"
+
+    def infer_shape(self, x: TensorInfo, size: TensorInfo) -> Dims:
+        same_size(size.size, 2, "the length of size and the number of spatial axes")
+        batch, channels, _ = self.image_axes.split(x.shape)
+        return self.image_axes.join(batch, channels, size.as_shape())
+
+
+class ResizeNearestNeighborV2(ImageResize): ...
+
+
+class ResizeBilinearV2(ImageResize):
+    dtype: DataType = DataType.FLOAT
+
+    def infer_dtype(self, *inputs: Any) -> DataType:
+        return self.dtype
+
+
+class BlockMove(Layer, abstract=True):
+    moves_elements = True
+
+    x: Input
+    y: Output
+    block_size: int
+    data_format: str = "NHWC"
+
+
+def _divided(size: int, parts: int) -> int:
+    require(parts > 0, "block_size must be positive")
+    if size == DYNAMIC:
+        return DYNAMIC
+    require(size % parts == 0, f"a dimension of {size} is no multiple of {parts}")
+    return size // parts
+
+
+class DepthToSpace(BlockMove):
+    """
+    Spreads channels over square blocks of pixels. In mode DCR the place in the block is
+    the slower part of the channel's index, and in CRD the faster.
+    """
+
+    mode: str = "DCR"
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        batch, channels, sizes = self.image_axes.split(x.shape)
+        block = self.block_size
+        require(self.mode in ("DCR", "CRD"), "mode must be DCR or CRD")
+        channels = _divided(_divided(channels, block), block)
+        sizes = [product((size, block)) for size in sizes]
+        return self.image_axes.join(batch, channels, sizes)
+
+
+class SpaceToDepth(BlockMove):
+    """The inverse of DepthToSpace in mode DCR."""
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        batch, channels, sizes = self.image_axes.split(x.shape)
+        block = self.block_size
+        sizes = [_divided(size, block) for size in sizes]
+        return self.image_axes.join(batch, product((channels, block, block)), sizes)
+
+
+class GridSampler(Layer, abstract=True):
+    """Reads `x` at the points of `grid`, whose coordinates run from -1 to 1."""
+
+    x: Input
+    grid: OtherInput
+    y: Output
+    interpolation_mode: str = "bilinear"
+    padding_mode: str = "zeros"
+    align_corners: bool = False
+
+    def infer_shape(self, x: TensorInfo, grid: TensorInfo) -> Dims:
+        batch, channels, sizes = self.image_axes.split(x.shape)
+        same_size(grid.rank, len(sizes) + 2, "the ranks of grid and x")
+        same_size(grid.dims[-1], len(sizes), "a point's length and the spatial rank")
+        batch = same_size(batch, grid.dims[0], "the batch sizes of x and grid")
+        return self.image_axes.join(batch, channels, grid.dims[1:-1])
+
+
+class GridSampler2D(GridSampler): ...
+
+
+class GridSampler3D(GridSampler):
+    spatial_rank = 3
+
+    data_format: str = "NCDHW"
