@@ -2,35 +2,24 @@
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.effects import PASSING, effects_of, role_of
-from xdsl_ge.analysis.subgraphs import parent_input
+from xdsl_ge.analysis.aliases import AliasGraph, AliasKind, reachable, written_values
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.traits import writes_in_place
 
 
 def overwritten_values(root: ge.Graph) -> dict[SSAValue, ge.Node]:
     """
     The values whose buffer an assignment or an in-place op writes, there or further on,
-    each with such a writer. Merges and loops do not count: they will be given copies.
+    each with such a writer. Merges and results do not count: they will be given copies.
     """
-    pending = [
-        (node.input(port), node)
-        for node in root.all_nodes()
-        if writes_in_place(node) or node.acts_as(ge.Assignment)
-        for port in effects_of(node).declared_ports
-    ]
-    found: dict[SSAValue, ge.Node] = {}
-    while pending:
-        value, writer = pending.pop()
-        if value is None or value in found:
-            continue
-        found[value] = writer
-        source = ge.producer(value)
-        if role_of(source) in PASSING:
-            pending.append((source.input(0), writer))
-        elif isinstance(source, ge.Data) and (outer := parent_input(source)):
-            pending.append((outer.node.input(outer.port), writer))
-    return found
+    writers = {
+        value: node for node in root.all_nodes() for value in written_values(node)
+    }
+    found = reachable(
+        writers,
+        AliasGraph().into,
+        lambda alias: alias.kind not in (AliasKind.MERGE, AliasKind.RESULT),
+    )
+    return {value: writers[start] for value, start in found.items()}
 
 
 def fixed_arguments(graph: ge.Graph) -> dict[SSAValue, ge.InputPort]:
@@ -42,7 +31,7 @@ def fixed_arguments(graph: ge.Graph) -> dict[SSAValue, ge.InputPort]:
     arguments: dict[SSAValue, ge.InputPort] = {
         node.results[0]: outer
         for node in graph.nodes
-        if isinstance(node, ge.Data) and (outer := parent_input(node))
+        if isinstance(node, ge.Data) and (outer := node.parent_input)
     }
     if not holder.acts_as(ge.While):
         return arguments

@@ -1,5 +1,6 @@
 """
-Whether a value's buffer matters to anyone, for rewrites that make two values one.
+Whether a value's buffer matters to anyone, for rewrites that make two values one or
+put a copy between them.
 
 This is a quick and cautious look at the edges alone. `analysis.memory` has the exact
 answer, which also needs the order of the whole graph.
@@ -7,13 +8,21 @@ answer, which also needs the order of the whole graph.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Flag, auto
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.effects import PASSING, effects_of, is_continuous, role_of
-from xdsl_ge.analysis.subgraphs import parent_input
+from xdsl_ge.analysis.aliases import (
+    Alias,
+    AliasGraph,
+    AliasKind,
+    Neighbours,
+    reachable,
+    written_values,
+)
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.effects import effects_of, is_continuous
 from xdsl_ge.dialects.ge.traits import writes_in_place
 
 
@@ -31,121 +40,177 @@ class Usage(Flag):
 
 
 def passes_buffer_on(node: ge.Node) -> bool:
-    return role_of(node) in PASSING
-
-
-def _use_by(node: ge.Node) -> Usage:
-    """What a node does with an input that it does not write."""
-    if node.acts_as(ge.While, ge.Merge, ge.StreamMerge):
-        return Usage.REUSED
-    if node.acts_as(ge.StreamSwitch, ge.StreamSwitchN) or is_continuous(node, "input"):
-        return Usage.PLACED
-    if isinstance(node, ge.NetOutput):
-        return Usage.MODEL_OUTPUT if node.graph.holder is None else Usage.PLACED
-    return Usage.NONE
+    return bool(effects_of(node).forwards)
 
 
 def is_ordinary(value: SSAValue) -> bool:
     """Whether the producer writes the value once, wherever it is told to."""
     node = ge.producer(value)
     return (
-        isinstance(node, ge.Compute | ge.Copy | ge.Op)
+        node.acts_as(ge.Compute, ge.Copy, ge.Op, ge.FrameworkOp)
         and not passes_buffer_on(node)
         and not node.regions
         and not writes_in_place(node)
         and not node.is_marked("is_atomic_node")
         and not is_continuous(node, "output")
+        and not effects_of(node).slices
     )
 
 
+def _use_by(node: ge.Node) -> Usage:
+    """What a node does with an input that it does not write."""
+    if node.acts_as(ge.While, ge.AnyMerge):
+        return Usage.REUSED
+    if node.acts_as(ge.StreamSwitch, ge.StreamSwitchN) or is_continuous(node, "input"):
+        return Usage.PLACED
+    if isinstance(node, ge.NetOutput):
+        return Usage.MODEL_OUTPUT if node.graph.holder is None else Usage.PLACED
+    return Usage.PLACED if effects_of(node).slices else Usage.NONE
+
+
+def _is_handed_on(alias: Alias) -> bool:
+    """Whether the target is the source under another name, and never anything else."""
+    if alias.kind is AliasKind.ARGUMENT:
+        return not alias.node.acts_as(ge.While)
+    return alias.kind is AliasKind.FORWARDED
+
+
+def _is_read_on(alias: Alias) -> bool:
+    """Whether the target's consumers find the source, if only in a first iteration."""
+    return alias.kind in (AliasKind.FORWARDED, AliasKind.ARGUMENT, AliasKind.SLICE)
+
+
 class Sharing:
-    """Remembers its answers, so make one for each run of a pass."""
+    """
+    Remembers its answers, so make one for each run of a pass. The first question about
+    variables or writes takes one look at the whole model. The others are local.
+    """
 
     def __init__(self) -> None:
+        self._aliases = AliasGraph()
         self._origins: dict[SSAValue, SSAValue] = {}
         self._usage: dict[SSAValue, Usage] = {}
         self._consumers: dict[ge.Node, tuple[frozenset[int], Usage]] = {}
-        self._arguments: dict[ge.Node, dict[int | None, list[SSAValue]]] = {}
+        self._surveyed: set[ge.Graph] = set()
+        self._variables: set[SSAValue] = set()
+        """The values that a variable flows into."""
+        self._written: set[SSAValue] = set()
+        """The values that flow into a declared write."""
+        self._changing: set[SSAValue] = set()
+        """The values that one of either kind flows into."""
 
     def origin(self, value: SSAValue) -> SSAValue:
         """The value that first had the buffer."""
         path: dict[SSAValue, None] = {}
         while value not in path:
             path[value] = None
-            value = self._origins.get(value) or _handed_on_from(value) or value
+            sources = (a.source for a in self._aliases.into(value) if _is_handed_on(a))
+            value = self._origins.get(value) or next(sources, value)
         self._origins.update(dict.fromkeys(path, value))
         return value
 
     def usage(self, value: SSAValue) -> Usage:
         """What is done with the value, here and wherever it is handed on to."""
         if (found := self._usage.get(value)) is None:
-            found, stack, seen = Usage.NONE, [value], {value}
-            while stack:
-                for edge in ge.consumers(stack.pop()):
+            found = Usage.NONE
+            for other in reachable([value], self._aliases.out_of, _is_read_on):
+                for edge in ge.consumers(other):
                     found |= self._use_at(edge)
-                    further = [v for v in self._handed_on_to(edge) if v not in seen]
-                    seen.update(further)
-                    stack += further
+            if found & (Usage.REUSED | Usage.PLACED) and self.may_be_written(value):
+                found |= Usage.WRITTEN
             self._usage[value] = found
         return found
 
+    def may_be_variable(self, value: SSAValue) -> bool:
+        """
+        Whether it may be a variable or a RefData, through any views, switches, merges,
+        loops, calls and in-place ops.
+        """
+        return self._is_among(value, self._variables)
+
+    def may_be_written(self, value: SSAValue) -> bool:
+        """Whether the same ways may lead from it to an assignment or in-place op."""
+        self._survey(value)
+        return value in self._written
+
+    def leads_to_write(self, edge: ge.InputPort) -> bool:
+        """`may_be_written`, by way of this one input."""
+        return self._use_at(edge) is Usage.WRITTEN or any(
+            self.may_be_written(alias.target) for alias in self._aliases.through(edge)
+        )
+
+    def carries_write(self, edge: ge.InputPort) -> bool:
+        """Whether a copy on this edge could keep a write from reaching its variable."""
+        if (value := edge.node.input(edge.port)) is None:
+            return False
+        return self.may_be_variable(value) and self.leads_to_write(edge)
+
     def may_be_assigned(self, value: SSAValue) -> bool:
         """Whether it may be a variable or be written in place, so that time matters."""
-        origin = self.origin(value)
-        node = ge.producer(origin)
-        if node.acts_as(ge.Variable, ge.Assignment, ge.RefMerge, ge.While):
-            return True
-        if writes_in_place(node) or Usage.WRITTEN in self.usage(origin):
-            return True
-        outer = parent_input(node) if isinstance(node, ge.Data) else None
-        passed = outer and outer.node.input(outer.port)
-        return passed is not None and self.may_be_assigned(passed)
+        return self._is_among(value, self._changing)
 
     def may_be_overwritten(self, value: SSAValue) -> bool:
         """Whether anything else may come to lie in the value's buffer."""
         origin = self.origin(value)
         node = ge.producer(origin)
         is_loop_argument = isinstance(node, ge.Data) and node.graph.holder is not None
-        if is_loop_argument or node.regions or node.acts_as(ge.Merge, ge.StreamMerge):
+        if is_loop_argument or node.regions or node.acts_as(ge.AnyMerge):
             return True
         # A branch that returns its argument lets the other branches write there.
         is_shared = bool(self.usage(origin) & (Usage.REUSED | Usage.PLACED))
-        return is_shared or self.may_be_assigned(origin)
+        return is_shared or self.may_be_assigned(value) or bool(effects_of(node).slices)
 
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         """Call it before the consumers of `old` move to `new`."""
         origin = self.origin(new)
         self._usage[origin] = self.usage(origin) | self.usage(old)
+        if self._surveyed:
+            variables = [old] if self.may_be_variable(new) else []
+            self._spread(variables, [new] if self.may_be_written(old) else [])
+            if self.may_be_assigned(new):
+                _extend(self._changing, [old], self._aliases.out_of)
         self._origins[old] = origin
+
+    def _is_among(self, value: SSAValue, values: set[SSAValue]) -> bool:
+        self._survey(value)
+        # A view that was made after the survey is known by its origin.
+        return bool(values) and (value in values or self.origin(value) in values)
+
+    def _survey(self, value: SSAValue) -> None:
+        if (graph := ge.producer(value).graph) in self._surveyed:
+            return
+        while graph.holder is not None:
+            graph = graph.holder.graph
+        self._surveyed.update(graph.all_graphs())
+        variables: list[SSAValue] = []
+        written: list[SSAValue] = []
+        for node in graph.all_nodes():
+            if isinstance(node, ge.Variable | ge.RefData):
+                variables.append(node.results[0])
+            elif (effects := effects_of(node)).has_declared_write:
+                variables += (node.results[output] for output in effects.variables)
+                written += written_values(node, effects)
+        self._spread(variables, written)
+
+    def _spread(self, variables: list[SSAValue], written: list[SSAValue]) -> None:
+        changed = _extend(self._variables, variables, self._aliases.out_of)
+        changed += _extend(self._written, written, self._aliases.into)
+        _extend(self._changing, changed, self._aliases.out_of)
 
     def _use_at(self, edge: ge.InputPort) -> Usage:
         node = edge.node
         if (known := self._consumers.get(node)) is None:
-            may_write = writes_in_place(node) or node.acts_as(ge.Assignment)
-            written = frozenset(effects_of(node).declared_ports if may_write else ())
+            written = frozenset(effects_of(node).declared_ports)
             known = self._consumers[node] = written, _use_by(node)
         written, otherwise = known
         return Usage.WRITTEN if edge.port in written else otherwise
 
-    def _handed_on_to(self, edge: ge.InputPort) -> list[SSAValue]:
-        node = edge.node
-        if passes_buffer_on(node):
-            return list(node.outputs) if edge.port == 0 else []
-        if not node.regions:
-            return []
-        if (arguments := self._arguments.get(node)) is None:
-            arguments = self._arguments[node] = {}
-            for data in (n for graph in node.subgraphs for n in graph.nodes):
-                if isinstance(data, ge.Data):
-                    arguments.setdefault(data.parent_index, []).append(data.results[0])
-        return arguments.get(edge.port, [])
 
-
-def _handed_on_from(value: SSAValue) -> SSAValue | None:
-    node = ge.producer(value)
-    if passes_buffer_on(node):
-        return node.input(0)
-    outer = parent_input(node) if isinstance(node, ge.Data) else None
-    if outer is None or isinstance(outer.node, ge.While):
-        return None
-    return outer.node.input(outer.port)
+def _extend(
+    known: set[SSAValue], starts: Iterable[SSAValue], neighbours: Neighbours
+) -> list[SSAValue]:
+    """Adds what the starts lead to, without going over old ground, and gives that."""
+    found = reachable(starts, lambda value: () if value in known else neighbours(value))
+    new = [value for value in found if value not in known]
+    known.update(new)
+    return new

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from xdsl.ir import Operation
 from xdsl.traits import EffectInstance, HasCanonicalizationPatternsTrait, MemoryEffect
 
-from xdsl_ge.dialects.ge.attributes import TRUE
+from xdsl_ge.dialects.ge.effects import effects_of
 from xdsl_ge.dialects.ge.graph import Graph
 from xdsl_ge.dialects.ge.node import Node, is_control
 
@@ -17,17 +17,15 @@ if TYPE_CHECKING:
 
 
 def writes_in_place(node: Node) -> bool:
-    """Whether the node is marked as writing into the buffer of an input."""
-    if node.is_marked("_input_mutable") or node.is_marked("reference"):
-        return True
-    outputs = node.ports("outputs").values()
-    return any(port.details.data.get("reuse_input") == TRUE for port in outputs)
+    """Whether the node writes into the buffer of an input, or into a variable."""
+    return node.is_marked("reference") or effects_of(node).has_declared_write
 
 
 def must_stay(node: Node) -> str | None:
     """Why a node of a pure type cannot go even when nothing reads it, if so."""
     if writes_in_place(node):
-        return "it writes into an input"
+        is_variable = bool(effects_of(node).variables)
+        return "it writes a variable" if is_variable else "it writes into an input"
     if node.is_marked("_cannot_be_deleted"):
         return "it is marked _cannot_be_deleted"
     graph = node.parent_op()

@@ -5,15 +5,17 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.attributes import Weights, to_python
-from xdsl_ge.dialects.ge.declarations import OtherInput, Output
-from xdsl_ge.dialects.ge.node import Node
+from xdsl_ge.dialects.ge.declarations import Ints, OtherInput, Output
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.effects import Effects, OwnEffects
+from xdsl_ge.dialects.ge.node import InputPort, Node
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.dialects.ge.traits import PureWhenFree
 
 PARENT_INDEX = "_parent_node_index"
 
 
-class Data(Node):
+class Data(Node, OwnEffects):
     """An input of the model or, in a subgraph, of the parent node."""
 
     must_fit = True
@@ -26,8 +28,16 @@ class Data(Node):
         index = self.get(PARENT_INDEX)
         return index if type(index) is int else None
 
+    @property
+    def parent_input(self) -> InputPort | None:
+        """The input of the parent node that it reads, or None for the model's input."""
+        holder, index = self.graph.holder, self.parent_index
+        if holder is None or index is None or not holder.has_input(index):
+            return None
+        return InputPort(holder, index)
+
     def verify_node(self) -> None:
-        if (holder := self.graph.holder) is None:
+        if (holder := self.graph.holder) is None or not self.must_fit:
             return
         if (index := self.parent_index) is None:
             raise VerifyException(
@@ -41,13 +51,29 @@ class Data(Node):
             )
 
 
-class NetOutput(Node):
+class RefData(Data):
+    """An input that the model may write, such as a cache that the caller keeps."""
+
+    must_fit = False
+
+
+class AippData(Data):
+    """The input that holds the settings of the device's image preprocessing."""
+
+    must_fit = False
+
+
+class NetOutput(Node, OwnEffects):
     """The outputs of the model or, in a subgraph, of the parent node."""
 
     must_fit = True
 
     x: list[OtherInput]
     y: list[Output]
+
+    def memory_effects(self) -> Effects:
+        # A subgraph's results are not read: their producers write the parent's outputs.
+        return Effects(range(len(self.inputs)) if self.graph.holder is None else ())
 
     def parent_index(self, port: int) -> int | None:
         """The parent's output that an input stands for, if any."""
@@ -70,13 +96,19 @@ class NetOutput(Node):
                 )
 
 
-class Const(Node):
-    """A tensor whose weights are in the attribute `value`."""
+class AnyConst(Node, OwnEffects, abstract=True):
+    """A tensor in read-only memory, wherever its weights are kept."""
 
-    must_fit = True
     traits = traits_def(PureWhenFree())
 
     y: Output
+
+
+class Const(AnyConst):
+    """A tensor whose weights are in the attribute `value`."""
+
+    must_fit = True
+
     value: Weights | None = None
 
     @property
@@ -99,4 +131,28 @@ class Const(Node):
             )
 
 
-class Constant(Const): ...
+class Constant(Const):
+    """A Const that GE stores with the variables, and not with the model's weights."""
+
+
+class FileConstant(AnyConst):
+    """A constant that the device loads from a file of its own."""
+
+    file_path: str = ""
+    file_id: str = ""
+    shape: Ints
+    dtype: DataType
+
+
+class ConstPlaceHolder(AnyConst):
+    """A constant that the caller has already put at the address `addr`."""
+
+    origin_shape: Ints
+    origin_format: int
+    storage_shape: Ints
+    storage_format: int
+    expand_dim_rules: str
+    dtype: DataType
+    addr: int
+    size: int
+    placement: int = 1

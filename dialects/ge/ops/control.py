@@ -3,6 +3,7 @@
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, OtherInput, Output
+from xdsl_ge.dialects.ge.effects import Effects, ForwardsInput, OwnEffects
 from xdsl_ge.dialects.ge.graph import Graph
 from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.ops.boundary import NetOutput
@@ -14,19 +15,22 @@ class Control(Node, abstract=True):
     must_fit = True
 
 
-class NoOp(Control): ...
+class NoOp(Control):
+    """Does nothing. It gathers control edges."""
 
 
-class Send(Control): ...
+class Send(Control):
+    """Signals an event to another stream."""
 
 
-class Recv(Control): ...
+class Recv(Control):
+    """Holds its stream until a Send has signalled."""
 
 
 # TensorFlow 1 control flow
 
 
-class Switch(Control):
+class Switch(Control, ForwardsInput):
     """Gives `data` on the output that `pred` picks. The other output is dead."""
 
     data: Input
@@ -35,28 +39,37 @@ class Switch(Control):
     output_true: Output
 
 
-class RefSwitch(Switch): ...
+class RefSwitch(Switch):
+    """A Switch for a variable."""
 
 
 class SwitchN(Control):
+    """Copies `data` to the output numbered `pred_value`. The others are dead."""
+
     data: Input
     pred_value: OtherInput
     output: Output
     others: list[Output]
 
 
-class AnyMerge(Control, abstract=True):
+class AnyMerge(Control, OwnEffects, abstract=True):
     """Gives its first live input, and that input's number."""
 
     x: list[Input]
     y: Output
     value_index: Output | None
 
+    def memory_effects(self) -> Effects:
+        # Its inputs are its first output's buffer, so it only writes the number.
+        return Effects(fresh=range(1, self.output_count))
 
-class Merge(AnyMerge): ...
+
+class Merge(AnyMerge):
+    """Joins the sides of a Switch, or starts each iteration of a loop."""
 
 
-class RefMerge(Merge): ...
+class RefMerge(Merge):
+    """A Merge that gives a variable itself, where Merge would read it."""
 
 
 class LoopEdge(Control, abstract=True):
@@ -66,33 +79,42 @@ class LoopEdge(Control, abstract=True):
     y: Output
 
 
-class Enter(LoopEdge):
+class Enter(LoopEdge, ForwardsInput):
+    """Brings a value into a loop: for every iteration if `is_constant`."""
+
     frame_name: str
     is_constant: bool
 
 
-class RefEnter(Enter): ...
+class RefEnter(Enter):
+    """An Enter for a variable."""
 
 
-class Exit(LoopEdge): ...
+class Exit(LoopEdge, ForwardsInput):
+    """Takes a value out of a loop that has ended."""
 
 
-class RefExit(Exit): ...
+class RefExit(Exit):
+    """An Exit for a variable."""
 
 
-class NextIteration(LoopEdge): ...
+class NextIteration(LoopEdge, ForwardsInput):
+    """Takes a value back to the loop's merge, for the next iteration."""
 
 
-class RefNextIteration(NextIteration): ...
+class RefNextIteration(NextIteration):
+    """A NextIteration for a variable."""
 
 
-class LoopCond(LoopEdge): ...
+class LoopCond(LoopEdge):
+    """Marks the predicate that keeps a loop going."""
 
 
 # Control flow after GE has lowered it to streams
 
 
-class StreamMerge(AnyMerge): ...
+class StreamMerge(AnyMerge):
+    """A merge of streams, whose addresses are fixed when the model is loaded."""
 
 
 class StreamControl(Control, abstract=True):
@@ -102,19 +124,22 @@ class StreamControl(Control, abstract=True):
     y: list[Output]
 
 
-class StreamSwitch(StreamControl): ...
+class StreamSwitch(StreamControl):
+    """Starts a stream if a comparison of its two inputs holds."""
 
 
-class StreamSwitchN(StreamControl): ...
+class StreamSwitchN(StreamControl):
+    """Starts the stream whose listed value equals its input."""
 
 
-class StreamActive(StreamControl): ...
+class StreamActive(StreamControl):
+    """Starts the streams that it lists."""
 
 
 # Control flow with subgraphs
 
 
-class Call(Control, abstract=True):
+class Call(Control, OwnEffects, abstract=True):
     """A node that runs subgraphs."""
 
     has_subgraphs = True
@@ -124,13 +149,16 @@ class Call(Control, abstract=True):
 
 
 class PartitionedCall(Call):
+    """Runs its one subgraph."""
+
     args: list[OtherInput]
     config: str = ""
     config_proto: str = ""
     executor_type: str = ""
 
 
-class StatefulPartitionedCall(PartitionedCall): ...
+class StatefulPartitionedCall(PartitionedCall):
+    """A PartitionedCall whose subgraph may have side effects."""
 
 
 class If(Call):
@@ -139,15 +167,20 @@ class If(Call):
     cond: OtherInput
     input_: list[OtherInput]
 
+    def memory_effects(self) -> Effects:
+        return Effects(reads=(0,))
+
     def verify_node(self) -> None:
         if len(self.subgraphs) > 2:
             raise VerifyException(f"an If has 2 branches, not {len(self.subgraphs)}")
 
 
-class StatelessIf(If): ...
+class StatelessIf(If):
+    """An If whose branches have no side effects."""
 
 
-class LoweredIf(If, op_type="_If"): ...
+class LoweredIf(If, op_type="_If"):
+    """An If as TensorFlow's own passes leave it."""
 
 
 class Case(Call):
@@ -156,8 +189,12 @@ class Case(Call):
     branch_index: IndexInput
     input_: list[OtherInput]
 
+    def memory_effects(self) -> Effects:
+        return Effects(reads=(0,))
 
-class StatelessCase(Case): ...
+
+class StatelessCase(Case):
+    """A Case whose branches have no side effects."""
 
 
 class While(Call):
@@ -182,7 +219,9 @@ class While(Call):
             )
 
 
-class StatelessWhile(While): ...
+class StatelessWhile(While):
+    """A While whose subgraphs have no side effects."""
 
 
-class LoweredWhile(While, op_type="_While"): ...
+class LoweredWhile(While, op_type="_While"):
+    """A While as TensorFlow's own passes leave it."""

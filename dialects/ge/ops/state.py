@@ -6,11 +6,13 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.declarations import Input, OtherInput, Output
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.effects import Effects, OwnEffects, variable_outputs
 from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo
 
 
-class Variable(Node):
+class Variable(Node, OwnEffects):
     """A tensor that keeps its place and its contents from run to run."""
 
     must_fit = True
@@ -19,32 +21,71 @@ class Variable(Node):
     y: Output
 
 
-class VariableV2(Variable): ...
+class VariableV2(Variable):
+    """TensorFlow's later name for a Variable."""
 
 
-class VarHandleOp(Variable): ...
+class VarHandleOp(Variable):
+    """A handle to a variable, for AssignVariableOp and its like."""
 
 
-class Assignment(Node, abstract=True):
-    """Writes `ref`, and gives it."""
+class Assignment(Node, OwnEffects, abstract=True):
+    """Writes its first input, which is usually a variable, and gives it."""
 
     ref: Input
     value: Input
     ref_: Output | None
     use_locking: bool = False
 
+    def memory_effects(self) -> Effects:
+        if not self.output_count:
+            return Effects((0, 1), clobbers=(0,))
+        return Effects((0, 1), in_place=[(0, 0)], variables=variable_outputs(self))
+
     def infer_shape(self, ref: TensorInfo, value: TensorInfo) -> Dims:
         return ref.dims
 
 
 class Assign(Assignment):
+    """Replaces the contents of `ref` by `value`."""
+
     validate_shape: bool = True
 
 
-class AssignAdd(Assignment): ...
+class AssignAdd(Assignment):
+    """Adds `value` to `ref`."""
 
 
-class AssignSub(Assignment): ...
+class AssignSub(Assignment):
+    """Subtracts `value` from `var`."""
+
+    var: Input
+    value: Input
+    var_: Output | None
+
+
+class AssignVariableOp(Assign):
+    """An Assign to the variable behind a handle."""
+
+    resource: OtherInput
+    value: Input
+    dtype: DataType
+
+
+class AssignAddVariableOp(AssignAdd):
+    """An AssignAdd to the variable behind a handle."""
+
+    resource: OtherInput
+    value: Input
+    dtype: DataType
+
+
+class AssignSubVariableOp(AssignSub):
+    """An AssignSub to the variable behind a handle."""
+
+    resource: OtherInput
+    value: Input
+    dtype: DataType
 
 
 class Copy(Node, abstract=True):
@@ -67,14 +108,31 @@ class Copy(Node, abstract=True):
             )
 
 
-class Identity(Copy): ...
+class Identity(Copy):
+    """A copy. GE deletes it unless it has `no_need_constant_folding`."""
 
 
-class MemcpyAsync(Copy): ...
+class MemcpyAsync(Copy):
+    """A copy between addresses that are fixed when the model is loaded."""
 
 
 class MemcpyAddrAsync(Copy):
     """A copy that looks its addresses up on each run."""
+
+    x: OtherInput
+    y: Output
+
+
+class IdentityN(Identity):
+    """TensorFlow's Identity of several values."""
+
+    must_fit = False
+
+
+class TensorMove(Copy):
+    """A copy that runs as a kernel. TorchAir puts one before an in-place op."""
+
+    must_fit = False
 
     x: OtherInput
     y: Output

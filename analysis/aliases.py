@@ -1,0 +1,198 @@
+"""Where a value goes on in the same buffer, and the one walk that follows it there."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.effects import (
+    VARIABLE_NAME,
+    Effects,
+    effects_of,
+    variable_outputs,
+)
+
+
+class AliasKind(Enum):
+    """Why two values are one buffer."""
+
+    ARGUMENT = auto()
+    RESULT = auto()
+    LOOP = auto()
+    MERGE = auto()
+    FORWARDED = auto()
+    IN_PLACE = auto()
+    SLICE = auto()
+    SAME_VARIABLE = auto()
+
+
+class Alias(NamedTuple):
+    """`source` flows into `target` in one buffer, through input `port` of `node`."""
+
+    kind: AliasKind
+    source: SSAValue
+    target: SSAValue
+    node: ge.Node
+    port: int
+
+    @property
+    def edge(self) -> ge.InputPort:
+        return ge.InputPort(self.node, self.port)
+
+    @property
+    def is_loop_state(self) -> bool:
+        """Whether it leads from a While's output, which stands for every iteration."""
+        return self.kind is AliasKind.ARGUMENT and ge.producer(self.source) is self.node
+
+    @property
+    def keeps_reference(self) -> bool:
+        """Whether a variable stays one across it. Otherwise it is read there."""
+        match self.kind:
+            case AliasKind.MERGE:
+                return self.node.acts_as(ge.RefMerge)
+            case AliasKind.RESULT:
+                return ge.producer(self.target).acts_as(ge.While)
+            case AliasKind.FORWARDED:
+                return not self.node.acts_as(ge.View)
+            case _:
+                return self.kind is not AliasKind.SLICE
+
+
+def aliases_of(node: ge.Node, effects: Effects) -> Iterator[Alias]:
+    """The aliases that a node makes. Data and NetOutput make those of their graph."""
+    for kind, pairs in (
+        (AliasKind.FORWARDED, effects.forwards),
+        (AliasKind.IN_PLACE, effects.in_place),
+        (AliasKind.SLICE, effects.slices),
+    ):
+        for port, output in pairs:
+            if (value := node.input(port)) is not None:
+                yield Alias(kind, value, node.results[output], node, port)
+    if node.acts_as(ge.AnyMerge):
+        for port, value in node.connected_inputs():
+            yield Alias(AliasKind.MERGE, value, node.results[0], node, port)
+    elif node.regions and node.acts_as(ge.While):
+        for port, output in enumerate(node.outputs):
+            if (value := node.input(port)) is not None:
+                yield Alias(AliasKind.LOOP, value, output, node, port)
+    elif isinstance(node, ge.Data) and (edge := node.parent_input) is not None:
+        holder, port = edge
+        is_carried = holder.acts_as(ge.While) and port < holder.output_count
+        if value := holder.results[port] if is_carried else holder.input(port):
+            yield Alias(AliasKind.ARGUMENT, value, node.results[0], holder, port)
+    elif isinstance(node, ge.NetOutput) and (holder := node.graph.holder) is not None:
+        for port, value in node.connected_inputs():
+            if (index := node.parent_index(port)) is not None:
+                yield Alias(AliasKind.RESULT, value, holder.results[index], node, port)
+
+
+def variable_name(node: ge.Node) -> str:
+    """Variable nodes of one name are one variable, in whatever graph they stand."""
+    if isinstance(source := node.get(VARIABLE_NAME), str) and source:
+        return source
+    return next(iter(variable_outputs(node).values()), node.node_name)
+
+
+def written_values(node: ge.Node, effects: Effects | None = None) -> list[SSAValue]:
+    """The inputs that a node overwrites by declaration."""
+    ports = (effects or effects_of(node)).declared_ports
+    return [value for port in ports if (value := node.input(port)) is not None]
+
+
+Neighbours: TypeAlias = Callable[[SSAValue], Iterable[Alias]]
+"""The aliases that lead out of a value, or those that lead into it."""
+
+
+def reachable(
+    starts: Iterable[SSAValue],
+    neighbours: Neighbours,
+    follows: Callable[[Alias], bool] = lambda _: True,
+) -> dict[SSAValue, SSAValue]:
+    """The starts and all values that aliases lead to, each with the nearest start."""
+    found = {value: value for value in starts}
+    queue = list(found)
+    for value in queue:
+        for alias in neighbours(value):
+            other = alias.target if alias.source is value else alias.source
+            if other not in found and follows(alias):
+                found[other] = found[value]
+                queue.append(other)
+    return found
+
+
+def by_source(aliases: Iterable[Alias]) -> Neighbours:
+    """To walk downstream along a list of aliases."""
+    found: dict[SSAValue, list[Alias]] = defaultdict(list)
+    for alias in aliases:
+        found[alias.source].append(alias)
+    return found.__getitem__
+
+
+def by_target(aliases: Iterable[Alias]) -> Neighbours:
+    """To walk upstream along a list of aliases."""
+    found: dict[SSAValue, list[Alias]] = defaultdict(list)
+    for alias in aliases:
+        found[alias.target].append(alias)
+    return found.__getitem__
+
+
+class _AtNode(NamedTuple):
+    by_port: dict[int, list[Alias]]
+    by_target: dict[SSAValue, list[Alias]]
+    loop_state: dict[SSAValue, list[Alias]]
+
+
+class AliasGraph:
+    """Finds the aliases next to a value. It stays right while edges are redirected."""
+
+    def __init__(self) -> None:
+        self._nodes: dict[ge.Node, _AtNode] = {}
+
+    def through(self, edge: ge.InputPort) -> list[Alias]:
+        """The aliases that an input leads on to."""
+        return _current(self._at(edge.node).by_port.get(edge.port, ()))
+
+    def out_of(self, value: SSAValue) -> list[Alias]:
+        found = [alias for edge in ge.consumers(value) for alias in self.through(edge)]
+        if (node := ge.producer(value)).regions:
+            found += _current(self._at(node).loop_state.get(value, ()))
+        return found
+
+    def into(self, value: SSAValue) -> list[Alias]:
+        return _current(self._at(ge.producer(value)).by_target.get(value, ()))
+
+    def _at(self, node: ge.Node) -> _AtNode:
+        if (found := self._nodes.get(node)) is not None:
+            return found
+        found = self._nodes[node] = _AtNode({}, {}, {})
+        inner = (n for graph in node.subgraphs for n in graph.nodes)
+        for maker in (
+            node,
+            *(n for n in inner if isinstance(n, ge.Data | ge.NetOutput)),
+        ):
+            for alias in aliases_of(maker, effects_of(maker)):
+                found.by_target.setdefault(alias.target, []).append(alias)
+                if alias.is_loop_state:
+                    found.loop_state.setdefault(alias.source, []).append(alias)
+                elif alias.node is node:
+                    found.by_port.setdefault(alias.port, []).append(alias)
+        return found
+
+
+def _current(aliases: Iterable[Alias]) -> list[Alias]:
+    """The aliases with the sources that their edges have by now."""
+    return [
+        alias if source is alias.source else alias._replace(source=source)
+        for alias in aliases
+        if alias.target.owner.parent is not None
+        and (
+            source := alias.source
+            if alias.is_loop_state
+            else alias.node.input(alias.port)
+        )
+    ]
