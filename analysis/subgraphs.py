@@ -16,6 +16,27 @@ def parent_input(data: ge.Data) -> ge.InputPort | None:
     return ge.InputPort(holder, index)
 
 
+def parent_output(output: ge.NetOutput, port: int) -> SSAValue | None:
+    """The parent's output that a NetOutput's input gives, if it gives one."""
+    holder, index = output.graph.holder, output.parent_index(port)
+    return None if holder is None or index is None else holder.results[index]
+
+
+def arguments_of(graph: ge.Graph) -> list[ge.Data]:
+    return [node for node in graph.nodes if isinstance(node, ge.Data)]
+
+
+def results_of(graph: ge.Graph) -> dict[int, ge.InputPort]:
+    """For each output of the parent that a subgraph gives, the NetOutput's input."""
+    if not isinstance(output := graph.net_output, ge.NetOutput):
+        return {}
+    return {
+        index: ge.InputPort(output, port)
+        for port, _ in output.connected_inputs()
+        if (index := output.parent_index(port)) is not None
+    }
+
+
 def outermost_source(value: SSAValue) -> ge.Node:
     """A value's producer, looking out through the Data of subgraphs."""
     source = ge.producer(value)

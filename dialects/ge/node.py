@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue, SSAValues
@@ -24,7 +25,7 @@ from xdsl_ge.dialects.ge.base import GeOperation
 from xdsl_ge.dialects.ge.declarations import add_accessors
 from xdsl_ge.dialects.ge.definition import OpDefinition
 from xdsl_ge.dialects.ge.descriptor import Descriptor
-from xdsl_ge.dialects.ge.operands import WideOperation
+from xdsl_ge.dialects.ge.operands import WideOperation, retype
 from xdsl_ge.dialects.ge.ports import (
     CONTROL,
     PLAIN_PORT,
@@ -37,6 +38,8 @@ from xdsl_ge.dialects.ge.ports import (
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.graph import Graph
+
+_OpT = TypeVar("_OpT", bound="Node")
 
 _NO_PORTS: Mapping[int, Port] = {}
 
@@ -132,8 +135,7 @@ class Node(OpDefinition, WideOperation):
             attributes=to_attributes(attributes),
             regions=[Region(Block(subgraphs))] if subgraphs else [],
         )
-        if absent := tuple(i for i, value in enumerate(inputs) if value is None):
-            self.properties["absent"] = AbsentInputs(absent)
+        self._set_absent(inputs)
         self._update_ports(
             "outputs", {i: Port.for_descriptor(d, d.type) for i, d in enumerate(descs)}
         )
@@ -189,6 +191,12 @@ class Node(OpDefinition, WideOperation):
         """The node as an instance of its `definition`, to read and not to edit."""
         return self
 
+    def as_op(self, op: type[_OpT]) -> _OpT:
+        """`unwrapped`, typed as an op that the node `acts_as`: for its accessors."""
+        if not self.acts_as(op):
+            raise GeError(f"it is a {self.real_type}, and no {op.__name__}", self)
+        return cast(_OpT, self.unwrapped)
+
     @property
     def real_type(self) -> str:
         """The op's name for people, such as the type that a FrameworkOp wraps."""
@@ -226,6 +234,14 @@ class Node(OpDefinition, WideOperation):
 
     def set(self, key: str, value: Value) -> None:
         self.attributes[key] = to_attribute(value)
+
+    def unset(self, key: str) -> None:
+        """Removes an attribute, if the node has it."""
+        self.attributes.pop(key, None)
+
+    def attribute_values(self) -> dict[str, Value]:
+        """All the attributes that are set, as Python values."""
+        return {key: to_python(value) for key, value in self.attributes.items()}
 
     def is_marked(self, key: str) -> bool:
         """Whether the node has the attribute, and it is true."""
@@ -296,6 +312,30 @@ class Node(OpDefinition, WideOperation):
             self.operands[index] = value
         self.set_input_descs(kept)
 
+    def reconnect(
+        self, inputs: Sequence[SSAValue | None], descs: Sequence[Descriptor]
+    ) -> None:
+        """Replaces all data inputs and their descriptors. Control edges stay."""
+        controls = self.operand_values[len(self.data_operands) :]
+        self.operands = [*(value for value in inputs if value is not None), *controls]
+        self.properties.pop("inputs", None)
+        self._set_absent(inputs)
+        self.set_input_descs(dict(enumerate(descs)))
+
+    def _set_absent(self, inputs: Sequence[SSAValue | None]) -> None:
+        self.properties.pop("absent", None)
+        if absent := tuple(i for i, value in enumerate(inputs) if value is None):
+            self.properties["absent"] = AbsentInputs(absent)
+
+    def drop_output(self, port: int) -> None:
+        """Removes an output that nothing reads. The later ones move up."""
+        descs = [self.output_desc(i) for i in range(self.output_count) if i != port]
+        self.results = SSAValues(tuple(r for r in self.results if r.index != port))
+        for index, result in enumerate(self.results):
+            result.index = index
+        self.properties.pop("outputs", None)
+        self.set_output_descs(dict(enumerate(descs)))
+
     @property
     def outputs(self) -> Sequence[OpResult]:
         results = tuple(self.results)
@@ -319,9 +359,57 @@ class Node(OpDefinition, WideOperation):
         recorded = self.ports("inputs").get(port, PLAIN_PORT)
         return recorded.descriptor(None if value is None else value.type)
 
+    def reshapes_input(self, port: int) -> bool:
+        """Whether the node reads an input in another shape or type than it is given."""
+        value, read = self.input(port), self.input_desc(port)
+        if value is None or read.type is value.type:
+            return False
+        given = Descriptor.of(value.type)
+        is_open = read.element_count is None
+        return read.dtype is not given.dtype or not (
+            is_open or read.shape == given.shape
+        )
+
     def output_desc(self, port: int) -> Descriptor:
         recorded = self.ports("outputs").get(port, PLAIN_PORT)
         return Descriptor.of(self.results[port].type, recorded.details)
+
+    def set_input_desc(self, port: int, desc: Descriptor) -> None:
+        if not self.has_input(port):
+            raise GeError(f"it has no input {port}", self)
+        self.set_input_descs({port: desc})
+
+    def set_output_desc(
+        self, port: int, desc: Descriptor, *, keep_readers: bool = False
+    ) -> None:
+        """
+        Retypes an output in place. A consumer that read the old type now reads the new
+        one, unless `keep_readers` is set. One that read it `as` another keeps that.
+        """
+        self.set_output_descs({port: desc}, keep_readers=keep_readers)
+
+    def set_output_descs(
+        self, descs: Mapping[int, Descriptor], *, keep_readers: bool = False
+    ) -> None:
+        """`set_output_desc` for several ports at once."""
+        readers: dict[Node, dict[int, Descriptor]] = {}
+        for port, desc in descs.items():
+            if not 0 <= port < self.output_count:
+                raise GeError(f"it has no output {port}", self)
+            value, old = self.results[port], self.output_desc(port)
+            if desc.type is value.type and desc.layout is old.layout:
+                continue
+            for reader, at in consumers(value):
+                read = reader.input_desc(at)
+                follows = (read.type, read.layout) == (old.type, old.layout)
+                if follows and not keep_readers:
+                    read = replace(desc, details=_details_for(read, desc))
+                readers.setdefault(reader, {})[at] = read
+            retype(value, desc.type)
+        ports = {i: Port.for_descriptor(d, d.type) for i, d in descs.items()}
+        self._update_ports("outputs", ports)
+        for reader, changed in readers.items():
+            reader.set_input_descs(changed)
 
     def set_input_descs(self, descs: Mapping[int, Descriptor]) -> None:
         """Sets several at once, since each call takes time in the number of ports."""
@@ -333,7 +421,7 @@ class Node(OpDefinition, WideOperation):
 
     def _update_ports(self, side: str, changed: Mapping[int, Port]) -> None:
         old = self.ports(side)
-        if all(port is old.get(i, PLAIN_PORT) for i, port in changed.items()):
+        if all(port == old.get(i, PLAIN_PORT) for i, port in changed.items()):
             return
         if (ports := Ports.from_ports({**old, **changed})) is None:
             self.properties.pop(side, None)
@@ -379,6 +467,15 @@ class Node(OpDefinition, WideOperation):
             if use.operation is self or value is control:
                 return
         self.append_operand(control)
+
+    def stop_waiting_for(self, node: Node) -> None:
+        """Removes the control edge from `node`, if there is one."""
+        if (control := node.control) is None:
+            return
+        for use in [use for use in control.uses if use.operation is self]:
+            self.swap_remove_operand(use.index)
+        if not control.uses:
+            node.drop_control_successors()
 
     def drop_control_successors(self) -> list[Node]:
         """Removes the control edges out of the node, and gives where they led."""
@@ -481,6 +578,13 @@ class Node(OpDefinition, WideOperation):
         from xdsl_ge.dialects.ge.syntax.printer import GraphPrinter
 
         GraphPrinter(printer).print_lone_node(cast(Any, self))
+
+
+def _details_for(old: Descriptor, new: Descriptor) -> DictionaryAttr:
+    """The details of `old`, less those that restate what `new` changes."""
+    if not old.details.data:
+        return old.details
+    return old.changed(dtype=new.dtype, shape=new.shape, format=new.format).details
 
 
 def _verify_range(ports: Collection[int], count: int, side: str) -> None:

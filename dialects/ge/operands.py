@@ -10,7 +10,7 @@ each change constant. This is the one place that relies on xDSL's private fields
 from collections.abc import Sequence
 from typing import Any, cast
 
-from xdsl.ir import Operation, OpOperands, SSAValue, Use
+from xdsl.ir import Attribute, Operation, OpOperands, SSAValue, Use
 
 
 class _ListOperands(OpOperands):
@@ -61,3 +61,8 @@ class WideOperation(Operation):
         uses[-1]._index = index
         values[index], uses[index] = values[-1], uses[-1]
         del values[-1], uses[-1]
+
+
+def retype(value: SSAValue, type: Attribute) -> None:
+    """xDSL would make a new value, which analyses and worklists know nothing of."""
+    value._type = type

@@ -1,0 +1,132 @@
+"""The edits of `GraphRewriter` that move or copy subgraphs."""
+
+from __future__ import annotations
+
+from itertools import count
+from typing import TYPE_CHECKING
+
+from xdsl.dialects.builtin import StringAttr, UnknownLoc
+from xdsl.ir import SSAValue
+from xdsl.rewriter import InsertPoint
+
+from xdsl_ge.analysis.subgraphs import arguments_of, results_of
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.transforms.editor import graph_of, inherit, pin_shape, value_at
+
+if TYPE_CHECKING:
+    from xdsl_ge.transforms.rewriter import GraphRewriter
+
+
+def why_not_inline(call: ge.Node, graph: ge.Graph) -> str | None:
+    """Why a subgraph's nodes cannot take the place of the node that holds it, if so."""
+    name, results = quote(graph.graph_name), results_of(graph)
+    if call.node_name in call.graph.listed_names:
+        return "the graph lists it by name"
+    for value in call.outputs:
+        if value.uses and value.index not in results:
+            return f"{name} does not give output {value.index}"
+    for node in graph.nodes:
+        if isinstance(node, ge.Data) and call.input(node.parent_index or 0) is None:
+            return f"{name} reads an absent input"
+        if node.acts_as(ge.Switch, ge.SwitchN, ge.Enter):
+            return f"{name} has switches, whose dead values must stay inside it"
+        if node.acts_as(ge.Variable):
+            return f"{name} has a variable, which is known by its name"
+        if isinstance(node, ge.NetOutput) and node is not graph.net_output:
+            return f"{name} has more than one NetOutput"
+    return None
+
+
+def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.Node]:
+    """Replaces a node by the nodes of one of its subgraphs, and gives those."""
+    outer = graph_of(call)
+    if graph.holder is not call:
+        raise GeError(f"{graph.describe()} is not its subgraph", call)
+    if reason := why_not_inline(call, graph):
+        raise GeError(f"it cannot be inlined: {reason}", call)
+    is_ordered = rewriter.order_matters(outer)
+    arguments, output, results = (
+        arguments_of(graph),
+        graph.net_output,
+        results_of(graph),
+    )
+    body = [n for n in graph.nodes if not isinstance(n, ge.Data | ge.NetOutput)]
+    firsts = [node for node in body if _reads_only_arguments(node)]
+    lasts = [node for node in body if _feeds_only(node, output)]
+    gates = call.control_inputs
+    for value in call.data_operands if is_ordered else ():
+        gates += rewriter.gates_of(value, call)
+
+    for node in graph.nodes:
+        node.detach()
+        if node.source is None and isinstance(node.location, UnknownLoc):
+            inherit(node, call)
+        elif "_stream_label" in call.attributes:
+            node.attributes.setdefault(
+                "_stream_label", call.attributes["_stream_label"]
+            )
+        if node is not output and not isinstance(node, ge.Data):
+            node.node_name = rewriter.names.fresh(outer, node.node_name)
+        rewriter.stock.insert(node, InsertPoint.before(call))
+    for node in firsts:
+        rewriter.wait(node, gates)
+    for data in arguments:
+        _bind_argument(
+            rewriter, data, ge.InputPort(call, data.parent_index or 0), gates
+        )
+
+    values: list[SSAValue | None] = [None] * call.output_count
+    for index, edge in results.items():
+        values[index] = value_at(edge)
+        if edge.node.reshapes_input(edge.port):
+            readers = ge.consumers(call.results[index])
+            pin_shape(readers, edge.node.input_desc(edge.port))
+    if is_ordered:
+        # What came after the call comes after all that the call did.
+        rewriter.wait(call, [n for n in lasts if not n.acts_as(ge.Const)])
+        rewriter.wait(call, output.control_inputs if output else ())
+    rewriter.replace(call, values)
+    if output is not None:
+        sources = [ge.producer(value) for value in output.data_operands]
+        rewriter.erase(output)
+        rewriter.erase_if_unused(*sources)
+    return [node for node in body if node.parent is not None]
+
+
+def _reads_only_arguments(node: ge.Node) -> bool:
+    return all(isinstance(ge.producer(v), ge.Data) for v in node.operand_values)
+
+
+def _feeds_only(node: ge.Node, output: ge.Node | None) -> bool:
+    return all(use.operation is output for r in node.results for use in r.uses)
+
+
+def _bind_argument(
+    rewriter: GraphRewriter, data: ge.Data, edge: ge.InputPort, gates: list[ge.Node]
+) -> None:
+    readers, waits = ge.consumers(data.results[0]), data.control_inputs
+    if data.output_desc(0).element_count is None and edge.node.reshapes_input(
+        edge.port
+    ):
+        pin_shape(readers, edge.node.input_desc(edge.port))
+    for reader in readers:
+        rewriter.wait(reader.node, waits)
+    rewriter.replace_uses(data.results[0], value_at(edge))
+    rewriter.move_control_successors(data, [*waits, *gates])
+    rewriter.erase(data)
+
+
+def rename_subgraphs(twin: ge.Node) -> None:
+    """A graph's name is unique in its whole model, so those of a clone need others."""
+    if not twin.regions:
+        return
+    root = twin.graph
+    while (holder := root.holder) is not None:
+        root = holder.graph
+    taken = {graph.graph_name for graph in root.all_graphs()}
+    for graph in (g for subgraph in twin.subgraphs for g in subgraph.all_graphs()):
+        if graph.graph_name:
+            names = (f"{graph.graph_name}_{number}" for number in count())
+            taken.add(name := next(name for name in names if name not in taken))
+            graph.properties["name"] = StringAttr(name)
