@@ -15,6 +15,7 @@ from xdsl_ge.dialects.limits import MAX_FILE_BYTES
 from xdsl_ge.formats.files import refuse_other_formats
 
 _BLOCK_BYTES = 2**24
+_MAX_LINKS = 40
 
 
 def read_bytes(stream: IO[bytes], limit: int = MAX_FILE_BYTES) -> bytes:
@@ -47,39 +48,94 @@ def read_text(stream: IO[bytes], name: str, expected: str = "mlir") -> str:
         column = len(before) - before.rfind(b"\n")
         raise GeError(
             "the file is not UTF-8 text; save it as UTF-8, or if it is a binary "
-            "model, read it with -f air",
+            "model, read it with -f air or -f om",
             source=Location(name, before.count(b"\n") + 1, column),
         ) from error
 
 
 def write_file(path: str | os.PathLike[str], chunks: Iterable[bytes]) -> None:
-    """Replaces the file in one step, once all of the new one is on the disk."""
+    """
+    Replaces the file in one step, once all of the new one is on the disk. A file with
+    several names, or whose owner we cannot pass on, is then overwritten in place.
+    """
     try:
         _write_file(path, chunks)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
 
 
+def descriptor_named(path: str | os.PathLike[str]) -> int | None:
+    """The open file that a name such as `/dev/fd/1` or `/dev/stderr` stands for."""
+    path = os.path.abspath(path)
+    for _ in range(_MAX_LINKS):
+        folder, name = os.path.split(path)
+        folder = os.path.realpath(folder)
+        if name.isdecimal() and folder == os.path.realpath("/dev/fd"):
+            return int(name)
+        if not os.path.islink(path):
+            break
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
 def _write_file(path: str | os.PathLike[str], chunks: Iterable[bytes]) -> None:
-    mode = os.stat(path).st_mode if os.path.exists(path) else None
-    if mode is not None and not stat.S_ISREG(mode):
+    if (descriptor := descriptor_named(path)) is not None:
+        # Opening the name again would start over in a log that is being appended to.
+        with open(descriptor, "wb", closefd=False) as stream:
+            stream.writelines(chunks)
+        return
+    old = os.stat(path) if os.path.exists(path) else None
+    if old is not None and not stat.S_ISREG(old.st_mode):
         # A pipe or a device cannot be replaced, and has no old contents to keep.
         with open(path, "wb") as stream:
             stream.writelines(chunks)
         return
-    if mode is not None and not os.access(path, os.W_OK):
+    if old is not None and not os.access(path, os.W_OK):
         # Replacing it needs only the folder's permission.
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     target = os.path.realpath(path)
     scratch = os.path.join(os.path.dirname(target), f".ge-{os.urandom(6).hex()}.tmp")
     try:
         with open(scratch, "xb") as stream:
-            if mode is not None:
-                os.chmod(scratch, stat.S_IMODE(mode))
+            can_replace = old is None or _take_on_identity(scratch, old)
             stream.writelines(chunks)
             stream.flush()
             os.fsync(stream.fileno())
-        os.replace(scratch, target)
+        if can_replace:
+            os.replace(scratch, target)
+        else:
+            _copy_over(scratch, target)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(scratch)
+
+
+def _take_on_identity(scratch: str, old: os.stat_result) -> bool:
+    """Gives a file the old one's owner and mode. Says whether it can replace it."""
+    new, is_alike = os.stat(scratch), old.st_nlink == 1
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        try:
+            os.chown(scratch, old.st_uid, old.st_gid)
+        except OSError:
+            is_alike = False
+    os.chmod(scratch, stat.S_IMODE(old.st_mode) if is_alike else 0o600)
+    return is_alike
+
+
+def _copy_over(source: str, target: str) -> None:
+    """Grows the file first, so that a full disk shows before any old byte is lost."""
+    from shutil import copyfileobj
+
+    old_size = os.path.getsize(target)
+    with open(source, "rb") as new:
+        try:
+            with open(target, "ab") as stream:
+                new.seek(old_size)
+                copyfileobj(new, stream)
+        except OSError:
+            os.truncate(target, old_size)
+            raise
+        with open(target, "r+b") as stream:
+            new.seek(0)
+            copyfileobj(new, stream)
+            stream.truncate()

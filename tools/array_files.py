@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from io import BytesIO
 from tokenize import TokenError
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.interpreters.arrays import Array
 
 # numpy passes on whatever its header parser and zipfile raise.
@@ -18,6 +19,10 @@ _DAMAGE = (
     *(BadZipFile, EOFError, OverflowError, RuntimeError, SyntaxError),
     *(TokenError, TypeError, ValueError, zlib.error),
 )
+
+# What would end a member's name, or lead out of the folder that it is unpacked in.
+_UNSAFE = re.compile(r"[\0-\x1f\\]|(?<![^/])(?:/|\.(?=\.?/|\.?$))|(?<=^[A-Za-z]):(?=/)")
+_MAX_NAME_LENGTH = 4096
 
 
 def read_arrays(path: str) -> Array | dict[str, Array]:
@@ -45,10 +50,33 @@ def read_arrays(path: str) -> Array | dict[str, Array]:
 def npz_bytes(arrays: Mapping[str, Array]) -> bytes:
     """`numpy.savez` takes names as keywords, and so refuses `file`."""
     with ZipFile(buffer := BytesIO(), "w") as archive:
-        for name, array in arrays.items():
+        for name, array in zip(_member_names(arrays), arrays.values(), strict=True):
             # The format has no names for ml_dtypes' types, so they go as plain bytes.
             is_native = array.dtype.isbuiltin != 2
             stored = array if is_native else array.view(f"V{array.itemsize}")
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, stored, allow_pickle=False)
     return buffer.getvalue()
+
+
+def _member_names(names: Collection[str]) -> list[str]:
+    """Each name as it is, or else with %XX escapes and a number that sets it apart."""
+
+    def safe(name: str) -> str:
+        # numpy would find the member `a.npy` under the names of both `a` and `a.npy`.
+        if name.endswith(".npy") and name.removesuffix(".npy") in names:
+            name = name.removesuffix(".npy") + "%2Enpy"
+        return _UNSAFE.sub(lambda m: f"%{ord(m[0]):02X}", name[:_MAX_NAME_LENGTH])
+
+    taken, members = set(names), list[str]()
+    for name in names:
+        member = stem = safe(name)
+        if member != name:
+            number = 0
+            while member in taken:
+                number += 1
+                member = f"{stem}_{number}"
+            taken.add(member)
+            Reporter().note(None, f"{quote(name)} is saved as {quote(member)}")
+        members.append(member)
+    return members

@@ -8,17 +8,18 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NoReturn
 
 from xdsl.utils.exceptions import DiagnosticException
 
-from xdsl_ge.dialects.diagnostics import Diagnostic, GeError, printable
+from xdsl_ge.dialects.diagnostics import Diagnostic, GeError, printable, quote
 from xdsl_ge.formats.streams import write_file
 
 # What a shell reports for a command that a signal ended.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 
-STANDARD_OUTPUT = (None, "-", "/dev/stdout")
+STANDARD_OUTPUT = (None, "-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
 
 class UsageError(ValueError):
@@ -50,6 +51,25 @@ def add_version(parser: argparse.ArgumentParser, *aliases: str) -> None:
 
 def _terminate(*_: object) -> NoReturn:
     sys.exit(_TERMINATED)
+
+
+def refuse_to_overwrite(
+    output: str | None, inputs: Iterable[str | None], what: str
+) -> None:
+    """
+    For output from which the input cannot be had back. `what` names it, as in "a
+    --brief view". An input of None or `-` is standard input, which may be a file too.
+    """
+    if output is None or output in STANDARD_OUTPUT or not os.path.isfile(output):
+        return
+    for path in inputs:
+        with suppress(OSError):
+            found = os.fstat(0) if path is None or path == "-" else os.stat(path)
+            if os.path.samestat(found, os.stat(output)):
+                raise UsageError(
+                    f"{quote(output)} is also an input, and {what} cannot take its "
+                    "place; give -o another name"
+                )
 
 
 def write_output(path: str | None, chunks: Iterable[bytes]) -> None:

@@ -48,6 +48,13 @@ MODEL_FIELDS = {
 
 GRAPH_FIELDS = {"input": _TEXTS, "output": _TEXTS, "attr_groups": _BYTES, "bare": _FLAG}
 
+# A node's fields for files that list fewer inputs, or descriptors, than it has ports.
+LISTED_INPUTS = "listed_inputs"
+DESCRIBED_INPUTS = "described_inputs"
+
+TYPE_AS_INTEGER = "dst_type"
+"""The attribute in which GE keeps an element type as `i`, and not as `dt`."""
+
 NODE_FIELDS = {
     "stream_id": _INTEGER,
     "input_i": _INTEGERS,
@@ -55,8 +62,8 @@ NODE_FIELDS = {
     "workspace": _INTEGERS,
     "workspace_bytes": _INTEGERS,
     "attr_groups": _BYTES,
-    "listed_inputs": _COUNT,
-    "described_inputs": _COUNT,
+    LISTED_INPUTS: _COUNT,
+    DESCRIBED_INPUTS: _COUNT,
 }
 
 DESCRIPTOR_FIELDS = {
@@ -96,7 +103,9 @@ RESERVED_DETAILS = {
 """Any other detail is one of the descriptor's attributes."""
 
 
-def misfit(fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]) -> str | None:
+def field_error(
+    fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]
+) -> str | None:
     """What is wrong with these fields, if anything."""
     for key, value in fields.items():
         if (kind := kinds.get(key)) is None:
@@ -107,6 +116,6 @@ def misfit(fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]) -> str | 
     return None
 
 
-def misfit_detail(details: Mapping[str, Attribute]) -> str | None:
+def detail_error(details: Mapping[str, Attribute]) -> str | None:
     reserved = {key: v for key, v in details.items() if key in RESERVED_DETAILS}
-    return misfit(reserved, RESERVED_DETAILS)
+    return field_error(reserved, RESERVED_DETAILS)

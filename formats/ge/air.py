@@ -11,7 +11,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
-from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.diagnostics import GeError, Reporter
 from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
 from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
@@ -50,7 +50,20 @@ def write_air(module: ModuleOp) -> list[bytes]:
     pieces = list(chain.from_iterable(fields))
     if sum(map(len, pieces)) > MAX_MODEL_BYTES:
         raise GeError(TOO_LARGE)
+    _warn_if_unprepared(module)
     return pieces
+
+
+def _warn_if_unprepared(module: ModuleOp) -> None:
+    from xdsl_ge.transforms.ops.prepare_for_atc import find_gaps
+
+    if gap := next((gap for gap in find_gaps(module) if gap.is_fatal), None):
+        verb = "completes" if gap.can_be_closed else "lists"
+        Reporter().warning(
+            gap.subject,
+            f"{gap.problem}, so atc would refuse or misread this .air; "
+            f"the pass prepare-for-atc {verb} what is lacking",
+        )
 
 
 def _graph_field(graph: EncodedGraph) -> Encoded:

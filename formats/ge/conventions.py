@@ -21,12 +21,8 @@ OVERRIDING_DTYPES = {
     **{dtype.code: dtype for dtype in DataType if 14 <= dtype.code <= 22},
 }
 
-TYPE_AS_INTEGER = "dst_type"
-"""The attribute in which GE keeps an element type as `i`, and not as `dt`."""
-
-# A node's fields for files that list fewer inputs, or descriptors, than it has ports.
-LISTED_INPUTS = "listed_inputs"
-DESCRIBED_INPUTS = "described_inputs"
+CONSUMER_RANKS = "_src_out_peer_index_for_ge_txt_load"
+"""For each input of a node in a dump, its rank among the producer's consumers."""
 
 BARE = "bare"
 """A graph's field that says it came as a GraphDef with no ModelDef around it."""

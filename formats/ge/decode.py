@@ -9,7 +9,13 @@ from xdsl.ir import Attribute, SSAValue
 
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, did_you_mean, quote
 from xdsl_ge.dialects.ge import Data, Descriptor, Graph, Node, Op, to_attribute
-from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
+from xdsl_ge.dialects.ge.fields import (
+    DESCRIBED_INPUTS,
+    GRAPH_FIELDS,
+    LISTED_INPUTS,
+    MODEL_FIELDS,
+    NODE_FIELDS,
+)
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
 from xdsl_ge.dialects.ge.open_op import node_class
 from xdsl_ge.dialects.ge.ports import AbsentInputs, Port, Ports
@@ -140,10 +146,10 @@ class _ModelDecoder:
         else:
             count = max(len(inputs), len(input_descs), implied)
             if len(inputs) < count:
-                fields[rules.LISTED_INPUTS] = to_attribute(len(inputs))
+                fields[LISTED_INPUTS] = to_attribute(len(inputs))
                 inputs += [None] * (count - len(inputs))
             if len(input_descs) < count:
-                fields[rules.DESCRIBED_INPUTS] = to_attribute(len(input_descs))
+                fields[DESCRIBED_INPUTS] = to_attribute(len(input_descs))
 
         properties: dict[str, Attribute] = {"name": StringAttr(op.name)}
         absent = tuple(port for port, edge in enumerate(inputs) if edge is None)

@@ -17,7 +17,11 @@ from xdsl_ge.dialects.ge import attributes as attrs
 from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS, UNRANKED
-from xdsl_ge.dialects.ge.fields import DESCRIPTOR_FIELDS, RESERVED_DETAILS
+from xdsl_ge.dialects.ge.fields import (
+    DESCRIPTOR_FIELDS,
+    RESERVED_DETAILS,
+    TYPE_AS_INTEGER,
+)
 from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH, MAX_RANK
 from xdsl_ge.formats.ge import conventions as rules
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
@@ -105,7 +109,7 @@ class ValueDecoder:
         refuse_unknown_fields(value)
         if (kind := value.WhichOneof("value")) is None:
             return attrs.Empty("value")
-        if key == rules.TYPE_AS_INTEGER:
+        if key == TYPE_AS_INTEGER:
             if kind == "dt":
                 return attrs.TypeCode(value.dt)
             if kind == "i" and (dtype := DataType.from_code(value.i)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
@@ -11,7 +12,13 @@ from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge import Const, Data, Graph, Node, producer, to_python
 from xdsl_ge.dialects.ge.attributes import TRUE
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
-from xdsl_ge.dialects.ge.fields import GRAPH_FIELDS, MODEL_FIELDS, NODE_FIELDS
+from xdsl_ge.dialects.ge.fields import (
+    DESCRIBED_INPUTS,
+    GRAPH_FIELDS,
+    LISTED_INPUTS,
+    MODEL_FIELDS,
+    NODE_FIELDS,
+)
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.formats.ge import conventions as rules
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
@@ -85,6 +92,46 @@ def _serialized(message: pb.ModelDef | pb.GraphDef | pb.OpDef) -> bytes:
     return message.SerializeToString(deterministic=True)
 
 
+def _listed_inputs(node: Node) -> Sequence[OpResult | None]:
+    inputs = cast(Sequence[OpResult | None], node.inputs)
+    if not inputs and type(node) is Data:
+        inputs = [None]
+    if LISTED_INPUTS not in node.fields:
+        return inputs
+    # Only what says nothing is cut, in case an edit has filled those ports since.
+    listed, count = cast(int, to_python(node.fields[LISTED_INPUTS])), len(inputs)
+    while count > listed and inputs[count - 1] is None:
+        count -= 1
+    return inputs[:count]
+
+
+def _edges(node: Node, inputs: Sequence[OpResult | None]) -> list[str]:
+    edges = [f"{producer(v).node_name}:{v.index}" if v else "" for v in inputs]
+    return edges + [f"{source.node_name}:-1" for source in node.control_inputs]
+
+
+def _have_clashing_ranks(nodes: list[Node]) -> bool:
+    """
+    Whether GE's loader would drop an edge, because another consumer of that output has
+    the same rank. An edge without a rank gets its number among the graph's edges.
+    """
+    if not any(rules.CONSUMER_RANKS in node.attributes for node in nodes):
+        return False
+    claims: list[tuple[str, object]] = []
+    for node in nodes:
+        edges, ranks = (
+            _edges(node, _listed_inputs(node)),
+            node.get(rules.CONSUMER_RANKS),
+        )
+        if not isinstance(ranks, tuple) or len(ranks) != len(edges):
+            ranks = (-1,) * len(edges)
+        for edge, rank in zip(edges, ranks, strict=True):
+            if edge:
+                is_given = isinstance(rank, int) and rank >= 0
+                claims.append((edge, rank if is_given else len(claims) + 1))
+    return len(set(claims)) < len(claims)
+
+
 class _Encoder:
     def __init__(self) -> None:
         self.values = ValueEncoder()
@@ -97,15 +144,21 @@ class _Encoder:
         except GeError as error:
             raise GeError(str(error), graph) from error
         ops: list[list[Encoded]] = []
-        for position, node in enumerate(graph.nodes):
+        nodes = graph.nodes
+        keeps_ranks = not _have_clashing_ranks(nodes)
+        for position, node in enumerate(nodes):
             try:
-                ops.append(self.node(node, position))
+                ops.append(self.node(node, position, keeps_ranks))
             except GeError as error:
                 raise GeError(str(error), node) from error
         return EncodedGraph([(_serialized(head),)], ops, tail)
 
-    def node(self, node: Node, position: int) -> list[Encoded]:
-        inputs = cast(list[OpResult | None], list(node.inputs))
+    def node(self, node: Node, position: int, keeps_ranks: bool) -> list[Encoded]:
+        inputs, attributes = node.inputs, node.attributes
+        if not keeps_ranks:
+            attributes = {
+                k: v for k, v in attributes.items() if k != rules.CONSUMER_RANKS
+            }
         outputs = [node.output_desc(port) for port in range(node.output_count)]
         recorded = node.ports("inputs")
         input_descs = [
@@ -113,25 +166,20 @@ class _Encoder:
             for port, value in enumerate(inputs)
         ]
         if type(node) is Data and not inputs:
-            inputs, input_descs = [None], outputs
+            input_descs = outputs
 
         # GE's loader drops the descriptors of an op without has_out_attr.
         middle = pb.OpDef(has_out_attr=True, id=position)
-        listed = described = len(inputs)
         if fields := node.fields:
             set_fields(middle, fields, NODE_FIELDS)
-            listed, described = (
-                cast(int, to_python(fields[key])) if key in fields else len(inputs)
-                for key in (rules.LISTED_INPUTS, rules.DESCRIBED_INPUTS)
-            )
-        # Only what says nothing is cut, in case an edit has filled those ports since.
-        while len(inputs) > listed and inputs[-1] is None:
-            inputs.pop()
-        input_descs = input_descs[: max(described, max(recorded, default=-1) + 1)]
+        if DESCRIBED_INPUTS in fields:
+            described = cast(int, to_python(fields[DESCRIBED_INPUTS]))
+            input_descs = input_descs[: max(described, max(recorded, default=-1) + 1)]
 
-        edges = [f"{producer(v).node_name}:{v.index}" if v else "" for v in inputs]
-        edges += [f"{source.node_name}:-1" for source in node.control_inputs]
-        head = pb.OpDef(name=node.node_name, type=node.op_type, input=edges)
+        inputs = _listed_inputs(node)
+        head = pb.OpDef(
+            name=node.node_name, type=node.op_type, input=_edges(node, inputs)
+        )
         is_constant = [v is not None and isinstance(v.op, Const) for v in inputs]
         if any(is_constant):
             middle.is_input_const.extend(is_constant)
@@ -139,7 +187,7 @@ class _Encoder:
         descriptor = self.values.descriptor
         encoded: list[Encoded] = [
             (_serialized(head),),
-            *self.values.attributes(head.ATTR_FIELD_NUMBER, node.attributes),
+            *self.values.attributes(head.ATTR_FIELD_NUMBER, attributes),
             (_serialized(middle),),
             *[nested(head.INPUT_DESC_FIELD_NUMBER, descriptor(d)) for d in input_descs],
             *[nested(head.OUTPUT_DESC_FIELD_NUMBER, descriptor(d)) for d in outputs],

@@ -15,7 +15,13 @@ from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge import DataType, Descriptor, Format, Weights
 from xdsl_ge.dialects.ge import attributes as attrs
 from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
-from xdsl_ge.dialects.ge.fields import RESERVED_DETAILS, Kind, misfit, misfit_detail
+from xdsl_ge.dialects.ge.fields import (
+    RESERVED_DETAILS,
+    TYPE_AS_INTEGER,
+    Kind,
+    detail_error,
+    field_error,
+)
 from xdsl_ge.dialects.ge.layout import ND
 from xdsl_ge.dialects.limits import MAX_ATTRIBUTE_DEPTH, MAX_MODEL_BYTES
 from xdsl_ge.formats.ge import conventions as rules
@@ -37,7 +43,7 @@ def set_fields(
     message: Message, fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]
 ) -> None:
     """Checks the fields, and sets those that the message has."""
-    if problem := misfit(fields, kinds):
+    if problem := field_error(fields, kinds):
         raise GeError(problem)
     for name in fields.keys() & message.DESCRIPTOR.fields_by_name.keys():
         value = cast(Any, to_python(fields[name]))
@@ -105,7 +111,7 @@ class ValueEncoder:
         if isinstance(attribute, ArrayAttr):
             return self._list(cast(ArrayAttr, attribute).data)
         kind, item = self._item(attribute)
-        if key == rules.TYPE_AS_INTEGER and DataType.from_element_type(attribute):
+        if key == TYPE_AS_INTEGER and DataType.from_element_type(attribute):
             kind = "i"
         return pb.AttrDef(**{"func" if kind == "na" else kind: item})
 
@@ -175,7 +181,7 @@ class ValueEncoder:
 
     def _descriptor(self, desc: Descriptor) -> bytes:
         details = dict(desc.details.data)
-        if problem := misfit_detail(details):
+        if problem := detail_error(details):
             raise GeError(problem)
 
         def take(key: str, default: attrs.Value) -> Any:

@@ -1,3 +1,3 @@
 """Passes that hold each node to its op's definition."""
 
-PASSES: tuple[str, ...] = ()
+PASSES: tuple[str, ...] = ("prepare-for-atc",)

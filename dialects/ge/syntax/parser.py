@@ -22,7 +22,7 @@ from xdsl_ge.dialects.ge.fields import (
     MODEL_FIELDS,
     NODE_FIELDS,
     Kind,
-    misfit,
+    field_error,
 )
 from xdsl_ge.dialects.ge.graph import TOO_DEEP, Graph
 from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node, is_control
@@ -36,6 +36,7 @@ from xdsl_ge.dialects.ge.ports import (
     Port,
     Ports,
 )
+from xdsl_ge.dialects.ge.signature_table import registered_types
 from xdsl_ge.dialects.ge.syntax import binding
 from xdsl_ge.dialects.ge.syntax.literals import parse_optional_text, parse_text
 from xdsl_ge.dialects.ge.syntax.names import default_names, remember_name
@@ -198,10 +199,10 @@ class GraphParser:
 
         at_name = parser.pos
         if (op_name := parser.parse_optional_identifier()) is not None:
-            cls = self._find_class(op_name, at_name)
-            parsed = self._parse_custom(cls, bound[0][0] if bound else "")
+            cls, op_type = self._find_op(op_name, at_name)
+            parsed = self._parse_custom(cls, bound[0][0] if bound else "", op_type)
         elif (op_name := parser.parse_optional_str_literal()) is not None:
-            parsed = self._parse_generic(self._find_class(op_name, at_name))
+            parsed = self._parse_generic(*self._find_op(op_name, at_name))
         else:
             parser.raise_error("expected a node, or '}' to end the graph")
         node = parsed.node
@@ -243,19 +244,23 @@ class GraphParser:
                 remember_name(results[first], name)
             first += size
 
-    def _find_class(self, op_name: str, at: int) -> type[Node]:
+    def _find_op(self, op_name: str, at: int) -> tuple[type[Node], str | None]:
+        """The class, and for a registered type without a class also the type."""
         dialect, _, op_type = op_name.partition(".")
         if dialect != "ge" or op_type == "graph":
             self.parser.raise_error(
                 f"only ge nodes can stand in a graph, not {quote(op_name)}", at
             )
-        if (cls := Op if op_type == "Op" else NODE_CLASSES.get(op_type)) is None:
+        if cls := Op if op_type == "Op" else NODE_CLASSES.get(op_type):
+            return cls, None
+        if op_type not in registered_types():
+            hint = did_you_mean(op_type, {*NODE_CLASSES, *registered_types()})
             self.parser.raise_error(
                 f"unknown op {quote(op_name)} (any type can be written as "
-                f"ge.Op<{op_type}>){did_you_mean(op_type, NODE_CLASSES)}",
+                f"ge.Op<{op_type}>){hint}",
                 at,
             )
-        return cls
+        return Op, op_type
 
     def parse_lone_node(self, cls: type[Node]) -> Node:
         """A node in the custom form, inside a graph that xDSL's parser is reading."""
@@ -269,10 +274,11 @@ class GraphParser:
             node.append_operand(parser.resolve_operand(operand, type))
         return node
 
-    def _parse_custom(self, cls: type[Node], ssa_name: str) -> _Parsed:
+    def _parse_custom(
+        self, cls: type[Node], ssa_name: str, op_type: str | None = None
+    ) -> _Parsed:
         parser, values = self.parser, self.values
-        op_type = None
-        if cls is Op:
+        if cls is Op and op_type is None:
             with parser.in_angle_brackets():
                 op_type = parser.parse_optional_identifier() or parse_text(
                     parser, "an op type"
@@ -393,11 +399,11 @@ class GraphParser:
         for key, kinds in tables.items():
             found = properties.get(key)
             if isinstance(found, DictionaryAttr) and (
-                problem := misfit(found.data, kinds)
+                problem := field_error(found.data, kinds)
             ):
                 self.parser.raise_error(problem, at)
 
-    def _parse_generic(self, cls: type[Node]) -> _Parsed:
+    def _parse_generic(self, cls: type[Node], op_type: str | None) -> _Parsed:
         parser = self.parser
         at_inputs, inputs = parser.pos, parser.parse_op_args_list()
         properties = self._parse_properties()
@@ -406,7 +412,11 @@ class GraphParser:
             subgraphs = self._parse_subgraphs(cls)
             parser.parse_characters(")")
         attributes = dict(self.values.parse_dictionary().data)
-        properties = properties or _take_properties(attributes, is_open=cls is Op)
+        properties = properties or _take_properties(
+            attributes, is_open=cls is Op and op_type is None
+        )
+        if op_type is not None:
+            properties["type"] = StringAttr(op_type)
         self._check_fields(properties, {"fields": NODE_FIELDS}, at_inputs)
         types = self.values.remembered(
             f"(?#generic){_TYPES}", self._parse_function_type

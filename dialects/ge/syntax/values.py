@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+import weakref
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -52,37 +53,49 @@ _ALIAS = re.compile(r"#[\w$.-]+")
 _compiled = cache(re.compile)
 
 
+class _FileState:
+    """What is known of the text that one of xDSL's parsers reads."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.is_in_alias = False
+        self.aliases: dict[str, Attribute | ParseError] = {}
+        self.parsed: dict[tuple[str, int, bool, str], Any] = {}
+        self.sound_details: dict[int, DictionaryAttr] = {}
+        self.located, self.line, self.line_start = 0, 1, 0
+
+
+# By the identity of the parser, which is all that a `parse` hook gets.
+_states: dict[int, _FileState] = {}
+
+
 class ValueParser:
     """Parses values, each distinct text once: graphs repeat themselves a lot."""
 
-    def __init__(self, parser: AttrParser) -> None:
+    def __init__(self, parser: AttrParser, state: _FileState) -> None:
         self.parser = parser
         self.text = parser.lexer.input.content
-        self._depth = 0
-        self._is_in_alias = False
-        self._aliases: dict[str, Attribute | ParseError] = {}
-        self._parsed: dict[tuple[str, int, bool, str], Any] = {}
-        self._sound_details: dict[int, DictionaryAttr] = {}
-        self._located, self._line, self._line_start = 0, 1, 0
+        self._state = state
 
     @staticmethod
     def of(parser: AttrParser) -> ValueParser:
-        """The one that goes with `parser`, which is all that a `parse` hook gets."""
-        if "ge_values" not in vars(parser):
-            vars(parser)["ge_values"] = ValueParser(parser)
-        return vars(parser)["ge_values"]
+        """One that knows what `parser` has read so far."""
+        if (state := _states.get(id(parser))) is None:
+            state = _states[id(parser)] = _FileState()
+            weakref.finalize(parser, _states.pop, id(parser))
+        return ValueParser(parser, state)
 
     def next_is(self, prefix: str | tuple[str, ...]) -> bool:
         return self.text.startswith(prefix, self.parser.pos)
 
     def locate(self, position: int) -> Location:
         """The line and column. Positions must not fall: each line is counted once."""
-        if lines := self.text.count("\n", self._located, position):
-            self._line += lines
-            self._line_start = self.text.rfind("\n", 0, position) + 1
-        self._located = position
-        column = position - self._line_start + 1
-        return Location(self.parser.lexer.input.name, self._line, column)
+        if lines := self.text.count("\n", self._state.located, position):
+            self._state.line += lines
+            self._state.line_start = self.text.rfind("\n", 0, position) + 1
+        self._state.located = position
+        column = position - self._state.line_start + 1
+        return Location(self.parser.lexer.input.name, self._state.line, column)
 
     def remembered(self, extent: str, parse: Callable[[], _T]) -> _T:
         """
@@ -93,17 +106,20 @@ class ValueParser:
         start = parser.pos
         if (match := _compiled(extent).match(self.text, start)) is None:
             return parse()
-        key, end = (extent, self._depth, self._is_in_alias, match[0]), match.end()
-        if key in self._parsed:
+        key, end = (
+            (extent, self._state.depth, self._state.is_in_alias, match[0]),
+            match.end(),
+        )
+        if key in self._state.parsed:
             first_token = self.text[start : parser.lexer.pos]
             parser.lexer.pos = end
             parser.parse_characters(first_token)
-            return self._parsed[key]
+            return self._state.parsed[key]
         result = parse()
         # A guess that ends in a comment would resume in the middle of another.
         is_exact = parser.pos >= end and not self.text[end : parser.pos].strip()
         if is_exact and "//" not in match[0]:
-            self._parsed[key] = result
+            self._state.parsed[key] = result
         return result
 
     def define_alias(self, name: str) -> bool:
@@ -111,23 +127,24 @@ class ValueParser:
         Reads an attribute alias's value, and says whether a graph can use it. One that
         it cannot may be meant for another dialect, so the error waits for a use.
         """
-        self._is_in_alias = True
+        self._state.is_in_alias = True
         try:
-            self._aliases[name] = self.parse_value()
+            self._state.aliases[name] = self.parse_value()
         except ParseError as error:
-            self._aliases[name] = error
-        self._is_in_alias = False
-        return isinstance(self._aliases[name], Attribute)
+            # Its traceback would keep the parser alive, and so the state.
+            self._state.aliases[name] = ParseError(error.span, error.msg)
+        self._state.is_in_alias = False
+        return isinstance(self._state.aliases[name], Attribute)
 
     def _parse_optional_alias(self) -> Attribute | None:
         match = _ALIAS.match(self.text, self.parser.pos)
-        if match is None or (value := self._aliases.get(match[0])) is None:
+        if match is None or (value := self._state.aliases.get(match[0])) is None:
             return None
-        if self._is_in_alias:
+        if self._state.is_in_alias:
             # A few lines of these would stand for more than any memory holds.
             self.parser.raise_error("an alias that a graph uses cannot use another")
         if isinstance(value, ParseError):
-            raise value
+            self.parser.raise_error(value.msg, value.span)
         self.parser.parse_characters(match[0])
         return value
 
@@ -136,17 +153,17 @@ class ValueParser:
         if not self.next_is(("{", "#")):
             self.parser.raise_error("expected an attribute dictionary")
         found = self.parse_dictionary()
-        if problem := fields.misfit(found.data, kinds):
+        if problem := fields.field_error(found.data, kinds):
             self.parser.raise_error(problem, start)
         return found
 
     def parse_details(self, type: Attribute | None) -> DictionaryAttr:
         """The optional details of a port, whose type may not be known yet."""
         start, details = self.parser.pos, self.parse_dictionary()
-        if id(details) not in self._sound_details:
-            if problem := fields.misfit_detail(details.data):
+        if id(details) not in self._state.sound_details:
+            if problem := fields.detail_error(details.data):
                 self.parser.raise_error(problem, start)
-            self._sound_details[id(details)] = details
+            self._state.sound_details[id(details)] = details
         if type is not None and "encoding" in details.data:
             self.checked(type, details, start)
         return details
@@ -190,11 +207,11 @@ class ValueParser:
 
     def parse_value(self) -> Attribute:
         parser, start = self.parser, self.parser.pos
-        if self._depth >= MAX_VALUE_DEPTH:
+        if self._state.depth >= MAX_VALUE_DEPTH:
             parser.raise_error(
                 f"values nest deeper than the limit of {MAX_VALUE_DEPTH}"
             )
-        self._depth += 1
+        self._state.depth += 1
         try:
             if self.next_is("["):
                 square = parser.Delimiter.SQUARE
@@ -222,7 +239,7 @@ class ValueParser:
         except VerifyException as error:
             parser.raise_error(str(error), start)
         finally:
-            self._depth -= 1
+            self._state.depth -= 1
 
     def parse_tensor(self) -> Weights:
         """What stands inside `#ge.tensor<...>`."""

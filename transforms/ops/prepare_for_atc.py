@@ -1,0 +1,277 @@
+"""
+`prepare-for-atc`: completes what GE's loader needs and a typed or built graph lacks.
+
+Our own passes forgive a lot, such as 1 for true, or a ConcatV2 that does not count its
+inputs. GE does not, and the writers add nothing by themselves, to stay lossless.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
+from typing import Any, NamedTuple, cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
+from xdsl.ir import Attribute
+from xdsl.passes import ModulePass
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.attributes import Empty, TypeCode
+from xdsl_ge.dialects.ge.fields import DESCRIBED_INPUTS, TYPE_AS_INTEGER
+from xdsl_ge.dialects.ge.signature import AttributeDef, PortList, Signature
+from xdsl_ge.dialects.ge.signature_table import registered_signature
+
+_EMPTY_LISTS = {
+    "ListBool": Empty("bool"),
+    "ListFloat": Empty("float"),
+    "ListString": Empty("string"),
+    "ListType": Empty("dtype"),
+    "ListListInt": Empty("int_list"),
+}
+
+_OTHER_INPUTS = ("RefData", "AippData")
+
+# The attributes that count a variadic port.
+_COUNTS = {
+    "N": "inputs",
+    "num": "outputs",
+    "num_split": "outputs",
+    "num_partitions": "outputs",
+}
+
+
+class Gap(NamedTuple):
+    """Something that GE needs, and a node or graph lacks."""
+
+    subject: ge.Node | ge.Graph
+    problem: str
+    attributes: dict[str, Attribute] | None = None
+    """The attributes that close the gap, if they can be derived."""
+    fields: dict[str, Attribute] | None = None
+    """Likewise, all of the subject's fields."""
+    is_fatal: bool = True
+    """Whether GE would refuse or misread the graph, rather than recover by itself."""
+
+    @property
+    def can_be_closed(self) -> bool:
+        return self.attributes is not None or self.fields is not None
+
+
+@dataclass(frozen=True)
+class PrepareForAtcPass(ModulePass):
+    """Completes the port names, attributes and indexes that GE's loader needs."""
+
+    name = "prepare-for-atc"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        report = Reporter(self.name)
+        for gap in prepare_for_atc(op):
+            report.warning(gap.subject, gap.problem)
+
+
+def prepare_for_atc(module: ModuleOp) -> list[Gap]:
+    """Closes every gap that it can, and gives the others."""
+    left: list[Gap] = []
+    for gap in find_gaps(module):
+        if gap.attributes is not None:
+            gap.subject.attributes.update(gap.attributes)
+        elif gap.fields:
+            gap.subject.properties["fields"] = DictionaryAttr(gap.fields)
+        elif gap.fields is not None:
+            del gap.subject.properties["fields"]
+        else:
+            left.append(gap)
+    return left
+
+
+def find_gaps(module: ModuleOp) -> Iterator[Gap]:
+    for root in ge.root_graphs(module):
+        for graph in root.all_graphs():
+            nodes = graph.nodes
+            yield from _input_indexes(graph, nodes)
+            yield from _listed_nodes(graph, nodes)
+            for node in nodes:
+                yield from _node_gaps(node)
+
+
+def _input_indexes(graph: ge.Graph, nodes: list[ge.Node]) -> Iterator[Gap]:
+    """Without an `index`, each Data would be input 0."""
+    inputs = [node for node in nodes if isinstance(node, ge.Data)]
+    if (holder := graph.holder) is not None:
+        # A branch does not count the condition among its inputs.
+        first = holder.signature.inputs.least
+        indexes = [max((data.parent_index or 0) - first, 0) for data in inputs]
+    else:
+        taken = {data.get("index") for data in inputs}
+        free = (index for index in count() if index not in taken)
+        indexes = [
+            d.get("index") if "index" in d.attributes else next(free) for d in inputs
+        ]
+    seen: set[object] = set()
+    for data, index in zip(inputs, indexes, strict=True):
+        if "index" not in data.attributes:
+            attributes = {"index": ge.to_attribute(cast(int, index))}
+            is_fatal = holder is None and len(inputs) > 1
+            yield Gap(data, "it has no index", attributes, is_fatal=is_fatal)
+        elif holder is None and index in seen:
+            yield Gap(data, f"another Data also has the index {index}")
+        seen.add(index)
+
+
+def _listed_nodes(graph: ge.Graph, nodes: list[ge.Node]) -> Iterator[Gap]:
+    if not (listed := graph.listed_names):
+        return
+    for name in sorted(listed - {node.node_name for node in nodes}):
+        problem = f"it lists {quote(name)} as an input or output, but has no such node"
+        yield Gap(graph, problem)
+
+
+def _node_gaps(node: ge.Node) -> Iterator[Gap]:
+    inputs = node.inputs
+    if DESCRIBED_INPUTS in (fields := node.fields):
+        # GE makes an input port for each descriptor, and not for each edge.
+        described = cast(int, ge.to_python(fields[DESCRIBED_INPUTS]))
+        if any(value is not None for value in inputs[described:]):
+            rest = {key: v for key, v in fields.items() if key != DESCRIBED_INPUTS}
+            yield Gap(node, "a connected input has no descriptor", fields=rest)
+    if node.regions:
+        names = [graph.graph_name for graph in node.subgraphs]
+        if "" in names and any(names[names.index("") :]):
+            yield Gap(node, "GE skips its empty subgraph, and would shift the next up")
+    if isinstance(node, ge.Const) and node.weights is None:
+        # Most dumps come like this, so it is no surprise when one is converted.
+        yield Gap(node, "its weights were stripped", is_fatal=False)
+    if isinstance(node, ge.FrameworkOp):
+        return
+    if node.is_fused:
+        problem = "it is a fused kernel, so bring the graph from before the compile"
+        yield Gap(node, problem, is_fatal=False)
+    elif (signature := registered_signature(node.op_type)) is not None:
+        yield from _port_gaps(node, signature)
+        yield from _attribute_gaps(node, signature)
+    elif type(node) is ge.Op:
+        problem = f"the type {quote(node.op_type)} has no known signature to complete"
+        yield Gap(node, problem, is_fatal=False)
+    else:
+        yield from _attribute_gaps(node, node.signature)
+
+
+def _port_gaps(node: ge.Node, signature: Signature) -> Iterator[Gap]:
+    inputs, outputs = len(node.inputs), node.output_count
+    if node.data_operands or not _is_source(node):
+        problem = signature.port_mismatch(inputs, node.absent_ports, outputs)
+        if problem:
+            yield Gap(node, f"GE's {node.op_type} {problem}")
+            return
+    elif isinstance(node, ge.Data):
+        # The writers give each Data its one absent input.
+        inputs = 1
+    for side, ports, number in (
+        ("input", signature.inputs, inputs),
+        ("output", signature.outputs, outputs),
+    ):
+        number = min(number, ports.most) if ports.most is not None else number
+        if _names_fit(node, side, number, is_variadic=ports.most is None):
+            continue
+        try:
+            names = _port_names(side, ports, number)
+        except ge.OpError as error:
+            yield Gap(node, f"its {side}s have no names, and {error}")
+        else:
+            # GE recovers the names of fixed ports from the op's prototype.
+            is_fatal = ports.most is None
+            yield Gap(node, f"its {side}s have no names", names, is_fatal=is_fatal)
+
+
+def _is_source(node: ge.Node) -> bool:
+    """GE declares an input for these ops that is never connected."""
+    return isinstance(node, ge.Data | ge.Variable) or node.op_type in _OTHER_INPUTS
+
+
+def _names_fit(node: ge.Node, side: str, number: int, is_variadic: bool) -> bool:
+    """Names from a file stay, unless a pass has since added or removed a port."""
+    if f"_{side}_name_key" not in node.attributes:
+        return not number
+    names, ports = node.get(f"_{side}_name_key"), node.get(f"_{side}_name_value")
+    if not isinstance(names, tuple) or not isinstance(ports, tuple):
+        return False
+    named, present = set(ports), set(range(number))
+    covers = named == present if is_variadic else named >= present
+    return covers and len(names) == len(ports)
+
+
+@lru_cache(maxsize=1024)
+def _port_names(side: str, ports: PortList, number: int) -> dict[str, Attribute]:
+    expanded = ports.expand(number)
+    names = [port.name for port in expanded]
+    attributes = {
+        f"_{side}_name_key": ge.to_attribute(names) if names else Empty("string"),
+        f"_{side}_name_value": ge.to_attribute(range(len(names))),
+    }
+    if side == "input" and (optional := [p.name for p in expanded if p.is_optional]):
+        attributes["_opt_input"] = ge.to_attribute(optional)
+    return attributes
+
+
+def _attribute_gaps(node: ge.Node, signature: Signature) -> Iterator[Gap]:
+    for name, declared in signature.attributes.items():
+        stored = node.attributes.get(name)
+        value = _port_count(node, signature, name) if name in _COUNTS else None
+        if value is not None:
+            problem = f"the attribute {name} is not the number of its ports, {value}"
+        elif stored is None:
+            value = _derived(node, name)
+            problem = f"the attribute {name} is missing"
+        else:
+            value = ge.to_python(stored)
+            problem = f"the attribute {name} must be {declared.kind.description}"
+        if value is None:
+            if declared.is_required:
+                yield Gap(node, problem)
+        elif (wanted := _as_declared(declared, value)) is None:
+            yield Gap(node, problem)
+        elif stored is None:
+            # GE fills in defaults, which may be what the ports imply.
+            is_fatal = declared.kind.read(value) != declared.default
+            yield Gap(node, problem, {name: wanted}, is_fatal=is_fatal)
+        elif wanted != stored:
+            yield Gap(node, problem, {name: wanted})
+
+
+def _port_count(node: ge.Node, signature: Signature, name: str) -> int | None:
+    """None unless the op has a single list of ports that the attribute could count."""
+    ports: PortList = getattr(signature, _COUNTS[name])
+    if sum(port.is_variadic for port in ports.ports) != 1:
+        return None
+    values = ports.group(getattr(node, _COUNTS[name]))
+    return next(
+        len(v) for v, p in zip(values, ports.ports, strict=True) if p.is_variadic
+    )
+
+
+def _derived(node: ge.Node, name: str) -> Any:
+    try:
+        return node.derive_attribute(name)
+    except ge.OpError:
+        return None
+
+
+def _as_declared(declared: AttributeDef, value: Any) -> Attribute | None:
+    """The value in the declared kind, since GE's getters never convert."""
+    kind = declared.kind
+    if (read := kind.read(value)) is None:
+        return None
+    if read == () and kind.name in _EMPTY_LISTS:
+        return _EMPTY_LISTS[kind.name]
+    stored = kind.store(read)
+    if declared.name == TYPE_AS_INTEGER:
+        # The writers give this one attribute as an integer when it holds a type.
+        if isinstance(stored, ge.DataType):
+            return TypeCode(stored.code)
+        if type(stored) is int:
+            stored = ge.DataType.from_code(stored) or stored
+    return ge.to_attribute(stored)
