@@ -1,4 +1,4 @@
-"""How two versions of a model differ. Nodes match by name, and order does not count."""
+"""How two versions of a model differ. The order of nodes does not count."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from typing import NamedTuple, cast
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute, OpResult, SSAValue
 
+from xdsl_ge.analysis.matching import match_nodes
+from xdsl_ge.analysis.model_summary import model_attributes
+from xdsl_ge.analysis.moves import main_type
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
@@ -75,12 +78,7 @@ def compare(
     old_nodes, new_nodes = _nodes(old_graphs), _nodes(new_graphs)
     comparer = _Comparer(bookkeeping)
 
-    pairs = {new: old_nodes[key] for key, new in new_nodes.items() if key in old_nodes}
-    moved = _moved(
-        [node for key, node in old_nodes.items() if key not in new_nodes],
-        [node for node in new_nodes.values() if node not in pairs],
-    )
-    pairs |= moved
+    pairs, moved = match_nodes(old_nodes, new_nodes)
     kept = set(pairs.values())
     nodes = [NodeDiff(old, None) for old in old_nodes.values() if old not in kept]
     for new in new_nodes.values():
@@ -88,7 +86,7 @@ def compare(
             nodes.append(NodeDiff(None, new))
             continue
         changes = tuple(comparer.node(old, new, has_moved=new in moved))
-        rewired = tuple(_rewired(old, new))
+        rewired = tuple(_rewired(old, new, pairs))
         if changes or rewired:
             nodes.append(NodeDiff(old, new, changes, rewired))
 
@@ -96,10 +94,7 @@ def compare(
     for key, graph in {**old_graphs, **new_graphs}.items():
         found = comparer.graph(old_graphs.get(key), new_graphs.get(key))
         graphs += [(graph.graph_name, difference) for difference in found]
-    counts = [
-        Counter(node.op_type for node in side.values())
-        for side in (old_nodes, new_nodes)
-    ]
+    counts = [Counter(map(main_type, side.values())) for side in (old_nodes, new_nodes)]
     sizes = len(old_nodes), len(new_nodes)
     return ModelDiff(nodes, graphs, _by_op_type(nodes, *counts), sizes, pairs)
 
@@ -117,23 +112,12 @@ def _nodes(graphs: dict[_GraphKey, ge.Graph]) -> dict[tuple[_GraphKey, str], ge.
     return {(key, n.node_name): n for key, g in graphs.items() for n in g.nodes}
 
 
-def _moved(gone: list[ge.Node], new: list[ge.Node]) -> dict[ge.Node, ge.Node]:
-    """Matches the nodes that went to another graph, where a name leaves no doubt."""
-    gone_names, new_names = (Counter(n.node_name for n in ns) for ns in (gone, new))
-    by_name = {node.node_name: node for node in gone}
-    return {
-        node: by_name[node.node_name]
-        for node in new
-        if gone_names[node.node_name] == new_names[node.node_name] == 1
-    }
-
-
 def _by_op_type(
     nodes: list[NodeDiff], before: Counter[str], after: Counter[str]
 ) -> list[OpTypeDiff]:
     added, removed, changed, rewired = (Counter[str]() for _ in range(4))
     for found in nodes:
-        op_type = found.node.op_type
+        op_type = main_type(found.node)
         added[op_type] += found.before is None
         removed[op_type] += found.after is None
         changed[op_type] += bool(found.changes)
@@ -154,14 +138,26 @@ def source_name(value: SSAValue) -> str:
     return f"{ge.producer(value).node_name}:{cast(OpResult, value).index}"
 
 
-def _rewired(old: ge.Node, new: ge.Node) -> Iterator[Difference]:
-    for port, values in enumerate(zip_longest(old.inputs, new.inputs)):
-        before, after = (None if v is None else source_name(v) for v in values)
-        if before != after:
+def _rewired(
+    old: ge.Node, new: ge.Node, earlier: Mapping[ge.Node, ge.Node]
+) -> Iterator[Difference]:
+    def old_name(node: ge.Node) -> str:
+        return earlier.get(node, node).node_name
+
+    for port, (was, now) in enumerate(zip_longest(old.inputs, new.inputs)):
+        before, after = (None if v is None else source_name(v) for v in (was, now))
+        if now is None:
+            is_same = was is None
+        else:
+            is_same = before == f"{old_name(ge.producer(now))}:{now.index}"
+        if not is_same:
             yield Difference(f"input {port}", before, after)
-    had, has = ({n.node_name for n in node.control_inputs} for node in (old, new))
-    yield from (Difference(WAITS_FOR, name, None) for name in sorted(had - has))
-    yield from (Difference(WAITS_FOR, None, name) for name in sorted(has - had))
+    had = {node.node_name for node in old.control_inputs}
+    has = {old_name(node): node.node_name for node in new.control_inputs}
+    for name in sorted(had - has.keys()):
+        yield Difference(WAITS_FOR, name, None)
+    for name in sorted(has.keys() - had):
+        yield Difference(WAITS_FOR, None, has[name])
 
 
 def describe(desc: ge.Descriptor) -> str:
@@ -193,6 +189,8 @@ class _Comparer:
     def node(self, old: ge.Node, new: ge.Node, has_moved: bool) -> Iterator[Difference]:
         if has_moved:
             yield Difference("graph", old.graph.graph_name, new.graph.graph_name)
+        if self.bookkeeping and old.node_name != new.node_name:
+            yield Difference("name", old.node_name, new.node_name)
         if old.op_type != new.op_type:
             yield Difference("type", old.op_type, new.op_type)
         yield from self._entries("", old.attributes, new.attributes, is_bookkeeping)
@@ -257,11 +255,8 @@ class _Comparer:
 
 def _model(graph: ge.Graph) -> dict[str, Attribute]:
     fields = dict(cast(DictionaryAttr, graph.properties.get("model", NO_DETAILS)).data)
-    attributes = fields.get("attributes")
-    if isinstance(attributes, DictionaryAttr):
-        del fields["attributes"]
-        fields.update(attributes.data)
-    return fields
+    fields.pop("attributes", None)
+    return {**fields, **model_attributes(graph)}
 
 
 def _data(weights: ge.Weights) -> str:

@@ -19,6 +19,11 @@ _BOOKKEEPING = (
     r"|OUTPUT_IS_VAR|framework_type|output_(alignment|memsize)_vector"
     r"|t_(in|out)_datatype|workspace_reuse_flag|is_(first|last)_node"
     r"|(in|out)put_format|ref_var_pre_peer_out_index"
+    r"|(atomic_)?op_para_size|op_unique_key|optionalInputMode|wspMode|judge_match_idx"
+    r"|pass_name(_ub)?|LxFusionOptimized|core_type_value|compile_info_(json|key)"
+    r"|(in|out)put_(src_format_int|tensor_indexs)|support_fixpipe_ability|fusion_failed"
+    r"|need_re_precompile|sub_node_workspace_info|(Global|Graph|Session)Options"
+    r"|automic_add_(addr_start|mem_size)|run_count"
 )
 
 _MEANINGFUL_DETAILS = frozenset(

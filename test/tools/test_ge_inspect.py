@@ -144,8 +144,8 @@ def test_dot_shows_each_kind_of_thing(inspect, tmp_path):
     (path := tmp_path / "m.mlir").write_text(f"""ge.graph "g" {{
       %x, %x_done = ge.Data() -> (tensor<2xf32, #ge.layout<NCHW>>, !ge.control)
       %copy = ge.Identity(%x) -> tensor<2xf32>
-      %fused = ge.Op<Cast>(%copy, %copy) after(%x_done) -> tensor<2xi32>
-      %call = ge.PartitionedCall(%fused) : (tensor<2xi32> as tensor<1x2xi32>)
+      %cast = ge.Cast(%copy) after(%x_done) -> tensor<2xi32>
+      %call = ge.PartitionedCall(%cast) : (tensor<2xi32> as tensor<1x2xi32>)
           -> tensor<2xi32> {{ {om.BODY} }}
     }}""")
     dot = inspect("draw", path)[1]
@@ -160,7 +160,17 @@ def test_dot_shows_each_kind_of_thing(inspect, tmp_path):
 def test_a_neighbourhood_says_where_it_goes_on(inspect):
     dot = inspect("draw", DUMPS[4], "--node", "trans_TransData_6")[1]
     assert re.findall("<b>(.*?)</b>", dot) == ["ConcatD", "TransData", "Conv2D"]
-    assert re.findall(r"(\d) more", dot) == ["2", "1", "1"]
+    assert re.findall(r"(\d) more", dot) == ["2", "1"]
+
+
+def test_constants_are_folded_into_their_readers(inspect):
+    def boxes(*flags):
+        return inspect("draw", DUMPS[4], *flags)[1].count("<b>Const</b>")
+
+    assert "1: const 3x1x16x16xf16 FRACTAL_Z" in inspect("draw", DUMPS[4])[1]
+    assert boxes() == 0
+    assert boxes("--constants") == 3
+    assert boxes("--node", "dynamic_const_2") == 1
 
 
 def test_changes_are_marked(inspect):

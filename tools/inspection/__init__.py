@@ -1,1 +1,11 @@
-"""The subcommands of `ge-inspect`, and how they show their answers."""
+"""
+The subcommands of `ge-inspect`. Each is a module here that defines `COMMAND`, and one
+line below. All are imported for the help, so each imports its heavy parts as it runs.
+"""
+
+COMMANDS = (
+    "stats",
+    "diff",
+    "extract",
+    "draw",
+)

@@ -1,98 +1,56 @@
-"""`ge-inspect diff` for two files, and the wording that a walk over stages shares."""
+"""`ge-inspect diff`: two graphs, or the stages of a compile."""
 
 from __future__ import annotations
 
-from xdsl_ge.analysis.diff import Difference, ModelDiff, NodeDiff
-from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import counted, quote
-from xdsl_ge.tools.inspection.report import Report, shortened
+import os
 
-_MAX_VALUE_LENGTH = 160
-_CONTEXT = 20
+from xdsl_ge.analysis.diff import compare
+from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.inspection import subcommand
+from xdsl_ge.tools.inspection.differences import diff_as_json, report_diff
+from xdsl_ge.tools.inspection.stages import StageWalk, series_in
+from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+
+_SAME, _DIFFERS, _TROUBLE = 0, 1, 2
 
 
-def report_diff(report: Report, diff: ModelDiff, *, with_nodes: bool) -> None:
-    if not diff.differs:
-        return
-    rows = diff.by_op_type
-    report.line(
-        f"{diff.node_counts[0]} -> {counted(diff.node_counts[1], 'node')}: "
-        f"{sum(r.added for r in rows)} added, {sum(r.removed for r in rows)} removed, "
-        f"{sum(r.changed for r in rows)} changed, "
-        f"{counted(sum(r.rewired for r in rows), 'edge')} rewired",
-        "bold",
+def _add_arguments(add: AddArgument) -> None:
+    add(
+        "files", nargs="+", metavar="path", help="two files, more, or a folder of dumps"
     )
-    report.table(
-        ("op type", "before", "after", "added", "removed", "changed", "rewired"),
-        [(*row[:3], *[count or "" for count in row[3:]]) for row in rows],
-        styles=("", "", "", "green", "red", "yellow", "yellow"),
+    add("--node", metavar="NAME", help="say where this node appeared, changed or went")
+    add("--summary", action="store_true", help="leave out the list of nodes")
+    add(
+        "--bookkeeping",
+        action="store_true",
+        help="also compare GE's notes to itself, such as the memory plan",
     )
-    if with_nodes and diff.nodes:
-        report.line()
-        for found in diff.nodes:
-            _report_node(report, found)
-    if diff.graphs:
-        report.line()
-    for name, difference in diff.graphs:
-        if difference.what == "graph" and None in difference:
-            sign, style = ("-", "red") if difference.after is None else ("+", "green")
-            report.line(f"{sign} graph {quote(name)}", style)
-        else:
-            report.line(f"~ graph {quote(name)}: {_worded(difference)}", "yellow")
+    subcommand.add_json(add)
 
 
-def _report_node(report: Report, found: NodeDiff) -> None:
-    if found.before is None:
-        report.line(f"+ {named(found.node)}{_types(found.node)}", "green")
-    elif found.after is None:
-        report.line(f"- {named(found.node)}{_types(found.node)}", "red")
-    else:
-        report.line(f"~ {named(found.node)}", "yellow")
-        report_differences(report, found)
+def _run(call: Invocation) -> int:
+    args, paths = call.args, call.args.files
+    if len(paths) == 2 and args.node is None:
+        found = compare(*map(call.read, paths), bookkeeping=args.bookkeeping)
+        call.answer(
+            lambda report: report_diff(report, found, with_nodes=not args.summary),
+            lambda: diff_as_json(found),
+        )
+        return _DIFFERS if found.differs else _SAME
+
+    if len(paths) == 1 and not os.path.isdir(paths[0]):
+        os.stat(paths[0])  # That it is missing would be the better news.
+        raise UsageError("diff needs two files or more, or a folder of dumps")
+    walk = StageWalk(call)
+    walk.run(series_in(paths[0]) if len(paths) == 1 else [paths])
+    call.answer(lambda _: walk.report.flush(), lambda: {"stages": walk.stages})
+    return _TROUBLE if walk.has_failed else _DIFFERS if walk.differs else _SAME
 
 
-def report_differences(report: Report, found: NodeDiff) -> None:
-    for difference in found.changes:
-        report.line(f"    {_worded(difference)}")
-    for what, before, after in found.rewired:
-        ends = [None if name is None else quote(name) for name in (before, after)]
-        report.line(f"    {_worded(Difference(what, *ends))}")
-
-
-def named(node: ge.Node) -> str:
-    where = f" in {quote(node.graph.graph_name)}" if node.graph.holder else ""
-    return f"{node.op_type} {quote(node.node_name)}{where}"
-
-
-def _types(node: ge.Node) -> str:
-    return f": {node.output_desc(0)}" if node.output_count == 1 else ""
-
-
-def _worded(difference: Difference) -> str:
-    what, before, after = difference
-    texts = ["none" if text is None else text for text in (before, after)]
-    if max(map(len, texts)) > _MAX_VALUE_LENGTH:
-        # Cutting must not hide the place where the two part.
-        pairs = enumerate(zip(*texts, strict=False))
-        shared = next((i for i, (a, b) in pairs if a != b), min(map(len, texts)))
-        if (start := shared - _CONTEXT) > 0:
-            texts = [f"...{text[start:]}" for text in texts]
-        texts = [shortened(text, _MAX_VALUE_LENGTH) for text in texts]
-    return f"{what}: {texts[0]} -> {texts[1]}"
-
-
-def one_line(diff: ModelDiff) -> str:
-    """Such as `+31 TransData, -24 LeakyRelu, 25 changed, 52 edges rewired`."""
-    parts: list[str] = []
-    for row in diff.by_op_type:
-        counts = [f"+{row.added}"] * bool(row.added)
-        counts += [f"-{row.removed}"] * bool(row.removed)
-        if counts:
-            parts.append(f"{'/'.join(counts)} {row.op_type}")
-    if changed := sum(row.changed for row in diff.by_op_type):
-        parts.append(f"{counted(changed, 'node')} changed")
-    if rewired := sum(row.rewired for row in diff.by_op_type):
-        parts.append(f"{counted(rewired, 'edge')} rewired")
-    if graphs := {name for name, _ in diff.graphs}:
-        parts.append(f"{counted(len(graphs), 'graph')} changed")
-    return ", ".join(parts)
+COMMAND = Command(
+    "compare two graphs, or each stage of a compile with the one before",
+    _add_arguments,
+    _run,
+    "Exits 0 if nothing differs, 1 if something does, and 2 on trouble.",
+    trouble=_TROUBLE,
+)

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, cast
 from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.diff import WAITS_FOR, source_name
+from xdsl_ge.analysis.moves import main_type, move_kind
 from xdsl_ge.analysis.selection import predecessors, successors
-from xdsl_ge.analysis.stats import MOVE_KINDS
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.dialects.ge.layout import ND
@@ -28,6 +28,7 @@ _COLOURS: dict[Mark, str] = {
 _GREY = "#6e7781"
 _LINE_LENGTH = 64
 _MAX_LABEL_LENGTH = 400
+_MAX_LISTED_CONSTANTS = 4
 
 _QUICK_LAYOUT_EDGES = 300
 """From so many edges on, Graphviz is told not to polish its layout."""
@@ -45,8 +46,9 @@ class Panel(NamedTuple):
     title: str = ""
 
 
-def to_dot(panels: Sequence[Panel]) -> str:
-    writer = _DotWriter()
+def to_dot(panels: Sequence[Panel], *, fold_constants: bool = True) -> str:
+    """A folded constant is a line in the box of each reader, and has no box itself."""
+    writer = _DotWriter(fold_constants)
     for panel in panels:
         writer.panel(panel)
     effort = "nslimit=1, nslimit1=1, mclimit=0.2, splines=line, "
@@ -76,7 +78,9 @@ def _tensor(desc: ge.Descriptor) -> str:
 class _DotWriter:
     """Nodes get numbers for identifiers, so that names appear in labels only."""
 
-    def __init__(self) -> None:
+    def __init__(self, fold_constants: bool) -> None:
+        self._fold_constants = fold_constants
+        self._folded: set[ge.Node] = set()
         self.lines: list[str] = []
         self.edge_count = 0
         self._ids: dict[ge.Node, str] = {}
@@ -109,7 +113,10 @@ class _DotWriter:
         return self._ids.setdefault(node, f"n{len(self._ids)}")
 
     def _graph(self, graph: ge.Graph, shown: Set[ge.Node] | None) -> None:
+        if self._fold_constants:
+            self._folded.update(filter(self._can_fold, graph.nodes))
         nodes = [node for node in graph.nodes if shown is None or node in shown]
+        nodes = [node for node in nodes if node not in self._folded]
         for node in nodes:
             self._node(node)
         for node in nodes:
@@ -120,10 +127,35 @@ class _DotWriter:
                 if subgraph.graph_name:
                     self._subgraph(node, subgraph)
 
+    def _can_fold(self, node: ge.Node) -> bool:
+        """A constant keeps its box if it is marked, or its edges have more to tell."""
+        if not isinstance(node, ge.Const) or node in self._panel.marks:
+            return False
+        value, marked = node.outputs[0], self._panel.marked_edges
+        readers = ge.consumers(value)
+        return (
+            bool(readers)
+            and not (node.control_inputs or node.control_successors)
+            and not any(
+                (reader, f"input {port}", source_name(value)) in marked
+                for reader, port in readers
+            )
+        )
+
+    def _constant_lines(self, node: ge.Node) -> list[str]:
+        lines = [
+            f"{port}: const {_tensor(node.input_desc(port))}"
+            for port, value in node.connected_inputs()
+            if ge.producer(value) in self._folded
+        ]
+        if (hidden := len(lines) - _MAX_LISTED_CONSTANTS) > 1:
+            lines[_MAX_LISTED_CONSTANTS:] = [f"and {hidden} more constants"]
+        return lines
+
     def _subgraph(self, holder: ge.Node, graph: ge.Graph) -> None:
         cluster = self._open_cluster(graph.graph_name)
         self._graph(graph, None)
-        if nodes := graph.nodes:
+        if nodes := [node for node in graph.nodes if node not in self._folded]:
             anchor = self._id(nodes[0])
         else:
             anchor = f"empty_{cluster}"
@@ -138,11 +170,13 @@ class _DotWriter:
     def _node(self, node: ge.Node) -> None:
         mark = self._panel.marks.get(node)
         label = (
-            f"<b>{_escaped(node.op_type)}</b><br/>"
+            f"<b>{_escaped(main_type(node))}</b><br/>"
             f'<font point-size="9">{_escaped(node.node_name)}</font>'
         )
+        for line in self._constant_lines(node):
+            label += f'<br/><font point-size="9" color="{_GREY}">{line}</font>'
         look = ""
-        if kind := MOVE_KINDS.get(node.op_type):
+        if kind := move_kind(node):
             look += f', fillcolor="{_FILLS[kind]}"'
         elif isinstance(node, ge.Const | ge.Variable):
             look += ', fillcolor="white", style=filled'
@@ -157,7 +191,7 @@ class _DotWriter:
     def _edges_into(self, node: ge.Node, shown: Set[ge.Node] | None) -> None:
         for port, value in node.connected_inputs():
             source = ge.producer(value)
-            if shown is None or source in shown:
+            if (shown is None or source in shown) and source not in self._folded:
                 given, read = ge.descriptor_of(value), node.input_desc(port)
                 lines = [_tensor(given)]
                 if source.output_count > 1:
@@ -184,7 +218,8 @@ class _DotWriter:
             (f"{name}_in", predecessors(node), (f"{name}_in", name)),
             (f"{name}_out", successors(node), (name, f"{name}_out")),
         ):
-            if count := len({other for other in others if other not in shown}):
+            outside = {o for o in others if o not in shown and o not in self._folded}
+            if count := len(outside):
                 self.lines.append(
                     f'{stub} [label="{count} more", shape=plain, style="", '
                     f'fontsize=9, fontcolor="{_GREY}"]'

@@ -2,24 +2,108 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
+import sys
 from collections.abc import Sequence, Set
 
-from xdsl_ge.analysis.diff import ModelDiff
-from xdsl_ge.analysis.selection import Part, around, find_nodes, no_such_node
+from xdsl.dialects.builtin import ModuleOp
+
+from xdsl_ge.analysis.diff import ModelDiff, compare
+from xdsl_ge.analysis.selection import (
+    Part,
+    around,
+    find_graphs,
+    find_nodes,
+    no_such_node,
+)
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.tools.inspection.dot import Mark, Panel
+from xdsl_ge.tools import api
+from xdsl_ge.tools.command import UsageError, write_output
+from xdsl_ge.tools.inspection import subcommand
+from xdsl_ge.tools.inspection.dot import Mark, Panel, to_dot
+from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+
+_PICTURES = ("dot", "svg", "png", "pdf")
 
 
-def single(graphs: Sequence[ge.Graph], part: Part) -> Panel:
+def _add_arguments(add: AddArgument) -> None:
+    subcommand.add_file(add)
+    add("after", nargs="?", help="a later version of it")
+    add(
+        "-p",
+        "--pass",
+        dest="pipelines",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="make the later version by running passes, as ge-opt does",
+    )
+    subcommand.add_selection(add)
+    add("--changed", action="store_true", help="take the nodes around every change")
+    add("--constants", action="store_true", help="give each constant a box of its own")
+    subcommand.add_output(add, _PICTURES)
+
+
+def _run(call: Invocation) -> int:
+    args = call.args
+    path = (args.output_file or "").removesuffix(".gv")
+    target = args.target or subcommand.picture_format(path, _PICTURES)
+    if args.after and args.pipelines:
+        raise UsageError("give a second file or --pass, not both")
+    is_comparison = bool(args.after or args.pipelines)
+    if args.changed and not is_comparison:
+        raise UsageError("--changed needs a second file or --pass")
+    module = call.read(args.file)
+    if is_comparison:
+        panels = _comparison(call, module)
+    else:
+        panels = [_single(find_graphs(module, args.graph), call.part)]
+    dot = to_dot(panels, fold_constants=not args.constants)
+    call.progress.step("waiting for Graphviz; --node draws a part more quickly")
+    picture = dot.encode() if target == "dot" else _run_graphviz(dot, target)
+    call.progress.close()
+    write_output(args.output_file, [picture])
+    return 0
+
+
+COMMAND = Command(
+    "draw a graph or a part of it",
+    _add_arguments,
+    _run,
+    "With a second file or --pass, draws before and after, and marks the changes.",
+)
+
+
+def _comparison(call: Invocation, before: ModuleOp) -> Sequence[Panel]:
+    args = call.args
+    if args.after:
+        after = call.read(args.after)
+        titles = [os.path.basename(path) for path in (args.file, args.after)]
+        titles = [f"before: {titles[0]}", f"after: {titles[1]}"]
+    else:
+        after = before.clone()
+        call.progress.step("running the passes")
+        for found in api.run_pipeline(after, args.pipelines):
+            if found.severity != "remark":
+                print(found.render(args.file), file=sys.stderr)
+        titles = ["before", f"after {', '.join(args.pipelines)}"]
+    old, new = (
+        Panel(find_graphs(module, args.graph), title=title)
+        for module, title in zip((before, after), titles, strict=True)
+    )
+    return _before_and_after(old, new, compare(before, after), call.part, args.changed)
+
+
+def _single(graphs: Sequence[ge.Graph], part: Part) -> Panel:
     if not part.names:
         return Panel(graphs)
     marks: dict[ge.Node, Mark] = dict.fromkeys(find_nodes(graphs, part.names), "named")
     return _narrowed(Panel(graphs, marks=marks), part.find(graphs))
 
 
-def before_and_after(
+def _before_and_after(
     before: Panel, after: Panel, diff: ModelDiff, part: Part, around_changes: bool
 ) -> Sequence[Panel]:
     panels = _marked(before, after, diff)
@@ -95,7 +179,7 @@ def _marked(before: Panel, after: Panel, diff: ModelDiff) -> tuple[Panel, Panel]
     )
 
 
-def run_graphviz(dot: str, picture_format: str) -> bytes:
+def _run_graphviz(dot: str, picture_format: str) -> bytes:
     try:
         done = subprocess.run(
             ["dot", f"-T{picture_format}"], input=dot.encode(), capture_output=True

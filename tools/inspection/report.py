@@ -14,6 +14,8 @@ from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.tools.command import write_output
 
 _NO_WRAPPING = 10**6
+_MAX_CELL_LENGTH = 48
+_MAX_LAST_CELL_LENGTH = 120
 
 Cell = str | int | None
 """Numbers are set to the right, and None is a number that is not known."""
@@ -49,7 +51,10 @@ class Report:
         rows: Iterable[Sequence[Cell]],
         styles: Sequence[str] = (),
     ) -> None:
-        """With a blank line before it. `styles` are those of the first columns."""
+        """
+        With a blank line before it. `styles` are those of the first columns. Put names
+        last, where a long one widens no other row.
+        """
         if not (listed := list(rows)):
             return
         columns = [
@@ -64,12 +69,19 @@ class Report:
             for is_text in [all(isinstance(row[i], str) for row in listed)]
         ]
         table = Table(*columns, box=None, pad_edge=False)
+        limits = [_MAX_CELL_LENGTH] * (len(headings) - 1) + [_MAX_LAST_CELL_LENGTH]
         for row in listed:
-            table.add_row(*[Text(_cell_text(cell)) for cell in row])
+            texts = map(shortened, map(_cell_text, row), limits)
+            table.add_row(*map(Text, texts))
         with self._console.capture() as captured:
             self._console.print(table)
         lines = ["", *captured.get().splitlines()]
         self._text.writelines(f"{line.rstrip()}\n" for line in lines)
+
+    def more(self, total: int, top: int) -> None:
+        """Ends a list that `--top` may have cut."""
+        if total > top:
+            self.line(f"and {total - top} more: --top {total} shows all", "dim")
 
     def flush(self) -> None:
         write_output(None, [self._text.getvalue().encode()])

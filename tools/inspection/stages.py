@@ -6,21 +6,30 @@ import filecmp
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.analysis.diff import NodeDiff, compare, source_name
+from xdsl_ge.analysis.moves import main_type, named
 from xdsl_ge.analysis.selection import no_such_node
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, printable, quote
 from xdsl_ge.formats.files import format_of
 from xdsl_ge.tools.command import as_diagnostic
-from xdsl_ge.tools.inspection.diff import named, one_line, report_differences
+from xdsl_ge.tools.inspection.differences import (
+    diff_as_json,
+    one_line,
+    report_differences,
+)
 from xdsl_ge.tools.inspection.report import Report
-from xdsl_ge.tools.progress import Progress
+from xdsl_ge.tools.inspection.subcommand import Invocation
+from xdsl_ge.tools.inspection.wording import Json
 
 _DUMP = re.compile(r"(?is)(.*)ge_proto_\d+(_graph_\d+)?(?:_.*)?\.txt")
+_TORCHAIR_DUMP = re.compile(
+    r"(?s)(.*)dynamo_(original|optimized)_(.*?)(?:_?(?:ts_)?\d{14,})?\.txt"
+)
 _ONNX_EXTENSIONS = (".pbtxt", ".onnx")
 _MAX_NEIGHBOURS = 8
 
@@ -36,6 +45,11 @@ def series_in(folder: str) -> list[list[str]]:
     for name in names:
         if match := _DUMP.fullmatch(name):
             series.setdefault(match.groups(), []).append(name)
+    # TorchAir names its two stages, and the alphabet has them the wrong way round.
+    for stage in ("original", "optimized"):
+        for name in names:
+            if (match := _TORCHAIR_DUMP.fullmatch(name)) and match[2] == stage:
+                series.setdefault(match.group(1, 3), []).append(name)
     others = [n for n in names if format_of(n) and not n.endswith(_ONNX_EXTENSIONS)]
     if not others:
         has_onnx = any(name.endswith(_ONNX_EXTENSIONS) for name in names)
@@ -59,20 +73,14 @@ def _by_numbers(name: str) -> list[str | int]:
 class StageWalk:
     """Reports what each stage changed, or with `node` only what befell that node."""
 
-    def __init__(
-        self,
-        load: Callable[[str], ModuleOp],
-        progress: Progress,
-        node: str | None,
-        bookkeeping: bool,
-    ) -> None:
+    def __init__(self, call: Invocation) -> None:
         self.report = Report()
+        self.stages: list[Json] = []
+        """The same as `report`, for --json."""
         self.differs = False
         self.has_failed = False
-        self._load = load
-        self._progress = progress
-        self._node = node
-        self._bookkeeping = bookkeeping
+        self._call = call
+        self._node: str | None = call.args.node
         self._seen_names: set[str] = set()
         self._unchanged = 0
         self._fragments = 0
@@ -87,7 +95,7 @@ class StageWalk:
             last: tuple[str, ModuleOp] | None = None
             for path in stages:
                 label = os.path.basename(path) if in_one_folder else path
-                self._progress.step(printable(label), done, total)
+                self._call.progress.step(printable(label), done, total)
                 last = self._stage(label, path, last)
                 done += 1
             if self._node is None:
@@ -103,7 +111,7 @@ class StageWalk:
             if last is not None and filecmp.cmp(last[0], path, shallow=False):
                 self._unchanged += 1
                 return last
-            module = self._load(path)
+            module = self._call.load(path)
         except (GeError, OSError) as error:
             # A compile that crashed leaves its last dump cut. The others still tell.
             print(as_diagnostic(error).render(path), file=sys.stderr)
@@ -117,7 +125,9 @@ class StageWalk:
         self._seen_names.update(node.node_name for node in nodes)
         if last is not None:
             self._report_step(label, last[1], module)
-        elif self._node is None:
+            return path, module
+        self.stages.append({"file": label, "nodes_after": len(nodes)})
+        if self._node is None:
             self.report.line(f"{label}: {counted(len(nodes), 'node')}", "bold")
         else:
             for node in nodes:
@@ -126,7 +136,9 @@ class StageWalk:
         return path, module
 
     def _report_step(self, label: str, before: ModuleOp, after: ModuleOp) -> None:
-        diff = compare(before, after, bookkeeping=self._bookkeeping)
+        diff = compare(before, after, bookkeeping=self._call.args.bookkeeping)
+        if diff.differs and self._call.args.json:
+            self.stages.append({"file": label, **diff_as_json(diff, self._node)})
         if self._node is not None:
             for found in diff.nodes:
                 if found.node.node_name == self._node:
@@ -152,7 +164,7 @@ class StageWalk:
         """With its neighbours, which are most of the answer to why it is there."""
         self.report.line(f"{label}: {named(node)} {event}", "green")
         edges = [
-            f"reads {node.input_desc(port)} from {ge.producer(value).op_type} "
+            f"reads {node.input_desc(port)} from {main_type(ge.producer(value))} "
             + quote(source_name(value))
             for port, value in node.connected_inputs()
         ]

@@ -1,16 +1,109 @@
-"""`ge-inspect stats`, as tables and as JSON."""
+"""`ge-inspect stats`: the model, what it is made of, and what its conversions cost."""
 
 from __future__ import annotations
 
-import json
-
-from xdsl_ge.analysis.stats import Move, Stats, Total
+from xdsl_ge.analysis.model_summary import ModelPort, ModelSummary
+from xdsl_ge.analysis.moves import Move, main_type
+from xdsl_ge.analysis.stats import Stats, Total, collect_stats
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, quote
-from xdsl_ge.tools.inspection.report import Report
+from xdsl_ge.dialects.ge.engines import engine_of
+from xdsl_ge.tools.inspection import subcommand
+from xdsl_ge.tools.inspection.report import Report, shortened
+from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+from xdsl_ge.tools.inspection.wording import (
+    Json,
+    label,
+    move_as_json,
+    node_as_json,
+    tensor_as_json,
+    total_as_json,
+    total_cell,
+    total_text,
+)
+
+_MAX_NAME_LENGTH = 100
 
 
-def report_stats(report: Report, stats: Stats, top: int) -> None:
+def _add_arguments(add: AddArgument) -> None:
+    subcommand.add_file(add)
+    subcommand.add_json(add)
+    subcommand.add_top(add, "nodes in each list")
+
+
+def _run(call: Invocation) -> int:
+    stats = collect_stats(call.read(call.args.file))
+    call.answer(lambda r: _report(r, stats, call.args.top), lambda: _as_json(stats))
+    return 0
+
+
+COMMAND = Command(
+    "describe the model, and count its ops, weights, conversions and copies",
+    _add_arguments,
+    _run,
+)
+
+
+def _report(report: Report, stats: Stats, top: int) -> None:
+    for model in stats.models:
+        _report_model(report, model, top)
+        report.line()
+    _report_counts(report, stats)
+    _report_notable_nodes(report, stats, top)
+    if fused := stats.fused_counts:
+        rows = [(name, count, fused[name] or "") for name, count in stats.op_counts]
+        report.table(("op type", "nodes", "of them fused"), rows)
+    else:
+        report.table(("op type", "nodes"), stats.op_counts)
+    report.table(
+        ("format", "outputs", "bytes"),
+        [(name, total.number, total_cell(total)) for name, total in stats.formats],
+    )
+    report.table(
+        ("conversion or copy", "nodes", "bytes moved"),
+        [
+            (" ".join(filter(None, what)), total.number, total_cell(total))
+            for what, total in stats.moves_by_change
+        ],
+    )
+    report.table(
+        ("bytes moved", "op type", "from", "to", "node"),
+        map(_move_row, stats.moves[:top]),
+        styles=("", "", "", "", "cyan"),
+    )
+    report.more(len(stats.moves), top)
+
+
+def _report_model(report: Report, model: ModelSummary, top: int) -> None:
+    report.line(f"model {quote(model.graph.graph_name)}", "bold")
+    memory = _bytes(model.memory_size)
+    if memory and model.zero_copy_memory_size:
+        memory += f", of which {model.zero_copy_memory_size:,} are zero-copy"
+    facts = {
+        "chip": model.soc_version,
+        "atc version": model.atc_version,
+        "atc command": model.atc_cmdline,
+        "memory": memory,
+        "weights": _bytes(model.weight_size),
+        "streams": model.stream_num,
+    }
+    for name, fact in {**facts, "variables": _bytes(model.variable_size)}.items():
+        if fact:
+            report.line(f"  {name + ':':<13}{fact}")
+    for side, ports in (("input:", model.inputs), ("output:", model.outputs)):
+        for name, desc in ports[:top]:
+            shown = quote(shortened(name, _MAX_NAME_LENGTH))
+            report.line(f"  {side:<13}{shown} {desc}")
+        report.more(len(ports), top)
+    if missing := [name for name, fact in facts.items() if not fact]:
+        report.line(f"  the file does not record: {', '.join(missing)}", "dim")
+
+
+def _bytes(size: int | None) -> str | None:
+    return None if size is None else f"{size:,} bytes"
+
+
+def _report_counts(report: Report, stats: Stats) -> None:
     node_count = sum(count for _, count in stats.op_counts)
     report.line(
         f"{counted(node_count, 'node')} in {counted(stats.graph_count, 'graph')}, "
@@ -20,109 +113,92 @@ def report_stats(report: Report, stats: Stats, top: int) -> None:
     )
     if len(stats.models) + len(stats.repeated) > 1:
         for note, graphs in (
-            ("", stats.models),
+            ("", [model.graph for model in stats.models]),
             (", counted as a subgraph above", stats.repeated),
         ):
             for graph in graphs:
                 size = counted(len(graph.all_nodes()), "node")
                 report.line(f"  {quote(graph.graph_name)}: {size}{note}")
-    report.line(f"weights: {_total(stats.weights, 'constant')}")
+    if stats.weights.number or not stats.stripped_weights.number:
+        report.line(f"weights: {total_text(stats.weights, 'constant')}")
     if stats.stripped_weights.number:
-        absent = _total(stats.stripped_weights, "constant")
+        absent = total_text(stats.stripped_weights, "constant")
         report.line(f"weights that are not in the file: {absent}")
     moved = Total.of(move.byte_count for move in stats.moves)
-    report.line(f"conversions and copies read and write {_total(moved, 'node')}")
+    report.line(f"conversions and copies read and write {total_text(moved, 'node')}")
 
-    report.table(("op type", "nodes"), stats.op_counts)
-    report.table(
-        ("format", "outputs", "bytes"),
-        [(name, total.number, _bytes(total)) for name, total in stats.formats],
+
+def _report_notable_nodes(report: Report, stats: Stats, top: int) -> None:
+    if stats.on_aicpu is None:
+        report.line("on the AICPU: not known, since the file names no engines", "dim")
+    for title, nodes in (
+        ("on the AICPU", stats.on_aicpu),
+        ("with dynamic shapes", stats.dynamic),
+    ):
+        if nodes is None:
+            continue
+        report.line(f"{title}: {counted(len(nodes), 'node') if nodes else 'none'}")
+        for node in nodes[:top]:
+            name = quote(shortened(label(node), _MAX_NAME_LENGTH))
+            gives = ", ".join(map(str, _outputs(node)[:3]))
+            report.line(f"  {main_type(node)} {name} {gives}".rstrip(), "yellow")
+        report.more(len(nodes), top)
+
+
+def _outputs(node: ge.Node) -> list[ge.Descriptor]:
+    return [node.output_desc(port) for port in range(node.output_count)]
+
+
+def _move_row(move: Move) -> tuple[int | None, str, str, str, str]:
+    reads, writes = (
+        str(descs[0]) if len(descs) == 1 else counted(len(descs), "tensor")
+        for descs in (move.reads, move.writes)
     )
-    report.table(
-        ("conversion or copy", "nodes", "bytes moved"),
-        [
-            (" ".join(filter(None, what)), total.number, _bytes(total))
-            for what, total in stats.moves_by_change
-        ],
-    )
-    report.table(
-        ("bytes moved", "node", "op type", "from", "to"),
-        [
-            (m.byte_count, _label(m), m.node.op_type, _some(m.reads), _some(m.writes))
-            for m in stats.moves[:top]
-        ],
-        styles=("", "cyan"),
-    )
-    if (hidden := len(stats.moves) - top) > 0:
-        report.line(f"and {hidden} more: --top {len(stats.moves)} shows all", "dim")
+    name = label(move.node) + (" (constant)" if move.is_constant else "")
+    return move.byte_count, move.node.real_type, reads, writes, name
 
 
-def _total(total: Total, noun: str) -> str:
-    unsized = f", {total.unsized} of unknown size" if total.unsized else ""
-    return f"{total.byte_count:,} bytes in {counted(total.number, noun)}{unsized}"
-
-
-def _bytes(total: Total) -> int | None:
-    return None if total.unsized == total.number else total.byte_count
-
-
-def _label(move: Move) -> str:
-    graph = move.node.graph
-    where = f" in {graph.graph_name}" if graph.holder else ""
-    return move.node.node_name + where + (" (constant)" if move.is_constant else "")
-
-
-def _some(descs: list[ge.Descriptor]) -> str:
-    return str(descs[0]) if len(descs) == 1 else counted(len(descs), "tensor")
-
-
-def stats_as_json(stats: Stats) -> str:
-    repeated = set(stats.repeated)
-    document = {
+def _as_json(stats: Stats) -> Json:
+    roots = [(model.graph, False) for model in stats.models]
+    roots += [(graph, True) for graph in stats.repeated]
+    on_aicpu = stats.on_aicpu and [
+        {**node_as_json(node), "engine": engine_of(node)} for node in stats.on_aicpu
+    ]
+    return {
+        "models": [_model_as_json(model) for model in stats.models],
         "nodes": sum(count for _, count in stats.op_counts),
         "graphs": stats.graph_count,
         "data_edges": stats.data_edges,
         "control_edges": stats.control_edges,
         "roots": [
-            {
-                "graph": g.graph_name,
-                "nodes": len(g.all_nodes()),
-                "repeat": g in repeated,
-            }
-            for g in stats.models + stats.repeated
+            {"graph": g.graph_name, "nodes": len(g.all_nodes()), "repeat": is_repeat}
+            for g, is_repeat in roots
         ],
         "ops": dict(stats.op_counts),
-        "weights": _total_as_json(stats.weights),
-        "stripped_weights": _total_as_json(stats.stripped_weights),
-        "formats": {name: _total_as_json(total) for name, total in stats.formats},
+        "fused_ops": stats.fused_counts,
+        "aicpu": on_aicpu,
+        "dynamic": [
+            {**node_as_json(node), "outputs": [*map(tensor_as_json, _outputs(node))]}
+            for node in stats.dynamic
+        ],
+        "weights": total_as_json(stats.weights),
+        "stripped_weights": total_as_json(stats.stripped_weights),
+        "formats": {name: total_as_json(total) for name, total in stats.formats},
         "move_totals": [
-            {"type": op_type, "change": change, **_total_as_json(total)}
+            {"type": op_type, "change": change, **total_as_json(total)}
             for (op_type, change), total in stats.moves_by_change
         ],
-        "moves": [
-            {
-                "node": move.node.node_name,
-                "graph": move.node.graph.graph_name,
-                "type": move.node.op_type,
-                "kind": move.kind,
-                "bytes": move.byte_count,
-                "constant": move.is_constant,
-                "from": [_tensor_as_json(desc) for desc in move.reads],
-                "to": [_tensor_as_json(desc) for desc in move.writes],
-            }
-            for move in stats.moves
-        ],
+        "moves": [move_as_json(move) for move in stats.moves],
     }
-    return json.dumps(document, indent=2) + "\n"
 
 
-def _total_as_json(total: Total) -> dict[str, int]:
-    return {"count": total.number, "bytes": total.byte_count, "unsized": total.unsized}
+def _model_as_json(model: ModelSummary) -> Json:
+    def ports(listed: list[ModelPort]) -> list[Json]:
+        return [{"name": name, **tensor_as_json(desc)} for name, desc in listed]
 
-
-def _tensor_as_json(desc: ge.Descriptor) -> dict[str, object]:
     return {
-        "dtype": str(desc.dtype),
-        "shape": desc.shape,
-        "format": desc.format.spelling,
+        **model._asdict(),
+        "graph": model.graph.graph_name,
+        "inputs": ports(model.inputs),
+        "outputs": ports(model.outputs),
     }

@@ -9,15 +9,13 @@ from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.printer import Printer
 
-from xdsl_ge.dialects.ge.attributes import Weights
-from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail
+from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping_detail
 from xdsl_ge.dialects.ge.graph import Graph
 from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.open_op import Op
 from xdsl_ge.dialects.ge.ops import PARENT_INDEX, NetOutput
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT, Port
-from xdsl_ge.dialects.ge.syntax import binding
-from xdsl_ge.dialects.ge.syntax.dense import MAX_DECIMAL_ELEMENTS
+from xdsl_ge.dialects.ge.syntax import binding, brief
 from xdsl_ge.dialects.ge.syntax.literals import format_bytes, format_key, format_string
 from xdsl_ge.dialects.ge.syntax.names import unique_names
 from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
@@ -59,7 +57,12 @@ class GraphPrinter:
         """All that follows `ge.graph`."""
         write = self.printer.print_string
         write(f" {format_string(graph.graph_name)}{' brief' if self.brief else ''}")
-        if attributes := self._shown(graph.attributes):
+        attributes = graph.attributes
+        if (
+            attributes := brief.brief_attributes(attributes)
+            if self.brief
+            else attributes
+        ):
             write(f" attributes {self.values.dictionary(attributes)}")
         for key in ("fields", "model"):
             if key in graph.properties and not self.brief:
@@ -95,7 +98,8 @@ class GraphPrinter:
         open_type = f"<{format_key(node.op_type)}>" if type(node) is Op else ""
         write(f"{open_type} {format_string(node.node_name)}(")
         inputs = node.inputs
-        for port, value in enumerate(inputs):
+        shown = brief.brief_input_count(node) if self.brief else len(inputs)
+        for port, value in enumerate(inputs[:shown]):
             if port:
                 write(", ")
             if value is None:
@@ -116,7 +120,7 @@ class GraphPrinter:
 
         parts = [
             self._format_attributes(node),
-            self._format_types(node, is_bound_in_order),
+            self._format_types(node, shown, is_bound_in_order),
         ]
         is_long = self.wrap and len(parts[0]) + len(parts[1]) > _WRAP_WIDTH
         separator = "\n    " if is_long else " "
@@ -134,25 +138,23 @@ class GraphPrinter:
                 self._print_location(graph)
         write("\n}")
 
-    def _shown(self, attributes: Mapping[str, Attribute]) -> Mapping[str, Attribute]:
-        if not self.brief:
-            return attributes
-        return {k: _abridged(v) for k, v in attributes.items() if not is_bookkeeping(k)}
-
     def _format_attributes(self, node: Node) -> str:
-        attributes = self._shown(node.attributes)
+        attributes = (
+            brief.brief_node_attributes(node) if self.brief else node.attributes
+        )
         parts = [self.values.dictionary(attributes)] if attributes else []
         if "fields" in node.properties and not self.brief:
             parts.append(f"fields {self.values.dictionary(node.fields)}")
         return " ".join(parts)
 
-    def _format_types(self, node: Node, hide_binding: bool) -> str:
+    def _format_types(self, node: Node, input_count: int, hide_binding: bool) -> str:
         text = self.values.value
         inputs = [
             "none" if value is None else text(value.type) for value in node.inputs
         ]
         for port, recorded in node.ports("inputs").items():
-            inputs[port] += self._format_port(recorded, hide_binding)
+            if not (self.brief and node.input(port) is None):
+                inputs[port] += self._format_port(recorded, hide_binding)
         results = [text(result.type) for result in node.results]
         needs_parentheses = len(results) != 1
         for port, recorded in node.ports("outputs").items():
@@ -160,7 +162,7 @@ class GraphPrinter:
             results[port] += details
             needs_parentheses |= bool(details)
         outputs = f"({', '.join(results)})" if needs_parentheses else results[0]
-        return f": ({', '.join(inputs)}) -> {outputs}"
+        return f": ({', '.join(inputs[:input_count])}) -> {outputs}"
 
     def _format_port(self, port: Port, hide_binding: bool) -> str:
         if port is not PLAIN_PORT and (hide_binding or self.brief):
@@ -172,13 +174,3 @@ class GraphPrinter:
             }
             port = Port(port.type, DictionaryAttr(shown))
         return port.format(self.values)
-
-
-def _abridged(value: Attribute) -> Attribute:
-    """Weights without their details, and without data that nobody would read."""
-    if not isinstance(value, Weights):
-        return value
-    desc = value.desc.without(*value.desc.details.data)
-    if value.is_splat or (desc.element_count or 0) <= MAX_DECIMAL_ELEMENTS:
-        return Weights(value.data._replace(desc=desc))
-    return Weights.from_bytes(desc, b"")

@@ -1,0 +1,90 @@
+"""What a root graph says about the model as a whole, and about its compile."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import DictionaryAttr
+from xdsl.ir import Attribute
+
+from xdsl_ge.dialects import ge
+
+
+class ModelPort(NamedTuple):
+    """An input or an output of the model."""
+
+    name: str
+    desc: ge.Descriptor
+
+
+class ModelSummary(NamedTuple):
+    """None stands for what the file does not record."""
+
+    graph: ge.Graph
+    inputs: list[ModelPort]
+    outputs: list[ModelPort]
+    soc_version: str | None
+    atc_version: str | None
+    atc_cmdline: str | None
+    memory_size: int | None
+    zero_copy_memory_size: int | None
+    """The part of `memory_size` for which the caller's own buffers can stand in."""
+    weight_size: int | None
+    variable_size: int | None
+    stream_num: int | None
+
+
+def model_attributes(root: ge.Graph) -> Mapping[str, Attribute]:
+    model = root.properties.get("model")
+    found = model.data.get("attributes") if isinstance(model, DictionaryAttr) else None
+    return found.data if isinstance(found, DictionaryAttr) else {}
+
+
+def summarize(root: ge.Graph) -> ModelSummary:
+    attributes = model_attributes(root)
+
+    def value(key: str) -> ge.Value | None:
+        return ge.to_python(attributes[key]) if key in attributes else None
+
+    def text(key: str) -> str | None:
+        return found if isinstance(found := value(key), str) and found else None
+
+    def size(key: str) -> int | None:
+        # A dump has these too, as zeros, until the last stage fills them in.
+        return found if type(found := value(key)) is int and found > 0 else None
+
+    return ModelSummary(
+        root,
+        model_inputs(root),
+        model_outputs(root, value("attr_model_out_nodes_name")),
+        text("soc_version"),
+        text("atc_version"),
+        text("atc_cmdline"),
+        size("memory_size"),
+        size("zero_copy_memory_size"),
+        size("weight_size"),
+        size("variable_size"),
+        size("stream_num"),
+    )
+
+
+def model_inputs(root: ge.Graph) -> list[ModelPort]:
+    def index(node: ge.Node) -> int:
+        return found if type(found := node.get("index")) is int else 0
+
+    nodes = sorted((n for n in root.nodes if n.acts_as(ge.Data)), key=index)
+    return [ModelPort(node.node_name, node.output_desc(0)) for node in nodes]
+
+
+def model_outputs(root: ge.Graph, names: ge.Value | None) -> list[ModelPort]:
+    """atc keeps the framework's `names`, since the last node is often its own."""
+    if (output := root.net_output) is None:
+        return []
+    edges = list(output.connected_inputs())
+    if not isinstance(names, tuple) or len(names) != len(edges):
+        names = tuple(ge.producer(value).node_name for _, value in edges)
+    return [
+        ModelPort(str(name), output.input_desc(port))
+        for name, (port, _) in zip(names, edges, strict=True)
+    ]

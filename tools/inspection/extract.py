@@ -1,0 +1,45 @@
+"""`ge-inspect extract`: a part of a graph, as a graph of its own."""
+
+from __future__ import annotations
+
+from xdsl_ge.analysis.selection import find_graphs
+from xdsl_ge.formats import files
+from xdsl_ge.formats.mlir.text import Style
+from xdsl_ge.tools.command import UsageError, write_output
+from xdsl_ge.tools.inspection import subcommand
+from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+from xdsl_ge.tools.verification import verify
+from xdsl_ge.transforms.extract import drop_bookkeeping, extract
+
+
+def _add_arguments(add: AddArgument) -> None:
+    subcommand.add_file(add)
+    subcommand.add_selection(add)
+    add(
+        "--no-bookkeeping",
+        action="store_true",
+        help="drop GE's notes to itself, for a shorter test",
+    )
+    subcommand.add_output(add, files.TARGETS)
+
+
+def _run(call: Invocation) -> int:
+    args = call.args
+    target = args.target or files.format_of(args.output_file or "") or "mlir"
+    if problem := files.why_not_writable(target):
+        raise UsageError(problem)
+    if not call.part.names:
+        raise UsageError("say what to extract with --node, or --from and --to")
+    part = extract(call.part.find(find_graphs(call.read(args.file), args.graph)))
+    if args.no_bookkeeping:
+        drop_bookkeeping(part)
+    verify(part)
+    call.progress.close()
+    style = Style(aliases=not args.no_bookkeeping)
+    write_output(args.output_file, files.render(part, target, style))
+    return 0
+
+
+COMMAND = Command(
+    "cut out a part as a valid graph, with new Data and NetOutput", _add_arguments, _run
+)
