@@ -18,7 +18,11 @@ MAY_IMPORT = {
     "tools": {"transforms", "interpreters", "analysis", "formats", "dialects"},
 }
 # As in xDSL, a canonicalization trait imports its patterns when asked for them.
-EXCEPTIONS = {("dialects/ge/traits.py", "transforms")}
+# So do weights when asked for an array.
+EXCEPTIONS = {
+    ("dialects/ge/traits.py", "transforms"),
+    ("dialects/ge/attributes.py", "interpreters"),
+}
 
 
 def imported_layers(path):

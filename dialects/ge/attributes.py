@@ -5,8 +5,8 @@ between attributes and Python values.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -33,6 +33,9 @@ from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType, OtherElementType
 from xdsl_ge.dialects.ge.syntax import literals
 from xdsl_ge.dialects.ge.syntax.dense import format_dense_literal
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
 
 TRUE = IntegerAttr.from_bool(True)
 FALSE = IntegerAttr.from_bool(False)
@@ -68,6 +71,21 @@ class Weights(Data[Tensor], BuiltinAttribute):
     def splat(desc: Descriptor, element: bytes) -> Weights:
         count = desc.element_count or 0
         return Weights(Tensor(desc, element if count else b"", count > 1))
+
+    @staticmethod
+    def from_numpy(array: ArrayLike, desc: Descriptor | None = None) -> Weights:
+        """The array's bytes, described as plain ND unless `desc` is given."""
+        import numpy as np
+
+        from xdsl_ge.interpreters.arrays import to_weights
+
+        return cast(Weights, to_weights(np.asarray(array), desc))
+
+    def to_numpy(self) -> NDArray[Any]:
+        """A read-only view, in the stored shape. A splat takes no memory."""
+        from xdsl_ge.interpreters.arrays import to_array
+
+        return to_array(cast(Any, self))
 
     @property
     def desc(self) -> Descriptor:
@@ -249,12 +267,25 @@ def to_attribute(value: Value) -> Attribute:
             return value.element_type
         case Attribute():
             return _normalized(value)
-        case _:
+        case _ if hasattr(value, "tolist"):
+            # numpy's scalars and arrays, without loading numpy.
+            return to_attribute(cast(Any, value).tolist())
+        case _ if isinstance(cast(object, value), Iterable) and not isinstance(
+            value, Mapping
+        ):
             return ArrayAttr(map(to_attribute, value))
+        case _:
+            raise TypeError(f"GE has no attribute that holds a {type(value).__name__}")
 
 
 def to_attributes(values: Mapping[str, Value]) -> dict[str, Attribute]:
-    return {key: to_attribute(value) for key, value in values.items()}
+    attributes: dict[str, Attribute] = {}
+    for key, value in values.items():
+        try:
+            attributes[key] = to_attribute(value)
+        except TypeError as error:
+            raise TypeError(f"attribute {key}: {error}") from None
+    return attributes
 
 
 def text_attribute(data: bytes) -> StringAttr | BytesAttr:

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
     ArrayAttr,
     DictionaryAttr,
     IntAttr,
+    IntegerAttr,
     NoneAttr,
     StringAttr,
     TensorType,
@@ -35,6 +36,8 @@ _UNRANKED_LAYOUT = "encoding"
 _FROM_DTYPE = ("dtype", "__tensor_desc_data_type__", "size", "weight_size")
 _FROM_SHAPE = ("dims", "shape_range", "real_dim_cnt", "size", "weight_size")
 _FROM_FORMAT = ("layout", "attr.format_for_int", "size", "weight_size")
+
+_ORIGIN_SHAPE = StringAttr("origin_shape")
 
 _MAX_REMEMBERED = 2**16
 # Nodes share their types, and identity is far quicker than an attribute's hash. Holding
@@ -97,6 +100,23 @@ class Descriptor:
         return self.dtype, self.shape, self.format
 
     @cached_property
+    def is_converted(self) -> bool:
+        """Whether the tensor is stored otherwise than the framework had it."""
+        names = self.format.name, self.origin_format.name
+        is_reordered = names[0] != names[1] and "ND" not in names
+        return is_reordered or self.shape != self.origin_shape
+
+    @property
+    def lacks_origin_shape(self) -> bool:
+        """Whether its file left the origin shape out, as GE does until it infers it."""
+        return _ORIGIN_SHAPE in self._unset
+
+    @property
+    def _unset(self) -> tuple[Attribute, ...]:
+        unset = cast("ArrayAttr[Attribute] | None", self.details.data.get("unset"))
+        return () if unset is None else unset.data
+
+    @cached_property
     def element_count(self) -> int | None:
         """None while a dimension or the rank is unknown."""
         return None if min(self.shape, default=0) < 0 else math.prod(self.shape)
@@ -129,6 +149,27 @@ class Descriptor:
             new = new.without(*_FROM_SHAPE)
         return new
 
+    def with_origin(
+        self, *, format: Format | None = None, shape: Sequence[int] | None = None
+    ) -> Descriptor:
+        """A copy that says otherwise how the framework had the tensor."""
+        new = self
+        if format is not None and format != self.origin_format:
+            new = replace(new, origin_format=format)
+            new = new.without("attr.origin_format_for_int")
+        if shape is None:
+            return new
+        new = replace(new, origin_shape=tuple(shape)).without(
+            "origin_shape_range", "unset"
+        )
+        details: dict[str, Attribute] = {}
+        if unset := [part for part in self._unset if part != _ORIGIN_SHAPE]:
+            details["unset"] = ArrayAttr(unset)
+        # GE takes the stored shape for the origin's unless this says that it is set.
+        if "origin_shape_initialized" in new.details.data:
+            details["origin_shape_initialized"] = IntegerAttr.from_bool(True)
+        return new.with_details(details) if details else new
+
     def with_details(self, details: Mapping[str, Attribute]) -> Descriptor:
         return replace(self, details=DictionaryAttr({**self.details.data, **details}))
 
@@ -152,7 +193,7 @@ ABSENT_INPUT = Descriptor(
     Format("FORMAT_RESERVED"),
     ND,
     (),
-    DictionaryAttr({"unset": ArrayAttr([StringAttr("origin_shape")])}),
+    DictionaryAttr({"unset": ArrayAttr([_ORIGIN_SHAPE])}),
 )
 """What GE writes for an optional input that is not connected."""
 

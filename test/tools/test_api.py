@@ -98,7 +98,7 @@ def test_the_shared_edits_keep_descriptors_and_refuse_to_leave_a_dangling_edge()
           %r = ge.Relu(%x) -> tensor<2xf32>
         }""")
     x, y, relu = nodes(module).values()
-    with pytest.raises(api.GeError, match="while another node uses it"):
+    with pytest.raises(api.GeError, match='while "r" uses it'):
         api.remove_node(x)
     api.replace_value(x.outputs[0], y.outputs[0])
     api.remove_node(x)

@@ -1,0 +1,1 @@
+"""Shape inference: what can be known of each tensor before the graph runs."""

@@ -1,0 +1,457 @@
+"""
+Carries the shape rules through a graph, its branches and its loops. It changes nothing.
+
+What the graph already declares counts as knowledge too, until something shows it to be
+out of date: a rule that contradicts it, or an input that was given another shape. The
+descriptors downstream of that are then *stale*, and are ignored.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, cast
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.constants import overwritten_values
+from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.analysis.shapes.infos import (
+    agree,
+    describe,
+    elements_of,
+    info_of,
+    join,
+    meet,
+    shapes_agree,
+)
+from xdsl_ge.analysis.shapes.rules import Evaluate, Inferred, apply_rule, has_rule
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import TensorInfo
+
+
+class Known(NamedTuple):
+    """What inference has found out about a value."""
+
+    info: TensorInfo
+    is_stale: bool = False
+    """Whether the descriptors downstream are out of date."""
+    is_unreachable: bool = False
+    """Whether it follows a node that fails, so that no run ever has it."""
+    guards: int = 0
+    """How many Switches decide whether the value is computed."""
+
+
+class Problem(NamedTuple):
+    message: str
+    is_certain: bool
+    """Whether the node runs in every run, as against in a branch or a loop's body."""
+
+
+_Inputs = Sequence[Known | None]
+
+_TOO_LATE = "its stored format has been chosen; start from an earlier form of the model"
+
+
+def is_blank(desc: ge.Descriptor) -> bool:
+    """Before GE infers shapes, a descriptor has no dimensions, and mostly says f32."""
+    if desc.shape or desc.origin_shape:
+        return False
+    return desc.dtype is ge.DataType.FLOAT or desc.lacks_origin_shape
+
+
+class ShapeInference:
+    """
+    `ignore_blanks` is for a graph that never had shapes. `keep_declared` is for a
+    check: a descriptor that its rule contradicts is then a problem, and still counts.
+    `given` replaces what some of the model's inputs declare.
+    """
+
+    def __init__(
+        self,
+        evaluate: Evaluate | None = None,
+        *,
+        ignore_blanks: bool = False,
+        keep_declared: bool = False,
+        given: Mapping[ge.Node, TensorInfo] = {},
+    ) -> None:
+        self._evaluate, self._given = evaluate, given
+        self.ignores_blanks, self._keeps_declared = ignore_blanks, keep_declared
+        self.known: dict[SSAValue, Known] = {}
+        self.inputs: dict[ge.Node, _Inputs] = {}
+        """What each node reads, which differs from `known` where an edge reshapes."""
+        self.problems: dict[ge.Node, Problem] = {}
+        self.stops: dict[ge.Node, str] = {}
+        """The nodes at which shapes are lost, with the reason."""
+        self._overwritten: Mapping[SSAValue, object] = {}
+        self._undescribed: ge.Node | None = None
+        self._loop_states: dict[ge.Node, _Inputs] = {}
+        self._answers: dict[Hashable, tuple[Inferred, object]] = {}
+
+    def info(self, value: SSAValue) -> TensorInfo:
+        return self._known(value).info
+
+    def run(self, root: ge.Graph) -> ShapeInference:
+        self._overwritten = overwritten_values(root)
+        self._visit_graph(root, (), True)
+        return self
+
+    def visit(
+        self, node: ge.Node, arguments: _Inputs = (), is_certain: bool = True
+    ) -> None:
+        """Infers one node, after its producers. `arguments` are its graph's."""
+        inputs = self.inputs[node] = [x and self._known(x) for x in node.inputs]
+        is_stale, is_unreachable, guards = False, False, 0
+        for x in inputs:
+            if x is not None:
+                is_stale |= x.is_stale
+                is_unreachable |= x.is_unreachable
+                guards = max(guards, x.guards)
+        for source in node.control_inputs:
+            if (x := self.known.get(source.ensure_control())) is not None:
+                guards = max(guards, x.guards)
+        is_certain &= not guards
+        context = Known(TensorInfo(), is_stale, is_unreachable, guards)
+        if self.problems or self.stops:
+            self.problems.pop(node, None)
+            self.stops.pop(node, None)
+        try:
+            for port, recorded in node.ports("inputs").items():
+                if recorded.type is not None and (x := inputs[port]) is not None:
+                    inputs[port] = self._as_read(node, port, x)
+            outputs = self._infer(node, inputs, context, arguments, is_certain)
+        except ge.OpError as error:
+            self.problems[node] = Problem(str(error), is_certain)
+            outputs = self._failed(node, inputs, context)
+        for value, found in zip(node.outputs, outputs, strict=True):
+            found = self._with_declared(node, value.index, found)
+            if found.info.elements and value in self._overwritten:
+                found = found._replace(info=found.info._replace(elements=None))
+            self.known[value] = found
+        if (control := node.control) is not None:
+            self.known[control] = context._replace(
+                guards=outputs[0].guards if outputs else guards
+            )
+
+    def infer_anew(self, node: ge.Node) -> None:
+        """For a builder: visits a node whose output descriptors mean nothing yet."""
+        self._undescribed = node
+        self.visit(node)
+        self._undescribed = None
+
+    def declare(self, node: ge.Node) -> None:
+        """For a builder: takes a node's outputs as it describes them."""
+        sources = self._infer_source(node, Known(TensorInfo()), ())
+        self.known.update(zip(node.outputs, sources, strict=True))
+
+    def _known(self, value: SSAValue) -> Known:
+        """A value on a cycle, or from outside a builder, is what it says it is."""
+        if (found := self.known.get(value)) is None:
+            desc = ge.descriptor_of(value)
+            found = Known(TensorInfo() if self._is_void(desc) else info_of(desc))
+        return found
+
+    def _is_void(self, desc: ge.Descriptor) -> bool:
+        if self.ignores_blanks:
+            return is_blank(desc)
+        # GE never fills in a few ports, such as the outputs of an old NetOutput.
+        return self._keeps_declared and desc.lacks_origin_shape and is_blank(desc)
+
+    def _visit_graph(
+        self, graph: ge.Graph, arguments: _Inputs, is_certain: bool
+    ) -> dict[int | None, Known]:
+        """Gives the graph's results, by the parent's output. A condition's is None."""
+        order = topological_order(graph)
+        back_edges = [
+            y for n in order if n.acts_as(ge.NextIteration) for y in n.outputs
+        ]
+        while True:
+            before = [self.known.get(value) for value in back_edges]
+            for node in order:
+                self.visit(node, arguments, is_certain)
+            if before == [self.known.get(value) for value in back_edges]:
+                break
+        if not isinstance(output := graph.net_output, ge.NetOutput):
+            return {}
+        return {
+            output.parent_index(port): found
+            for port, found in enumerate(self.inputs[output])
+            if found is not None
+        }
+
+    # Edges
+
+    def _as_read(self, node: ge.Node, port: int, given: Known) -> Known:
+        """An input that the node describes otherwise than its producer does."""
+        desc = node.input_desc(port)
+        info, read = given.info, info_of(desc)
+        if read.format != "ND":
+            info = info._replace(format=read.format)
+        value = cast(SSAValue, node.input(port))
+        source = ge.descriptor_of(value)
+        is_derived = given.is_stale or ge.producer(value).data_operands
+        if self._is_void(desc) or (is_derived and self._is_void(source)):
+            return given._replace(info=info)
+        if desc.dtype not in (source.dtype, ge.DataType.UNDEFINED):
+            info = info._replace(dtype=desc.dtype, elements=None)
+        if not shapes_agree(read.shape, info_of(source).shape):
+            # The edge reshapes.
+            if given.is_stale and info.size != info_of(source).size:
+                raise ge.OpError(
+                    f"input {port} is {describe(info)}, but read as {desc}"
+                )
+            elements = info.elements if info.size == read.size else None
+            return given._replace(info=read._replace(elements=elements))
+        if not given.is_stale and agree(info, read):
+            info = meet(info, read)
+        return given._replace(info=info)
+
+    def _with_declared(self, node: ge.Node, port: int, found: Known) -> Known:
+        if node is self._undescribed:
+            return found._replace(is_stale=False)
+        desc = node.output_desc(port)
+        info, declared = found.info, info_of(desc)
+        if desc.is_converted and not self._keeps_declared:
+            if found.is_stale and not agree(info, declared):
+                problem = f"output {port} cannot become {describe(info)}: {_TOO_LATE}"
+                self.problems.setdefault(node, Problem(problem, True))
+            return found._replace(info=declared)
+        if declared.format not in ("ND", info.format) and (
+            info.format == "ND" or not self._is_void(desc)
+        ):
+            found = found._replace(info=(info := info._replace(format=declared.format)))
+        if info.shape == declared.shape and info.dtype is declared.dtype:
+            return found
+        if self._is_void(desc):
+            return found
+        if found.is_stale:
+            if info.dtype is ge.DataType.UNDEFINED:
+                return found._replace(info=info._replace(dtype=declared.dtype))
+            return found
+        if agree(info, declared):
+            return found._replace(info=meet(info, declared))
+        if not self._keeps_declared:
+            return found._replace(is_stale=True)
+        problem = f"output {port} is {describe(declared)}, but must be {describe(info)}"
+        self.problems.setdefault(node, Problem(problem, True))
+        return found._replace(info=declared)
+
+    # Nodes
+
+    def _infer(
+        self,
+        node: ge.Node,
+        inputs: _Inputs,
+        context: Known,
+        arguments: _Inputs,
+        is_certain: bool,
+    ) -> Sequence[Known]:
+        op, count = node.definition, node.output_count
+        if node.regions:
+            return self._infer_holder(node, inputs, context, is_certain)
+        if has_rule(node):
+            return self._by_rule(node, inputs, context)
+        connected = [x for x in inputs if x is not None]
+        if not connected or issubclass(op, ge.Variable):
+            return self._infer_source(node, context, arguments)
+        if issubclass(op, ge.AnyMerge):
+            return self._infer_merge(node, inputs)[:count]
+        if issubclass(op, ge.Switch | ge.SwitchN):
+            return [connected[0]._replace(guards=context.guards + 1)] * count
+        if issubclass(op, ge.Copy | ge.LoopEdge) and len(connected) == count:
+            guards = context.guards
+            # A loop's Switch guards its body, and the loop ends at an Exit.
+            guards -= guards > 0 and issubclass(op, ge.Exit | ge.NextIteration)
+            return [x._replace(guards=guards) for x in connected]
+        if issubclass(op, ge.NetOutput):
+            # Older files give it outputs, which nothing reads or keeps up to date.
+            is_mirrored = len(connected) == count and not self._keeps_declared
+            return connected if is_mirrored else [context] * count
+        return self._by_rule(node, inputs, context)
+
+    def _by_rule(self, node: ge.Node, inputs: _Inputs, context: Known) -> list[Known]:
+        infos = tuple(x and x.info for x in inputs)
+        # Nodes share their attributes and types, and identity is quicker than equality.
+        parts = (
+            *node.attributes.values(),
+            *node.result_types,
+            node.properties.get("type"),
+        )
+        key = type(node), infos, tuple(node.attributes), tuple(map(id, parts))
+        if (answer := self._answers.get(key)) is None:
+            found = apply_rule(node, infos, self._evaluate)
+            answer = self._answers[key] = found, parts
+        outputs, stopped = answer[0]
+        if stopped and outputs and all(x.shape is not None for x in infos if x):
+            self.stops[node] = stopped
+        return [Known(info, *context[1:]) for info in outputs]
+
+    def _failed(self, node: ge.Node, inputs: _Inputs, context: Known) -> list[Known]:
+        """The element types may still be plain, and keep what follows readable."""
+        dtype = ge.DataType.UNDEFINED
+        if has_rule(node):
+            op = node.unwrapped
+            try:
+                groups = op.signature.inputs.group([x and x.info for x in inputs])
+                found = op.infer_dtype(*groups)
+                dtype = dtype if isinstance(found, list) else found
+            except (ge.OpError, ge.NotKnown):
+                pass
+        lost = context._replace(info=TensorInfo(dtype), is_unreachable=True)
+        return [lost] * node.output_count
+
+    def _infer_source(
+        self, node: ge.Node, context: Known, arguments: _Inputs
+    ) -> list[Known]:
+        descs = list(map(node.output_desc, range(node.output_count)))
+        if (info := self._given.get(node)) is not None:
+            return [Known(info, is_stale=_contradicts(info, info_of(descs[0])))]
+        if isinstance(node, ge.Data) and node.graph.holder is not None:
+            index = node.parent_index
+            if index is not None and index < len(arguments) and (x := arguments[index]):
+                return [x._replace(guards=0)]
+        infos = list(map(info_of, descs))
+        if isinstance(node, ge.Const) and (weights := node.weights) is not None:
+            if is_blank(descs[0]):
+                infos = [info_of(weights.desc)]
+            if (infos[0].dtype, infos[0].size) == (
+                weights.desc.dtype,
+                weights.desc.element_count,
+            ):
+                infos = [infos[0]._replace(elements=elements_of(weights))]
+        return [Known(info, guards=context.guards) for info in infos]
+
+    def _infer_merge(self, node: ge.Node, inputs: _Inputs) -> list[Known]:
+        forward: list[Known] = []
+        back: list[Known] = []
+        for value, x in zip(node.inputs, inputs, strict=True):
+            if value is None or x is None:
+                continue
+            if not ge.producer(value).acts_as(ge.NextIteration):
+                forward.append(x)
+            elif value in self.known:
+                back.append(x)
+        merged = _either(forward or back or [Known(TensorInfo())])
+        if back:
+            # Starting from the last answer, the sweeps only widen, and so they end.
+            last = self._loop_states.get(node, [None])[0] or merged
+            merged = _next_iteration(
+                _either([merged, last]), _either(back), "its value"
+            )
+            self._loop_states[node] = [merged]
+        guards = forward[0].guards if forward else 0
+        if len(forward) > 1:
+            guards = max(min(x.guards for x in forward) - 1, 0)
+        merged = merged._replace(
+            info=merged.info._replace(elements=None), guards=guards
+        )
+        return [merged, merged._replace(info=TensorInfo(ge.DataType.INT32, ()))]
+
+    # Nodes with subgraphs
+
+    def _infer_holder(
+        self, node: ge.Node, inputs: _Inputs, context: Known, is_certain: bool
+    ) -> list[Known]:
+        if node.acts_as(ge.While) and len(node.subgraphs) == 2:
+            results = self._infer_loop(node, inputs, is_certain)
+        elif node.acts_as(ge.Call):
+            results = self._infer_call(node, inputs, is_certain)
+        else:
+            for graph in node.subgraphs:
+                self._visit_graph(graph, (), False)
+            return self._by_rule(node, inputs, context)
+        return [
+            results.get(port, context)._replace(guards=context.guards)
+            for port in range(node.output_count)
+        ]
+
+    def _infer_call(
+        self, node: ge.Node, inputs: _Inputs, is_certain: bool
+    ) -> dict[int, Known]:
+        graphs = node.subgraphs
+        taken = taken_branch(node, inputs[0].info if inputs and inputs[0] else None)
+        results: dict[int, list[Known]] = {}
+        for number, graph in enumerate(graphs):
+            found = self._visit_graph(graph, inputs, is_certain and number == taken)
+            for port, result in found.items() if taken in (None, number) else ():
+                if port is not None:
+                    results.setdefault(port, []).append(result)
+        joined: dict[int, Known] = {}
+        for port, choices in results.items():
+            try:
+                joined[port] = _either(choices)
+            except ge.OpError as error:
+                raise ge.OpError(f"output {port}: {error}") from None
+        return joined
+
+    def _infer_loop(
+        self, node: ge.Node, inputs: _Inputs, is_certain: bool
+    ) -> dict[int, Known]:
+        condition, body = node.subgraphs
+        # An inner loop starts where it last settled, or nesting would be exponential.
+        last = self._loop_states.get(node, inputs)
+        state = [x and y and _either([x, y]) for x, y in zip(inputs, last, strict=True)]
+        while True:
+            self._visit_graph(condition, state, is_certain)
+            results = self._visit_graph(body, state, False)
+            widened = [
+                _next_iteration(x, results[port], f"input {port}")
+                if x and port in results
+                else x
+                for port, x in enumerate(state)
+            ]
+            if widened == state:
+                break
+            state = widened
+        self._loop_states[node] = state
+        return {port: x for port, x in enumerate(state) if x is not None}
+
+
+def _contradicts(given: TensorInfo, declared: TensorInfo) -> bool:
+    """Whether `given` is anything but a more exact form of `declared`."""
+    return not agree(given, declared) or meet(given, declared) != given
+
+
+def taken_branch(node: ge.Node, selector: TensorInfo | None) -> int | None:
+    """The subgraph that a call runs, if that is known. `selector` is its input 0."""
+    if node.acts_as(ge.PartitionedCall):
+        return 0
+    if selector is None or not node.acts_as(ge.If, ge.Case):
+        return None
+    if node.acts_as(ge.If) and selector.shape != ():
+        # A condition that is no scalar holds unless it is empty.
+        return None if selector.size < 0 else int(selector.size == 0)
+    if selector.size != 1 or not selector.is_constant:
+        return None
+    value, last = selector.ints[0], len(node.subgraphs) - 1
+    if node.acts_as(ge.If):
+        return int(not value)
+    return int(value) if 0 <= value <= last else last
+
+
+def _either(choices: Iterable[Known]) -> Known:
+    """A value that is one of several. One that no run ever has does not count."""
+    choices = list(choices)
+    first, *others = [x for x in choices if not x.is_unreachable] or choices
+    for other in others:
+        first = first._replace(
+            info=join(first.info, other.info), is_stale=first.is_stale or other.is_stale
+        )
+    return first
+
+
+def _next_iteration(current: Known, result: Known, what: str) -> Known:
+    """What a loop variable can be in any iteration."""
+    before, after = current.info, result.info
+    if result.is_unreachable or current.is_unreachable:
+        return current
+    ranks = {len(x.shape) for x in (before, after) if x.shape is not None}
+    if len(ranks) > 1 or not agree(TensorInfo(before.dtype), TensorInfo(after.dtype)):
+        raise ge.OpError(
+            f"its shapes never settle: {what} is {describe(before)} in one iteration "
+            f"and {describe(after)} in the next, but must keep its type and rank"
+        )
+    joined = _either([current, result])
+    # The body's descriptors may hold for the first iteration alone.
+    if not shapes_agree(before.shape, after.shape):
+        return joined._replace(is_stale=True)
+    return joined

@@ -1,0 +1,101 @@
+"""From descriptors and weights to what a shape rule knows, and how two such combine."""
+
+import struct
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    MAX_KNOWN_ELEMENTS,
+    Dims,
+    Element,
+    TensorInfo,
+)
+
+_UNDEFINED = ge.DataType.UNDEFINED
+
+_STRUCT_CODES = dict[str, str](
+    zip(
+        "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64".split()
+        + "float16 float32 float64".split(),
+        "?bBhHiIqQefd",
+        strict=True,
+    )
+)
+
+
+def has_elements(dtype: ge.DataType) -> bool:
+    """Whether inference follows the values of tensors of this type."""
+    return dtype.numpy_name in _STRUCT_CODES
+
+
+def info_of(desc: ge.Descriptor) -> TensorInfo:
+    shape = None if desc.origin_shape == UNRANKED else desc.origin_shape
+    origin = desc.origin_format.name
+    if origin == "ND" and not desc.is_converted:
+        origin = desc.format.name
+    return TensorInfo(desc.dtype, shape, origin)
+
+
+def elements_of(weights: ge.Weights) -> tuple[Element, ...] | None:
+    desc = weights.desc
+    count, code = desc.element_count, _STRUCT_CODES.get(desc.dtype.numpy_name or "")
+    if not count or count > MAX_KNOWN_ELEMENTS or not code or desc.is_converted:
+        return None
+    return struct.unpack(f"<{count}{code}", weights.to_bytes())
+
+
+def shapes_agree(first: Dims | None, second: Dims | None) -> bool:
+    """Whether one tensor can have both shapes."""
+    if first == second or first is None or second is None:
+        return True
+    return len(first) == len(second) and all(
+        a == b or DYNAMIC in (a, b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def agree(first: TensorInfo, second: TensorInfo) -> bool:
+    dtypes = first.dtype, second.dtype
+    is_same_type = dtypes[0] is dtypes[1] or _UNDEFINED in dtypes
+    return is_same_type and shapes_agree(first.shape, second.shape)
+
+
+def meet(found: TensorInfo, declared: TensorInfo) -> TensorInfo:
+    """What holds if both do. They must `agree`."""
+    if found.shape == declared.shape and found.dtype is declared.dtype:
+        return found
+    shape = declared.shape if found.shape is None else found.shape
+    if shape is not None and declared.shape is not None:
+        shape = tuple(map(max, shape, declared.shape))
+    dtype = declared.dtype if found.dtype is _UNDEFINED else found.dtype
+    return found._replace(dtype=dtype, shape=shape)
+
+
+def join(first: TensorInfo, second: TensorInfo) -> TensorInfo:
+    """What holds whichever of the two a value is."""
+    if first == second:
+        return first
+    if _UNDEFINED in (first.dtype, second.dtype):
+        dtype = _UNDEFINED
+    elif (dtype := first.dtype) is not second.dtype:
+        raise ge.OpError(f"it is {first.dtype} one way and {second.dtype} another")
+    a, b = first.shape, second.shape
+    shape = None
+    if a is not None and b is not None and len(a) == len(b):
+        shape = tuple(x if x == y else DYNAMIC for x, y in zip(a, b, strict=True))
+    elements = None
+    if first.elements and second.elements and a == b:
+        pairs = zip(first.elements, second.elements, strict=True)
+        elements = known_or_none(tuple(x if x == y else None for x, y in pairs))
+    origin = first.format if first.format == second.format else "ND"
+    return TensorInfo(dtype, shape, origin, elements)
+
+
+def known_or_none(elements: tuple[Element, ...]) -> tuple[Element, ...] | None:
+    return None if elements.count(None) == len(elements) else elements
+
+
+def describe(info: TensorInfo) -> str:
+    """As a descriptor is written in messages: `2x?xf32`."""
+    shape = UNRANKED if info.shape is None else info.shape
+    return str(ge.Descriptor.plain(info.dtype, shape))

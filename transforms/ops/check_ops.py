@@ -1,0 +1,191 @@
+"""
+Holds each node to its op's definition. Loading checks far less, on purpose: a dump that
+is wrong is just the one that somebody needs to open.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import lru_cache
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from xdsl_ge.analysis.shapes.inference import ShapeInference, is_blank, taken_branch
+from xdsl_ge.analysis.shapes.infos import agree, describe, info_of, shapes_agree
+from xdsl_ge.analysis.shapes.stage import needs_shapes
+from xdsl_ge.analysis.subgraphs import results_of
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, printable, quote
+from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
+from xdsl_ge.dialects.ge.signature_table import registered_signature
+from xdsl_ge.transforms.ops.infer_shapes import evaluate
+
+report = Reporter("check-ops")
+
+_NEAR_MISS = 0.8
+
+
+def _port_errors(node: ge.Node) -> Iterator[str]:
+    """Loading gives the open op any node whose ports do not fit."""
+    if not node.acts_as(ge.Op, ge.FrameworkOp) or node.is_fused:
+        return
+    # Where GE cuts a graph in parts, it ends each edge with a node of half its ports.
+    if "peerIndex" in node.attributes:
+        return
+    known = ge.NODE_CLASSES.get(node.real_type)
+    signature = known.declared_signature() if known else None
+    if signature := signature or registered_signature(node.real_type):
+        ports = len(node.inputs), node.absent_ports, node.output_count
+        if problem := signature.port_mismatch(*ports):
+            yield f"{printable(node.real_type)} {problem}"
+
+
+def _attribute_errors(node: ge.Node) -> Iterator[str]:
+    op = node.unwrapped
+    for name, declared in node.signature.attributes.items():
+        if name not in node.attributes and not declared.is_required:
+            continue
+        try:
+            value = op.attribute(name)
+            implied = op.derive_attribute(name) if type(value) is int else None
+            if implied not in (None, value):
+                yield f"the attribute {name} is {value}, but must be {implied}"
+        except ge.OpError as error:
+            yield str(error)
+
+
+def _warn_of_near_misses(node: ge.Node) -> None:
+    declared, attributes = node.signature.attributes, node.attributes
+    for key in attributes.keys() - declared.keys() if declared else ():
+        meant = _nearest(key, tuple(declared))
+        if meant is not None and meant not in attributes:
+            report.warning(
+                node,
+                f"{printable(node.real_type)} has no attribute {quote(key)}, so it is "
+                f"ignored; did you mean {quote(meant)}?",
+            )
+
+
+@lru_cache(maxsize=4096)
+def _nearest(key: str, declared: tuple[str, ...]) -> str | None:
+    if is_bookkeeping(key):
+        return None
+    return next(iter(get_close_matches(key, declared, 1, _NEAR_MISS)), None)
+
+
+def _layout_errors(node: ge.Node) -> Iterator[str]:
+    for port in range(node.output_count):
+        if problem := _layout_error(node.output_desc(port)):
+            yield f"output {port} {problem}"
+    for port, recorded in node.ports("inputs").items():
+        if recorded.type is None or (value := node.input(port)) is None:
+            continue
+        read, given = node.input_desc(port), ge.descriptor_of(value)
+        if problem := _layout_error(read) or _edge_error(given, read):
+            yield f"input {port} {problem}"
+
+
+def _layout_error(desc: ge.Descriptor) -> str | None:
+    return None
+
+
+def _edge_error(given: ge.Descriptor, read: ge.Descriptor) -> str | None:
+    """An edge may reshape, and until GE inserts conversions its ends may differ."""
+    sizes = given.byte_count, read.byte_count
+    if shapes_agree(info_of(given).shape, info_of(read).shape):
+        return None
+    if any(desc.lacks_origin_shape and is_blank(desc) for desc in (given, read)):
+        return None
+    if None in sizes or sizes[0] == sizes[1]:
+        return None
+    if info_of(given).size == info_of(read).size:
+        return None
+    return f"is {given}, which cannot be read as {read}"
+
+
+def _region_errors(node: ge.Node, found: ShapeInference) -> Iterator[str]:
+    graphs = node.subgraphs
+    wanted = registered_signature(node.real_type)
+    if wanted and not wanted.subgraphs.takes(len(graphs)):
+        described = wanted.subgraphs.describe("subgraph")
+        yield f"{node.real_type} takes {described}, but has {len(graphs)}"
+    elif not graphs:
+        yield "it has no subgraph to run"
+    elif node.acts_as(ge.While):
+        yield from _loop_errors(node)
+        yield from _result_errors(node, graphs[1], found)
+    else:
+        selector = next(iter(found.inputs[node]), None)
+        taken = taken_branch(node, selector and selector.info)
+        for number, graph in enumerate(graphs):
+            if taken in (None, number):
+                yield from _result_errors(node, graph, found)
+
+
+def _loop_errors(node: ge.Node) -> Iterator[str]:
+    if len(node.inputs) != node.output_count:
+        yield (
+            f"a While has an output for each input, but this has "
+            f"{counted(len(node.inputs), 'input')} and "
+            f"{counted(node.output_count, 'output')}"
+        )
+    output = node.subgraphs[0].net_output
+    if (count := len(output.data_operands) if output else 0) != 1:
+        yield f"its condition must give 1 result, not {count}"
+
+
+def _result_errors(
+    node: ge.Node, graph: ge.Graph, found: ShapeInference
+) -> Iterator[str]:
+    results = results_of(graph)
+    for port in range(node.output_count):
+        if port not in results:
+            yield f"{graph.describe()} gives no result for output {port}"
+            continue
+        result = found.inputs[results[port].node][results[port].port]
+        output = found.info(node.results[port])
+        if result and not result.is_unreachable and not agree(result.info, output):
+            yield (
+                f"output {port} is {describe(output)}, "
+                f"but {graph.describe()} gives {describe(result.info)}"
+            )
+
+
+def _errors(node: ge.Node, found: ShapeInference) -> list[str]:
+    errors = [*_port_errors(node), *_attribute_errors(node)]
+    if not found.ignores_blanks:
+        errors += _layout_errors(node)
+    if node.acts_as(ge.Call):
+        errors += _region_errors(node, found)
+    # Whatever else is wrong is likely to be the cause of this, too.
+    if not errors and (problem := found.problems.get(node)):
+        if problem.is_certain:
+            return [problem.message]
+        report.warning(node, f"it fails if it runs: {problem.message}")
+    return errors
+
+
+@dataclass(frozen=True)
+class CheckOpsPass(ModulePass):
+    """Fail on ports, attributes, types, shapes or regions that do not fit an op."""
+
+    name = "check-ops"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        wrong = 0
+        for root in ge.root_graphs(op):
+            if never_had_shapes := needs_shapes(root):
+                report.warning(root, "it has no shapes yet; checking inferred ones")
+            found = ShapeInference(
+                evaluate, ignore_blanks=never_had_shapes, keep_declared=True
+            ).run(root)
+            for node in root.all_nodes():
+                _warn_of_near_misses(node)
+                errors = _errors(node, found)
+                for error in errors:
+                    report.error(node, error)
+                wrong += bool(errors)
+        if wrong:
+            raise GeError(f"found faults in {counted(wrong, 'node')}")
