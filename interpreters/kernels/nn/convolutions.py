@@ -1,0 +1,147 @@
+"""Convolutions, as one matrix product for each group."""
+
+import math
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.ops.nn.window import Window
+from xdsl_ge.dialects.ge.tensor_info import Dims, require
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.checks import reserve
+from xdsl_ge.interpreters.kernels.definition import kernel
+from xdsl_ge.interpreters.kernels.element_types import FLOATS, is_integer
+from xdsl_ge.interpreters.kernels.nn.windows import (
+    channels_first,
+    in_format,
+    overlap_add,
+    padded,
+    taps,
+)
+from xdsl_ge.interpreters.kernels.parameters import Anything, Ints
+from xdsl_ge.interpreters.kernels.products import MAX_MULTIPLICATIONS
+
+_TYPES = FLOATS | {ge.DataType.INT8, ge.DataType.INT32}
+
+# These reach the kernel through the node's geometry.
+_GEOMETRY = "strides pads dilations data_format"
+
+_PATCH_ELEMENTS = 2**19
+"""How much of the unfolded image exists at a time. More would fall out of the cache."""
+
+
+def _operands(x: Array, filter: Array, pixels: int) -> tuple[Array, Array]:
+    """Integers are multiplied as float64, which has BLAS and is exact below 2**53."""
+    work = filter.size * pixels
+    require(
+        work <= MAX_MULTIPLICATIONS,
+        f"it is too large: {work} multiplications, over {MAX_MULTIPLICATIONS}",
+    )
+    if not is_integer(x):
+        return x, filter
+    x, filter = x.astype(np.float64), filter.astype(np.float64)
+    bound = np.abs(x).max(initial=0) * np.abs(filter).sum()
+    require(bound < 2**53, "its integers are too large to be summed exactly")
+    return x, filter
+
+
+def _finish(node: ge.Convolution, y: Array, x: Array, bias: Array | None) -> Array:
+    if is_integer(x):
+        y = y.astype(np.int64).astype(np.int32)
+    if bias is not None:
+        require(is_integer(bias) == is_integer(x), "the bias's type does not fit x's")
+        y += bias.reshape(-1, *[1] * (y.ndim - 2))
+    return in_format(y, node.image_axes)
+
+
+def _correlate(x: Array, weights: Array, window: Window) -> Array:
+    """`weights` has a matrix for each group: outputs by input channels and taps."""
+    counts = window.output_sizes(x.shape[2:])
+    batch, (groups, outputs, depth) = len(x), weights.shape
+    y = np.empty((batch, groups, outputs, math.prod(counts)), x.dtype)
+    patches = taps(padded(x, window.pads), window, counts)
+    row = math.prod(counts[1:])
+    # A pointwise convolution unfolds into a view, which needs no limit.
+    is_view = patches.flags.c_contiguous
+    rows = counts[0] if is_view else _PATCH_ELEMENTS // (batch * groups * depth * row)
+    # With too few columns, a product spends its time on packing the weights.
+    rows = max(rows, -(-256 // (batch * row)))
+    for top in range(0, counts[0], rows):
+        band = patches[..., top : top + rows, *[slice(None)] * len(counts[1:])]
+        reserve(band.shape, band.dtype)
+        columns = band.reshape(batch, groups, depth, -1)
+        np.matmul(weights, columns, out=y[..., top * row : (top + rows) * row])
+    return y.reshape(batch, groups * outputs, *counts)
+
+
+@kernel(ge.Conv2D, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
+@kernel(ge.Conv3D, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
+@kernel(ge.DepthwiseConv2D, _TYPES, ignores=_GEOMETRY, widens=True)
+def convolve(
+    x: Array, filter: Array, bias: Anything | None, *, node: ge.ForwardConvolution
+) -> Array:
+    image = channels_first(x, node.image_axes)
+    groups, outputs = node.grouping(image.shape[1], filter.shape)
+    weights = channels_first(filter, node.filter_axes)
+    window = node.window(image.shape[2:], weights.shape[2:])
+    counts = window.output_sizes(image.shape[2:])
+    if not (len(image) and weights.size):
+        return _finish(node, np.zeros((len(image), outputs, *counts), x.dtype), x, bias)
+    if isinstance(node, ge.DepthwiseConv2D):
+        weights = weights.swapaxes(0, 1)
+    image, weights = _operands(image, weights, len(image) * math.prod(counts))
+    matrices = weights.reshape(groups, outputs // groups, -1)
+    return _finish(node, _correlate(image, matrices, window), x, bias)
+
+
+@kernel(ge.Deconvolution, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
+def deconvolve(
+    x: Array,
+    filter: Array,
+    bias: Anything | None,
+    *,
+    node: ge.TransposedConvolution,
+    result_shape: Dims,
+) -> Array:
+    image = channels_first(x, node.image_axes)
+    weights = channels_first(filter, node.filter_axes)
+    batch, outputs, sizes = node.image_axes.split(result_shape)
+    window, groups = node.window(sizes, weights.shape[2:]), node.groups
+    if not (image.size and weights.size):
+        return _finish(node, np.zeros((batch, outputs, *sizes), x.dtype), x, bias)
+    counts, depth = image.shape[2:], len(weights) // groups
+    image, weights = _operands(image, weights, batch * math.prod(counts))
+    shape = batch, outputs, *window.kernel, *counts
+    reserve(shape, image.dtype)
+    matrices = weights.reshape(groups, depth, -1).swapaxes(1, 2)
+    patches = matrices @ image.reshape(batch, groups, depth, -1)
+    return _finish(node, overlap_add(patches.reshape(shape), window, sizes), x, bias)
+
+
+_TRANSPOSED = f"{_GEOMETRY} groups output_padding"
+
+
+@kernel(ge.Conv2DTranspose, _TYPES, ignores=_TRANSPOSED, widens=True)
+@kernel(ge.Conv3DTranspose, _TYPES, ignores=_TRANSPOSED, widens=True)
+def convolve_transposed(
+    input_size: Ints,
+    x: Array,
+    filter: Array,
+    bias: Anything | None,
+    *,
+    node: ge.TransposedConvolution,
+    result_shape: Dims,
+) -> Array:
+    return deconvolve(x, filter, bias, node=node, result_shape=result_shape)
+
+
+@kernel(ge.Conv2DBackpropInput, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
+def input_gradient(
+    input_size: Ints,
+    filter: Array,
+    out_backprop: Array,
+    *,
+    node: ge.TransposedConvolution,
+    result_shape: Dims,
+) -> Array:
+    return deconvolve(out_backprop, filter, None, node=node, result_shape=result_shape)

@@ -1,0 +1,170 @@
+"""LSTM and GRU. Only the product with the hidden state is computed step by step."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.arithmetic import sigmoid
+from xdsl_ge.interpreters.kernels.checks import in_range
+from xdsl_ge.interpreters.kernels.definition import kernel
+from xdsl_ge.interpreters.kernels.element_types import FLOATS
+from xdsl_ge.interpreters.kernels.nn import activations
+from xdsl_ge.interpreters.kernels.parameters import Indices
+
+_Activation: TypeAlias = Callable[[Array], Array]
+_Step: TypeAlias = Callable[..., Sequence[Array]]
+"""From a direction, the input's share of the gates and the state, to the next state."""
+
+
+def _affine(x: Array, alpha: float, beta: float) -> Array:
+    return alpha * x + beta
+
+
+def _scaled_tanh(x: Array, alpha: float, beta: float) -> Array:
+    return alpha * np.tanh(beta * x)
+
+
+def _leaky_relu(x: Array, alpha: float = 0) -> Array:
+    return np.where(x < 0, alpha * x, x)
+
+
+# Each function, with the defaults of the parameters that it takes.
+_ACTIVATIONS: dict[str, tuple[Callable[..., Array], dict[str, float]]] = {
+    "affine": (_affine, {"alpha": 1.0, "beta": 0.0}),
+    "elu": (partial(activations.elu, scale=1, input_scale=1), {"alpha": 1.0}),
+    "hardsigmoid": (activations.hard_sigmoid, {"alpha": 0.2, "beta": 0.5}),
+    "leakyrelu": (_leaky_relu, {"alpha": 0.01}),
+    "relu": (_leaky_relu, {}),
+    "scaledtanh": (_scaled_tanh, {"alpha": 1.0, "beta": 1.0}),
+    "sigmoid": (sigmoid, {}),
+    "softplus": (activations.softplus, {}),
+    "softsign": (activations.softsign, {}),
+    "tanh": (np.tanh, {}),
+    "thresholdedrelu": (activations.thresholded_relu, {"alpha": 1.0}),
+}
+
+
+def _activations(node: ge.Recurrent, *usual: str) -> list[list[_Activation]]:
+    """For each direction. An activation takes the next alpha only if it has one."""
+    count = len(usual) * len(node.runs_backwards)
+    names = node.activations or usual * len(node.runs_backwards)
+    require(len(names) == count, f"it needs {count} activations")
+    given = {"alpha": iter(node.activation_alpha), "beta": iter(node.activation_beta)}
+    found: list[_Activation] = []
+    for name in names:
+        require(name.lower() in _ACTIVATIONS, f"unknown activation {name}")
+        function, defaults = _ACTIVATIONS[name.lower()]
+        values = {key: next(given[key], value) for key, value in defaults.items()}
+        found.append(partial(function, **values))
+    return [found[i : i + len(usual)] for i in range(0, count, len(usual))]
+
+
+def _clipped(gate: Array, limit: float) -> Array:
+    return np.clip(gate, -limit, limit) if limit > 0 else gate
+
+
+def _scan(
+    node: ge.Recurrent,
+    step: _Step,
+    x: Array,
+    w: Array,
+    lengths: Array | None,
+    initial: Sequence[Array | None],
+) -> list[Array]:
+    """Beyond a sequence's length its state stands still, and its output is zero."""
+    steps, batch, features = x.shape
+    shape = len(w), batch, node.hidden_size
+    y = np.zeros((steps, *shape), x.dtype)
+    finals = [np.zeros(shape, x.dtype) if s is None else s.copy() for s in initial]
+    if lengths is not None:
+        in_range(lengths, steps + 1)
+    for direction, is_backwards in enumerate(node.runs_backwards):
+        weights = w[direction].T
+        gates = x.reshape(steps * batch, features) @ weights
+        gates = gates.reshape(steps, batch, weights.shape[1])
+        state = [final[direction] for final in finals]
+        for t in range(steps)[:: -1 if is_backwards else 1]:
+            is_live = True if lengths is None else (t < lengths)[:, None]
+            following = step(direction, gates[t], *state)
+            for part, value in zip(state, following, strict=True):
+                np.copyto(part, value, where=is_live)
+            np.copyto(y[t, direction], state[0], where=is_live)
+    return [y, *finals]
+
+
+_SHARED = "activation_alpha activation_beta activations direction hidden_size"
+
+
+@kernel(ge.CommonLSTM, FLOATS, ignores=_SHARED, widens=True)
+def lstm(
+    x: Array,
+    w: Array,
+    r: Array,
+    b: Array | None,
+    sequence_lens: Indices | None,
+    initial_h: Array | None,
+    initial_c: Array | None,
+    p: Array | None,
+    *,
+    node: ge.Recurrent,
+    clip: float,
+    input_forget: int,
+) -> list[Array]:
+    functions, size = _activations(node, "sigmoid", "tanh", "tanh"), node.hidden_size
+    biases = None if b is None else b[:, : 4 * size] + b[:, 4 * size :]
+
+    def step(direction: int, gates: Array, h: Array, c: Array) -> tuple[Array, Array]:
+        gate, squash, emit = functions[direction]
+        gates = gates + h @ r[direction].T
+        if biases is not None:
+            gates += biases[direction]
+        i, o, f, candidate = gates.reshape(len(h), 4, size).swapaxes(0, 1)
+        if p is not None:
+            i += p[direction, :size] * c
+            f += p[direction, 2 * size :] * c
+        i = gate(_clipped(i, clip))
+        f = 1 - i if input_forget else gate(_clipped(f, clip))
+        c = f * c + i * squash(_clipped(candidate, clip))
+        if p is not None:
+            o += p[direction, size : 2 * size] * c
+        return gate(_clipped(o, clip)) * emit(c), c
+
+    return _scan(node, step, x, w, sequence_lens, [initial_h, initial_c])
+
+
+@kernel(ge.CommonGRU, FLOATS, ignores=_SHARED, widens=True)
+def gru(
+    x: Array,
+    w: Array,
+    r: Array,
+    b: Array | None,
+    sequence_lens: Indices | None,
+    initial_h: Array | None,
+    *,
+    node: ge.Recurrent,
+    clip: float,
+    linear_before_reset: int,
+) -> list[Array]:
+    functions, size = _activations(node, "sigmoid", "tanh"), node.hidden_size
+    biases = np.zeros((len(w), 6 * size), x.dtype) if b is None else b
+
+    def step(direction: int, gates: Array, h: Array) -> tuple[Array]:
+        gate, squash = functions[direction]
+        weights, (own, recurrent) = r[direction].T, biases[direction].reshape(2, -1)
+        gates, last = gates + own, 2 * size
+        both = gates[:, :last] + h @ weights[:, :last] + recurrent[:last]
+        both = gate(_clipped(both, clip))
+        update, reset = both[:, :size], both[:, size:]
+        if linear_before_reset:
+            recalled = reset * (h @ weights[:, last:] + recurrent[last:])
+        else:
+            recalled = (reset * h) @ weights[:, last:] + recurrent[last:]
+        candidate = squash(_clipped(gates[:, last:] + recalled, clip))
+        return ((1 - update) * candidate + update * h,)
+
+    return _scan(node, step, x, w, sequence_lens, [initial_h])

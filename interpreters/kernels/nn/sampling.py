@@ -1,0 +1,101 @@
+"""Kernels that move pixels in blocks, or read an image at given points."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.definition import kernel
+from xdsl_ge.interpreters.kernels.element_types import ANY, FLOATS
+from xdsl_ge.interpreters.kernels.nn.resizing import cubic_taps, linear_taps
+from xdsl_ge.interpreters.kernels.nn.windows import channels_first, in_format
+from xdsl_ge.interpreters.kernels.parameters import Anything
+
+
+@kernel(ge.DepthToSpace, ANY, ignores="data_format")
+def depth_to_space(x: Array, *, node: ge.Layer, block_size: int, mode: str) -> Array:
+    image, b = channels_first(x, node.image_axes), block_size
+    n, c, h, w = image.shape
+    c //= b * b
+    if mode == "DCR":
+        blocks = image.reshape(n, b, b, c, h, w).transpose(0, 3, 4, 1, 5, 2)
+    else:
+        blocks = image.reshape(n, c, b, b, h, w).transpose(0, 1, 4, 2, 5, 3)
+    return in_format(blocks.reshape(n, c, h * b, w * b), node.image_axes)
+
+
+@kernel(ge.SpaceToDepth, ANY, ignores="data_format")
+def space_to_depth(x: Array, *, node: ge.Layer, block_size: int) -> Array:
+    image, b = channels_first(x, node.image_axes), block_size
+    n, c, h, w = image.shape
+    blocks = image.reshape(n, c, h // b, b, w // b, b).transpose(0, 3, 5, 1, 2, 4)
+    return in_format(blocks.reshape(n, b * b * c, h // b, w // b), node.image_axes)
+
+
+def gather_weighted(image: Array, taps: Sequence[tuple[Array, Array]]) -> Array:
+    """
+    Interpolates at many points, with zeros around the image. `taps` has the pixels and
+    weights for each spatial axis, each by tap, batch and point.
+    """
+    sizes, (batch, channels) = image.shape[2:], image.shape[:2]
+    require(all(sizes), "the image is empty")
+    flat = image.reshape(batch, channels, math.prod(sizes))
+    y = np.zeros((batch, channels, taps[0][0].shape[-1]), image.dtype)
+    for corner in product(*(zip(*axis, strict=True) for axis in taps)):
+        place, weight = 0, 1
+        for (pixel, part), size in zip(corner, sizes, strict=True):
+            is_inside = (pixel >= 0) & (pixel < size)
+            place = place * size + np.where(is_inside, pixel, 0).astype(np.intp)
+            weight = weight * np.where(is_inside, part, 0)
+        values = np.take_along_axis(flat, np.expand_dims(place, 1), 2)
+        y += values * np.expand_dims(weight, 1)
+    return y
+
+
+def _confined(points: Array, size: int, padding: str, align_corners: bool) -> Array:
+    """Brings points back into the image, unless it is padded with zeros."""
+    if padding == "zeros":
+        return points
+    low, span = (0, size - 1) if align_corners else (-0.5, size)
+    if padding == "reflection" and span:
+        points = low + span - np.abs((points - low) % (2 * span) - span)
+    return np.clip(points, 0, size - 1)
+
+
+@kernel(ge.GridSampler2D, FLOATS, widens=True)
+@kernel(ge.GridSampler3D, FLOATS, ignores="data_format", widens=True)
+def grid_sample(
+    x: Array,
+    grid: Anything,
+    *,
+    node: ge.Layer,
+    interpolation_mode: str,
+    padding_mode: str,
+    align_corners: bool,
+) -> Array:
+    require(padding_mode in ("zeros", "border", "reflection"), "unknown padding_mode")
+    image = channels_first(x, node.image_axes)
+    places = grid.reshape(len(grid), math.prod(grid.shape[1:-1]), grid.shape[-1])
+    taps: list[tuple[Array, Array]] = []
+    # A point lists its coordinates from the innermost axis outwards.
+    for size, unit in zip(image.shape[2:], places.T[::-1], strict=True):
+        if align_corners:
+            points = (unit.T + 1) / 2 * (size - 1)
+        else:
+            points = ((unit.T + 1) * size - 1) / 2
+        confinement = size, padding_mode, align_corners
+        if interpolation_mode == "bicubic":
+            pixels, weights = cubic_taps(points)
+            taps.append((_confined(pixels, *confinement), weights))
+        elif interpolation_mode == "bilinear":
+            taps.append(linear_taps(_confined(points, *confinement)))
+        else:
+            require(interpolation_mode == "nearest", "unknown interpolation_mode")
+            pixels = np.rint(_confined(points, *confinement))[None]
+            taps.append((pixels, np.ones_like(pixels)))
+    y = gather_weighted(image, taps).reshape(*image.shape[:2], *grid.shape[1:-1])
+    return in_format(y, node.image_axes)
