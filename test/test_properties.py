@@ -16,13 +16,14 @@ from xdsl_ge.interpreters.runner import differences, run_graph
 from xdsl_ge.tools import api
 from xdsl_ge.tools.universe import PASSES
 from xdsl_ge.transforms.memory.copy_removal import remove_copies
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 GRAPH_COUNT = int(os.environ.get("GE_PROPERTY_GRAPHS", "60"))
 
 SINGLE_PASSES = [
     name
     for name in (*PASSES, "canonicalize", "dce")
-    if name not in ("ge-pipeline", "check-memory")
+    if name != "ge-pipeline" and not name.startswith("check-")
 ]
 
 
@@ -68,5 +69,5 @@ def test_passes_keep_results_and_repair_leaves_no_copy_missing_or_needless(seed)
     for output in removable_outputs(graph):
         twins = {}
         trial = graph.clone(twins)
-        remove_copies([twins[output]])
+        remove_copies(GraphRewriter(), [twins[output]])
         assert find_conflicts(trial), f"{ge.producer(output).describe()} is needless"

@@ -6,7 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.memory.guards import ALWAYS, Exclusion
-from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps
+from xdsl_ge.analysis.memory.interference import (
+    InterferenceQuery,
+    Lifetime,
+    find_overlaps,
+)
 from xdsl_ge.analysis.memory.schedule import BOUNDARY, Schedule
 from xdsl_ge.dialects import ge
 
@@ -31,7 +35,7 @@ def ordering_outputs(
     by_copy: dict[ge.Node, list[OpResult]] = defaultdict(list)
     for output in overwritten:
         by_copy[ge.producer(output)].append(output)
-    contests: list[Contest] = []
+    queries: list[InterferenceQuery] = []
     owners: list[list[OpResult]] = []
     for copy, outputs in by_copy.items():
         exclusion = Exclusion([schedule.guard(copy)])
@@ -43,15 +47,17 @@ def ordering_outputs(
         ]
         owners.append([output for output, _ in readers])
         # Taking the inputs' producers for writers finds those that a reader precedes.
-        contests.append(Contest(schedule.sources(copy), [r for _, r in readers]))
+        queries.append(
+            InterferenceQuery(schedule.sources(copy), [r for _, r in readers])
+        )
 
     unreached: dict[tuple[int, int], int] = defaultdict(int)
-    for contest, index, first, bits in find_overlaps(schedule, contests):
-        unreached[contest, index] |= bits << first
+    for query, index, first, bits in find_overlaps(schedule, queries):
+        unreached[query, index] |= bits << first
     ports = list(by_copy.values())
-    for (contest, index), bits in unreached.items():
-        reached = ~bits & ((1 << len(ports[contest])) - 1)
+    for (query, index), bits in unreached.items():
+        reached = ~bits & ((1 << len(ports[query])) - 1)
         if reached.bit_count() == 1:
-            output = ports[contest][reached.bit_length() - 1]
-            if output is not owners[contest][index]:
+            output = ports[query][reached.bit_length() - 1]
+            if output is not owners[query][index]:
                 yield output

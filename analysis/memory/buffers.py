@@ -1,47 +1,41 @@
-"""Which values share a buffer, which buffers have a home, and who writes them."""
+"""Which values share a buffer, where a buffer has to lie, and who writes it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.effects import PASSING, Effects, Role, effects_of
-from xdsl_ge.analysis.subgraphs import parent_input
+from xdsl_ge.analysis.aliases import Alias, AliasKind, aliases_of
+from xdsl_ge.analysis.aliases import variable_name as variable_name
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.effects import Effects, OwnEffects, effects_of
 
 
-class Sharing(Enum):
-    """Why two values are one buffer."""
-
-    ARGUMENT = auto()
-    RESULT = auto()
-    LOOP = auto()
-    MERGE = auto()
-    PASSED = auto()
-    IN_PLACE = auto()
-    SAME_VARIABLE = auto()
-
-
-class Link(NamedTuple):
-    """`source` flows into `target` in one buffer, through input `port` of `node`."""
-
-    why: Sharing
-    source: SSAValue
-    target: SSAValue
-    node: ge.Node
-    port: int
-
-
-class Home(NamedTuple):
+class FixedLocation(NamedTuple):
     """A place that `value` must have. For an output, `node` is the root NetOutput."""
 
     kind: Literal["input", "output", "constant", "variable"]
     node: ge.Node
     value: SSAValue
+
+    @property
+    def name(self) -> str:
+        if self.kind != "variable":
+            return self.node.node_name
+        written = effects_of(self.node).variables
+        return written.get(cast(OpResult, self.value).index) or variable_name(self.node)
+
+    @property
+    def is_mutable(self) -> bool:
+        """Whether it is there to be written: a variable, or a RefData."""
+        return self.kind == "variable" or isinstance(self.node, ge.RefData)
+
+
+Home = FixedLocation
 
 
 class Write(NamedTuple):
@@ -50,116 +44,145 @@ class Write(NamedTuple):
     node: ge.Node
     value: SSAValue
     port: int | None = None
+    is_assignment: bool = False
+    """Whether changing this very buffer is the node's purpose, which a copy undoes."""
 
     @property
     def is_declared(self) -> bool:
-        return self.port is not None
+        return self.is_assignment or self.port is not None
 
 
 @dataclass(eq=False, slots=True)
 class Buffer:
     values: list[SSAValue]
-    links: list[Link] = field(default_factory=list[Link])
-    homes: list[Home] = field(default_factory=list[Home])
-    """One for each value that has a home: a root output or a variable may repeat."""
+    aliases: list[Alias] = field(default_factory=list[Alias])
+    locations: list[FixedLocation] = field(default_factory=list[FixedLocation])
+    """One for each value that has one, so a root output or a variable may repeat."""
     writes: list[Write] = field(default_factory=list[Write])
 
-
-def variable_name(node: ge.Node) -> str:
-    """Variable nodes of one name are one variable, in whatever graph they stand."""
-    source = node.get("ref_var_src_var_name")
-    return source if isinstance(source, str) and source else node.node_name
+    @property
+    def homes(self) -> list[FixedLocation]:
+        return self.locations
 
 
 class Buffers:
     """The buffers of a root graph and its subgraphs. Later edits are not seen."""
 
-    def __init__(self, root: ge.Graph) -> None:
+    def __init__(self, root: ge.Graph, *, join_slices: bool = False) -> None:
+        """With `join_slices`, an op without a task is one buffer, and no writer."""
         self.effects: dict[ge.Node, Effects] = {}
         """For every node, each followed by those of its subgraphs."""
         self.of: dict[SSAValue, Buffer] = {}
         """For every data value."""
+        aliases: list[Alias] = []
+        locations: list[FixedLocation] = []
+        writes: list[Write] = []
         for node in root.all_nodes():
-            self.effects[node] = effects_of(node)
-            for value in node.outputs:
+            effects = self.effects[node] = effects_of(node)
+            outputs = node.outputs
+            for value in outputs:
                 self.of[value] = Buffer([value])
-        links = list(self._links())
-        for link in links:
-            self._join(self.of[link.source], self.of[link.target])
-        for link in links:
-            self.of[link.source].links.append(link)
-        for node, effects in self.effects.items():
-            for home in _homes(node, effects.role, root):
-                self.of[home.value].homes.append(home)
-            for write in _writes(node, effects):
-                self.of[write.value].writes.append(write)
+            if _is_plain(node, effects):
+                writes += [Write(node, value) for value in outputs]
+                continue
+            aliases += aliases_of(node, effects)
+            locations += _locations(node, effects, root)
+            if not (join_slices and effects.slices):
+                writes += _writes(node, effects)
+
+        slices = [alias for alias in aliases if alias.kind is AliasKind.SLICE]
+        self._join(alias for alias in aliases if alias.kind is not AliasKind.SLICE)
+        self._join(_same_variables(locations))
+        self.slice_of = dict(self.of) if slices and join_slices else self.of
+        """The buffers as they are before slices are joined."""
+        self._wholes: dict[Buffer, list[tuple[Buffer, ge.Node, int]]] = defaultdict(
+            list
+        )
+        self._positions: dict[Buffer, dict[ge.Node, set[int]]] = {}
+        if join_slices:
+            self._join_slices(slices)
+        for location in locations:
+            self.of[location.value].locations.append(location)
+        for write in writes:
+            self.of[write.value].writes.append(write)
+        self.sliced = {self.of[alias.source] for alias in slices if join_slices}
+        """The buffers that are made of several slices."""
 
     def __iter__(self) -> Iterator[Buffer]:
         return iter(dict.fromkeys(self.of.values()))
 
-    def _join(self, kept: Buffer, other: Buffer) -> None:
-        if kept is other:
-            return
-        if len(kept.values) < len(other.values):
-            kept, other = other, kept
-        kept.values += other.values
-        for value in other.values:
-            self.of[value] = kept
+    def are_disjoint(self, first: SSAValue, second: SSAValue) -> bool:
+        """Whether two values of one buffer lie in different slices of it."""
+        one, other = self._position(first), self._position(second)
+        return any(one[n].isdisjoint(other[n]) for n in one.keys() & other.keys())
 
-    def _links(self) -> Iterator[Link]:
-        variables: dict[str, SSAValue] = {}
-        for node, effects in self.effects.items():
-            if effects.role is Role.VARIABLE:
-                value = node.results[0]
-                first = variables.setdefault(variable_name(node), value)
-                if first is not value:
-                    yield Link(Sharing.SAME_VARIABLE, first, value, node, 0)
-            elif effects.role is not Role.COMPUTE or effects.in_place:
-                yield from _links_of(node, effects)
+    def _position(self, value: SSAValue) -> dict[ge.Node, set[int]]:
+        """Which part a value is in, of each split or concatenation around it."""
+        start = self.slice_of[value]
+        if (found := self._positions.get(start)) is None:
+            found = self._positions[start] = {}
+            parts, seen = [start], {start}
+            for part in parts:
+                for whole, node, number in self._wholes.get(part, ()):
+                    found.setdefault(node, set()).add(number)
+                    parts += {whole} - seen
+                    seen.add(whole)
+        return found
 
+    def _join_slices(self, slices: list[Alias]) -> None:
+        for _, source, target, node, port in slices:
+            part, whole, number = source, target, port
+            if not node.is_marked("_no_padding_continuous_input"):
+                part, whole, number = target, source, cast(OpResult, target).index
+            self._wholes[self.of[part]].append((self.of[whole], node, number))
+        self._join(slices)
 
-def _links_of(node: ge.Node, effects: Effects) -> Iterator[Link]:
-    role = effects.role
-    if role in PASSING:
-        for output in node.outputs:
-            yield Link(Sharing.PASSED, node.operand_values[0], output, node, 0)
-    elif role is Role.MERGE:
-        for port, value in node.connected_inputs():
-            yield Link(Sharing.MERGE, value, node.results[0], node, port)
-    elif role is Role.WHILE:
-        for port, output in enumerate(node.outputs):
-            if (value := node.input(port)) is not None:
-                yield Link(Sharing.LOOP, value, output, node, port)
-    elif isinstance(node, ge.Data) and (edge := parent_input(node)) is not None:
-        holder, port = edge
-        # A While's output stands for the loop value, of whichever iteration.
-        is_carried = isinstance(holder, ge.While) and port < holder.output_count
-        if value := holder.results[port] if is_carried else holder.input(port):
-            yield Link(Sharing.ARGUMENT, value, node.results[0], holder, port)
-    elif isinstance(node, ge.NetOutput) and (holder := node.graph.holder) is not None:
-        for port, value in node.connected_inputs():
-            if (index := node.parent_index(port)) is not None:
-                yield Link(Sharing.RESULT, value, holder.results[index], node, port)
-    for port, output in effects.in_place:
-        if (value := node.input(port)) is not None:
-            yield Link(Sharing.IN_PLACE, value, node.results[output], node, port)
+    def _join(self, aliases: Iterable[Alias]) -> None:
+        for alias in aliases:
+            kept, other = self.of[alias.source], self.of[alias.target]
+            if kept is not other:
+                if len(kept.values) < len(other.values):
+                    kept, other = other, kept
+                kept.values += other.values
+                kept.aliases += other.aliases
+                for value in other.values:
+                    self.of[value] = kept
+            kept.aliases.append(alias)
 
 
-def _homes(node: ge.Node, role: Role, root: ge.Graph) -> Iterator[Home]:
-    if role is Role.CONSTANT:
-        yield Home("constant", node, node.results[0])
-    elif role is Role.VARIABLE:
-        yield Home("variable", node, node.results[0])
-    elif role is Role.DATA and node.graph is root:
-        yield Home("input", node, node.results[0])
-    elif role is Role.OUTPUT and node.graph is root:
-        yield from (Home("output", node, value) for value in node.data_operands)
+def _is_plain(node: ge.Node, effects: Effects) -> bool:
+    """Whether it only writes outputs of its own, as nearly every node does."""
+    is_kernel = bool(effects.fresh) and not issubclass(node.definition, OwnEffects)
+    return is_kernel and not (effects.slices or effects.has_declared_write)
+
+
+def _same_variables(locations: Iterable[FixedLocation]) -> Iterator[Alias]:
+    firsts: dict[str, SSAValue] = {}
+    for location in locations:
+        kind, node, value = location
+        first = firsts.setdefault(location.name, value) if kind == "variable" else value
+        if first is not value:
+            yield Alias(AliasKind.SAME_VARIABLE, first, value, node, -1)
+
+
+def _locations(
+    node: ge.Node, effects: Effects, root: ge.Graph
+) -> Iterator[FixedLocation]:
+    for output in effects.variables:
+        yield FixedLocation("variable", node, node.results[output])
+    if node.acts_as(ge.AnyConst):
+        yield FixedLocation("constant", node, node.results[0])
+    elif isinstance(node, ge.Variable):
+        yield FixedLocation("variable", node, node.results[0])
+    elif isinstance(node, ge.Data) and (node.graph is root or not node.parent_input):
+        yield FixedLocation("input", node, node.results[0])
+    elif isinstance(node, ge.NetOutput) and node.graph is root:
+        yield from (FixedLocation("output", node, v) for v in node.data_operands)
 
 
 def _writes(node: ge.Node, effects: Effects) -> Iterator[Write]:
     for output in effects.fresh:
-        yield Write(node, node.results[output])
-    if effects.in_place or effects.clobbers:
-        for port in effects.declared_ports:
-            if (value := node.input(port)) is not None:
-                yield Write(node, value, port)
+        yield Write(node, node.results[output], None, output in effects.variables)
+    for port in effects.declared_ports:
+        if (value := node.input(port)) is not None:
+            yield Write(node, value, port, node.acts_as(ge.Assignment))

@@ -1,4 +1,4 @@
-"""Tells by which links two values share a buffer."""
+"""Tells by which aliases two values share a buffer."""
 
 from __future__ import annotations
 
@@ -8,53 +8,56 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.buffers import Buffer, Link, Sharing
+from xdsl_ge.analysis.aliases import Alias, AliasKind
+from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable, quote
 
-_LINKS_AT_EACH_END = 6
+_ALIASES_AT_EACH_END = 6
 _SMALL_BUFFER = 64
 
 
 class Chain(NamedTuple):
-    """The links from `first` to `last`. None stands for a gap in a long chain."""
+    """The aliases from `first` to `last`. None stands for a gap in a long chain."""
 
     first: SSAValue
     last: SSAValue
-    links: Sequence[Link | None]
+    aliases: Sequence[Alias | None]
 
     def reversed(self) -> Chain:
-        return Chain(self.last, self.first, self.links[::-1])
+        return Chain(self.last, self.first, self.aliases[::-1])
 
-    def downstream(self) -> Iterable[Link]:
-        """The links along which the first value flows, until one leads upstream."""
+    def downstream(self) -> Iterable[Alias]:
+        """The aliases along which the first value flows, until one leads upstream."""
         value = self.first
-        for link in self.links:
-            if link is None or link.source is not value:
+        for alias in self.aliases:
+            if alias is None or alias.source is not value:
                 return
-            yield link
-            value = link.target
+            yield alias
+            value = alias.target
 
     def __str__(self) -> str:
-        return ", ".join("..." if link is None else _say(link) for link in self.links)
+        return ", ".join(
+            "..." if alias is None else _say(alias) for alias in self.aliases
+        )
 
 
 class _Visit(NamedTuple):
     root: SSAValue
-    link: Link | None
+    alias: Alias | None
 
 
 class Tree:
     """The shortest ways from each value of a buffer to the nearest of some roots."""
 
-    def __init__(self, links: dict[SSAValue, list[Link]], roots: Iterable[SSAValue]):
+    def __init__(self, aliases: dict[SSAValue, list[Alias]], roots: Iterable[SSAValue]):
         self._visits = {root: _Visit(root, None) for root in roots}
         queue = list(self._visits)
         for value in queue:
             root = self._visits[value].root
-            for link in links.get(value, ()):
-                if (other := _other_end(link, value)) not in self._visits:
-                    self._visits[other] = _Visit(root, link)
+            for alias in aliases.get(value, ()):
+                if (other := _other_end(alias, value)) not in self._visits:
+                    self._visits[other] = _Visit(root, alias)
                     queue.append(other)
 
     def to_root(self, value: SSAValue) -> Chain:
@@ -67,13 +70,15 @@ class Tree:
                 return Chain(first, last, up[:count] + down[: right.index(value)][::-1])
         return Chain(first, last, [*up, None, *reversed(down)])
 
-    def _climb(self, value: SSAValue) -> tuple[list[SSAValue], list[Link]]:
-        values, links = [value], list[Link]()
-        while (link := self._visits[value].link) and len(links) < _LINKS_AT_EACH_END:
-            value = _other_end(link, value)
+    def _climb(self, value: SSAValue) -> tuple[list[SSAValue], list[Alias]]:
+        values, aliases = [value], list[Alias]()
+        while (alias := self._visits[value].alias) and len(
+            aliases
+        ) < _ALIASES_AT_EACH_END:
+            value = _other_end(alias, value)
             values.append(value)
-            links.append(link)
-        return values, links
+            aliases.append(alias)
+        return values, aliases
 
 
 class Chains:
@@ -81,59 +86,61 @@ class Chains:
 
     def __init__(self, buffer: Buffer) -> None:
         self._buffer = buffer
-        self._links: dict[SSAValue, list[Link]] = defaultdict(list)
-        for link in buffer.links:
-            self._links[link.source].append(link)
-            self._links[link.target].append(link)
+        self._aliases: dict[SSAValue, list[Alias]] = defaultdict(list)
+        for alias in buffer.aliases:
+            self._aliases[alias.source].append(alias)
+            self._aliases[alias.target].append(alias)
         self._shared: Tree | None = None
 
     def tree(self, roots: Iterable[SSAValue]) -> Tree:
-        return Tree(self._links, roots)
+        return Tree(self._aliases, roots)
 
     def between(self, first: SSAValue, last: SSAValue) -> Chain:
-        if len(self._buffer.links) <= _SMALL_BUFFER:
+        if len(self._buffer.aliases) <= _SMALL_BUFFER:
             return self.tree([last]).to_root(first)
         self._shared = self._shared or self.tree([last])
         return self._shared.between(first, last)
 
 
-def _other_end(link: Link, value: SSAValue) -> SSAValue:
-    return link.source if link.target is value else link.target
+def _other_end(alias: Alias, value: SSAValue) -> SSAValue:
+    return alias.source if alias.target is value else alias.target
 
 
 def value_name(value: SSAValue) -> str:
     node = ge.producer(value)
     index = cast(OpResult, value).index
-    has_one = node.output_count == 1 or (index == 0 and _is_merge(node))
+    has_one = node.output_count == 1 or (index == 0 and node.acts_as(ge.AnyMerge))
     return quote(node.node_name) + ("" if has_one else f":{index}")
 
 
 def typed_name(node: ge.Node) -> str:
-    return f"{printable(node.op_type)} {quote(node.node_name)}"
+    return f"{printable(node.real_type)} {quote(node.node_name)}"
 
 
-def _is_merge(node: ge.Node) -> bool:
-    return isinstance(node, ge.Merge | ge.StreamMerge)
-
-
-def _say(link: Link) -> str:
-    source, node = value_name(link.source), link.node
-    match link.why:
-        case Sharing.ARGUMENT if ge.producer(link.source) is node:
-            target = value_name(link.target)
-            return f"{target} is loop value {link.port} of {typed_name(node)}"
-        case Sharing.ARGUMENT:
-            return f"{source} enters {typed_name(node)} as {value_name(link.target)}"
-        case Sharing.RESULT:
-            holder, index = ge.producer(link.target), cast(OpResult, link.target).index
+def _say(alias: Alias) -> str:
+    source, node = value_name(alias.source), alias.node
+    match alias.kind:
+        case AliasKind.ARGUMENT if alias.is_loop_state:
+            target = value_name(alias.target)
+            return f"{target} is loop value {alias.port} of {typed_name(node)}"
+        case AliasKind.ARGUMENT:
+            return f"{source} enters {typed_name(node)} as {value_name(alias.target)}"
+        case AliasKind.RESULT:
+            holder, index = (
+                ge.producer(alias.target),
+                cast(OpResult, alias.target).index,
+            )
             return f"{source} is result {index} of {typed_name(holder)}"
-        case Sharing.LOOP:
-            return f"{source} is loop value {link.port} of {typed_name(node)}"
-        case Sharing.MERGE:
-            return f"{source} is input {link.port} of {typed_name(node)}"
-        case Sharing.PASSED:
+        case AliasKind.LOOP:
+            return f"{source} is loop value {alias.port} of {typed_name(node)}"
+        case AliasKind.MERGE:
+            return f"{source} is input {alias.port} of {typed_name(node)}"
+        case AliasKind.FORWARDED:
             return f"{typed_name(node)} passes {source} on"
-        case Sharing.IN_PLACE:
+        case AliasKind.IN_PLACE:
             return f"{typed_name(node)} works in place on {source}"
-        case Sharing.SAME_VARIABLE:
+        case AliasKind.SLICE:
+            target = value_name(alias.target)
+            return f"{typed_name(node)} has no task, so {source} overlaps {target}"
+        case AliasKind.SAME_VARIABLE:
             return f"{source} is also {node.describe()}"

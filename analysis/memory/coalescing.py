@@ -4,22 +4,78 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.memory.barriers import has_one_guard, ordering_outputs
 from xdsl_ge.analysis.memory.buffers import Buffer
+from xdsl_ge.analysis.memory.chains import typed_name
 from xdsl_ge.analysis.memory.groups import Groups, source_of
-from xdsl_ge.analysis.memory.lifetimes import Lifetimes, variable_uses, writers_by_graph
-from xdsl_ge.analysis.memory.model import Memory
-from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps
-from xdsl_ge.analysis.memory.schedule import Schedule
+from xdsl_ge.analysis.memory.interference import (
+    InterferenceQuery,
+    Lifetime,
+    find_overlaps,
+)
+from xdsl_ge.analysis.memory.lifetimes import (
+    Lifetimes,
+    lifetimes_by_buffer,
+    variable_uses,
+    writers_by_graph,
+)
+from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
+from xdsl_ge.analysis.memory.schedule import Schedule, is_copy
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.traits import must_stay
 
 _ORDERING = (
     "it orders the nodes around it, and without that a write could come too soon"
 )
+
+
+def _other_purpose(copy: ge.Node) -> str | None:
+    """Why a copy stays, whatever the model says of its buffers."""
+    if copy.acts_as(ge.MemcpyAddrAsync):
+        return "it looks its addresses up on each run"
+    if copy.acts_as(ge.TensorMove):
+        return "it is the model's own, and may serve an op that we do not know"
+    if "_stream_label" in copy.attributes:
+        return "it has a stream label"
+    if copy.absent_ports:
+        return "it has an absent input"
+    if copy.control is not None or copy.control_inputs:
+        return "it has control edges"
+    return must_stay(copy)
+
+
+def _other_purpose_of(output: OpResult) -> str | None:
+    """The same for one of the values that a copy gives."""
+    copy = ge.producer(output)
+    source = copy.operand_values[output.index]
+    if ge.Descriptor.of(source.type).stored != ge.Descriptor.of(output.type).stored:
+        return "its output has another type than its input"
+    if copy.input_desc(output.index).stored != ge.Descriptor.of(source.type).stored:
+        return "it reads its input as another type"
+    if not output.uses and copy.graph.net_output is None:
+        return "the graph has no NetOutput, so it may be a result"
+    for node, _ in ge.consumers(output):
+        if node.acts_as(ge.Merge, *STREAM_OPS):
+            return f"it feeds {typed_name(node)}"
+    return None
+
+
+def reasons_to_keep(
+    root: ge.Graph, zero_copy: bool = True
+) -> dict[OpResult, str | None]:
+    """For each output of each copy, why it stays. All those with None can go."""
+    reasons: dict[OpResult, str | None] = {}
+    for copy in root.all_nodes():
+        if is_copy(copy):
+            reason = _other_purpose(copy)
+            reasons.update((o, reason or _other_purpose_of(o)) for o in copy.outputs)
+    if candidates := [output for output, reason in reasons.items() if not reason]:
+        reasons.update(needed_copies(Memory(root, zero_copy=zero_copy), candidates))
+    return reasons
 
 
 def needed_copies(memory: Memory, outputs: Sequence[OpResult]) -> dict[OpResult, str]:
@@ -48,6 +104,8 @@ def _out_of_reach(memory: Memory, output: OpResult) -> str | None:
         return "its memory is assigned at run time"
     if not memory.variable_buffers.isdisjoint(buffers):
         return "it reads a variable, which may change"
+    if not memory.buffers.sliced.isdisjoint(buffers):
+        return "it reads or fills a buffer that an op without a task has cut in slices"
     return None
 
 
@@ -125,16 +183,25 @@ class _Coalescer:
         return set(ordering_outputs(schedule, overwritten)).intersection(batch)
 
     @cached_property
-    def _variable_contests(self) -> dict[ge.Graph, list[Contest]]:
+    def _other_queries(self) -> dict[ge.Graph, list[InterferenceQuery]]:
+        """For the buffers that no group holds, but that rely on the order too."""
         memory = self.memory
-        contests: dict[ge.Graph, list[Contest]] = defaultdict(list)
+        queries: dict[ge.Graph, list[InterferenceQuery]] = defaultdict(list)
+        sliced = memory.buffers.sliced
+        by_buffer = cache(partial(lifetimes_by_buffer, memory, buffers=sliced))
         for buffer in memory.variable_buffers:
             uses = variable_uses(memory, buffer)
             for graph, writers in writers_by_graph(memory, buffer.writes).items():
-                contests[graph].append(Contest(list(writers), uses.get(graph, [])))
-        return contests
+                queries[graph].append(
+                    InterferenceQuery(list(writers), uses.get(graph, []))
+                )
+        for buffer in sliced:
+            for graph, writers in writers_by_graph(memory, buffer.writes).items():
+                lifetimes = by_buffer(graph).get(buffer, [])
+                queries[graph].append(InterferenceQuery(list(writers), lifetimes))
+        return queries
 
     def _count_unordered(self, graph: ge.Graph, schedule: Schedule) -> int:
-        """How many pairs of an assignment and a use of its variable have no order."""
-        overlaps = find_overlaps(schedule, self._variable_contests.get(graph, []))
+        """How many pairs of a write and a use of those buffers have no order."""
+        overlaps = find_overlaps(schedule, self._other_queries.get(graph, []))
         return sum(overlap.bits.bit_count() for overlap in overlaps)

@@ -15,18 +15,22 @@ from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.buffers import Buffer, Home
+from xdsl_ge.analysis.memory.buffers import Buffer, FixedLocation
 from xdsl_ge.analysis.memory.chains import typed_name
-from xdsl_ge.analysis.memory.conflicts import home_name
+from xdsl_ge.analysis.memory.conflicts import location_name
+from xdsl_ge.analysis.memory.interference import (
+    InterferenceQuery,
+    Lifetime,
+    find_overlaps,
+)
 from xdsl_ge.analysis.memory.lifetimes import Lifetimes
 from xdsl_ge.analysis.memory.model import (
-    Demand,
+    Constraint,
     Memory,
     boundary_graphs,
-    distinct_homes,
-    is_contested,
+    distinct_locations,
+    is_reused,
 )
-from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
 
@@ -43,33 +47,35 @@ class _Facts(NamedTuple):
     """What holds of a group of buffers wherever it is used."""
 
     size: int
-    homes: Sequence[Home]
+    locations: Sequence[FixedLocation]
     write_count: int
-    fixed_address: Demand | None
-    continuous: Demand | None
+    fixed_address: Constraint | None
+    continuous: Constraint | None
+    in_row: Constraint | None
+    """A continuous constraint that gives it neighbours."""
 
 
-class _Barred(NamedTuple):
+class _Interfering(NamedTuple):
     """The writers that some lifetimes rule out, counted far enough to take one back."""
 
     once: int = 0
     twice: int = 0
 
-    def plus(self, other: _Barred) -> _Barred:
+    def plus(self, other: _Interfering) -> _Interfering:
         twice = self.twice | other.twice | (self.once & other.once)
-        return _Barred(self.once | other.once, twice)
+        return _Interfering(self.once | other.once, twice)
 
-    def minus(self, writers: int) -> _Barred:
-        return _Barred(self.once & ~(writers & ~self.twice), self.twice)
+    def minus(self, writers: int) -> _Interfering:
+        return _Interfering(self.once & ~(writers & ~self.twice), self.twice)
 
 
-class _Share(NamedTuple):
+class _InGraph(NamedTuple):
     """A group's part in one graph. The bits number the writers of its family there."""
 
     writers: int = 0
-    barred: _Barred = _Barred()
+    interfering: _Interfering = _Interfering()
     is_boundary: bool = False
-    placed: Demand | None = None
+    placed: Constraint | None = None
 
 
 class Groups:
@@ -86,7 +92,7 @@ class Groups:
         self._journal: list[tuple[dict[Any, Any], Any, Any]] = []
         self._joined_to: dict[Buffer, Buffer] = {}
         self._facts: dict[Buffer, _Facts] = {}
-        self._shares: dict[Buffer, dict[ge.Graph, _Share]] = defaultdict(dict)
+        self._shares: dict[Buffer, dict[ge.Graph, _InGraph]] = defaultdict(dict)
         self._write_counts: dict[Buffer, dict[ge.Node, int]] = defaultdict(Counter)
         """The writes of each node to a group, those in its subgraphs included."""
         self._bits: dict[ge.Graph, dict[Buffer, dict[ge.Node, int]]] = defaultdict(dict)
@@ -110,7 +116,8 @@ class Groups:
             neighbours[of[source_of(output)]].append(of[output])
         families: list[list[Buffer]] = []
         # A buffer without any copy still relies on the order that copies give.
-        for first in [*neighbours, *filter(is_contested, self.memory.checked)]:
+        whole = (b for b in self.memory.checked if b not in self.memory.buffers.sliced)
+        for first in [*neighbours, *filter(is_reused, whole)]:
             if first in self._family:
                 continue
             self._family[first] = first
@@ -125,23 +132,29 @@ class Groups:
     def _enter_family(self, family: list[Buffer]) -> None:
         memory = self.memory
         # If no member has two contents, then neither has any group of them.
-        needs_order = any(map(is_contested, family))
+        needs_order = any(map(is_reused, family))
         for buffer in family:
-            demands, shares = memory.demands.get(buffer, ()), self._shares[buffer]
-            by_kind = {demand.kind: demand for demand in demands}
+            constraints, shares = (
+                memory.constraints.get(buffer, ()),
+                self._shares[buffer],
+            )
+            by_kind = {constraint.kind: constraint for constraint in constraints}
             self._facts[buffer] = _Facts(
                 len(buffer.values),
-                distinct_homes(buffer.homes)[:2],
+                distinct_locations(buffer.locations)[:2],
                 len(buffer.writes),
                 by_kind.get("fixed address"),
                 by_kind.get("continuous"),
+                next((c for c in constraints if memory.row(c) is not None), None),
             )
             for graph in boundary_graphs(buffer):
-                shares[graph] = _Share(is_boundary=True)
-            for demand in demands:
-                if demand.kind != "fixed address":
-                    graph = memory.graph_of[demand.node]
-                    shares[graph] = shares.get(graph, _Share())._replace(placed=demand)
+                shares[graph] = _InGraph(is_boundary=True)
+            for constraint in constraints:
+                if constraint.kind != "fixed address":
+                    graph = memory.graph_of[constraint.node]
+                    shares[graph] = shares.get(graph, _InGraph())._replace(
+                        placed=constraint
+                    )
             for write in buffer.writes if needs_order else ():
                 counts = self._write_counts[buffer]
                 for graph, node in memory.enclosing(write.node):
@@ -185,19 +198,21 @@ class Groups:
             if self._write_counts[group][node]:
                 writers[group] |= 1 << bits[self._family[buffer]][node]
         if schedule.is_cyclic:
-            barred = dict.fromkeys(writers, _Barred(-1, -1))
+            interfering = dict.fromkeys(writers, _Interfering(-1, -1))
         else:
-            barred = self._load_lifetimes(graph, schedule)
-        for group in {*writers, *barred}:
+            interfering = self._load_lifetimes(graph, schedule)
+        for group in {*writers, *interfering}:
             shares = self._shares[group]
-            old = shares.get(graph, _Share())
-            new = _Share(writers[group], barred[group], old.is_boundary, old.placed)
+            old = shares.get(graph, _InGraph())
+            new = _InGraph(
+                writers[group], interfering[group], old.is_boundary, old.placed
+            )
             self._set(shares, graph, new)
-        return not any(writers[group] & barred[group].once for group in writers)
+        return not any(writers[group] & interfering[group].once for group in writers)
 
     def _load_lifetimes(
         self, graph: ge.Graph, schedule: Schedule
-    ) -> dict[Buffer, _Barred]:
+    ) -> dict[Buffer, _Interfering]:
         bits, family_of, of = self._bits[graph], self._family, self.memory.buffers.of
         found = Lifetimes(
             self.memory, graph, lambda b: family_of.get(b) in bits, self.removed
@@ -211,25 +226,25 @@ class Groups:
             before = found.copied.get(lifetime.value)
             if before is not None and lifetime.start == before.end:
                 longer[family].append(lifetime._replace(start=before.start))
-        contests = [Contest(list(bits[f]), real[f] + longer[f]) for f in bits]
+        queries = [InterferenceQuery(list(bits[f]), real[f] + longer[f]) for f in bits]
 
-        barred: dict[Buffer, _Barred] = defaultdict(_Barred)
+        interfering: dict[Buffer, _Interfering] = defaultdict(_Interfering)
         if_kept = dict.fromkeys(found.copied, 0)
         if_removed = if_kept.copy()
         ended_by = {id(lifetime): output for output, lifetime in found.copied.items()}
         real_counts = list(map(len, real.values()))
-        for contest, index, first, overlap in find_overlaps(schedule, contests):
-            lifetime, writers = contests[contest].lifetimes[index], overlap << first
-            if index >= real_counts[contest]:
+        for query, index, first, overlap in find_overlaps(schedule, queries):
+            lifetime, writers = queries[query].lifetimes[index], overlap << first
+            if index >= real_counts[query]:
                 if_removed[lifetime.value] |= writers
                 continue
             group = self.group(of[lifetime.value])
-            barred[group] = barred[group].plus(_Barred(writers))
+            interfering[group] = interfering[group].plus(_Interfering(writers))
             if (output := ended_by.get(id(lifetime))) is not None:
                 if_kept[output] |= writers
         for output in found.copied:
             self._set(self._changes, output, (if_kept[output], if_removed[output]))
-        return barred
+        return interfering
 
     # Joining
 
@@ -239,6 +254,13 @@ class Groups:
         source, target = self.group(of[source_of(output)]), self.group(of[output])
         if source is target:
             return "its input and output already share a buffer"
+        if (one := self._facts[source].in_row) and (
+            other := self._facts[target].in_row
+        ):
+            return (
+                "without it, one buffer would have neighbours in memory both for "
+                f"{typed_name(one.node)} and for {typed_name(other.node)}"
+            )
         facts = self._joined_facts(output, source, target)
         shares = _objection(facts) or self._joined_shares(output, source, target)
         if isinstance(shares, str):
@@ -272,24 +294,25 @@ class Groups:
         one, other = self._facts[source], self._facts[target]
         return _Facts(
             one.size + other.size,
-            distinct_homes([*one.homes, *other.homes]),
+            distinct_locations([*one.locations, *other.locations]),
             one.write_count + other.write_count - (output not in self.memory.empty),
             one.fixed_address or other.fixed_address,
             one.continuous or other.continuous,
+            one.in_row or other.in_row,
         )
 
     def _joined_shares(
         self, output: OpResult, source: Buffer, target: Buffer
-    ) -> dict[ge.Graph, _Share] | str:
+    ) -> dict[ge.Graph, _InGraph] | str:
         """The shares that a join would change, or the conflict that it would make."""
         family, counts = self._family[source], self._write_counts[target]
         undone = dict(self._undone_writes(output))
         own_graph = self.memory.graph_of[copy := ge.producer(output)]
         small, large = self._by_size(source, target)
-        joined: dict[ge.Graph, _Share] = {}
+        joined: dict[ge.Graph, _InGraph] = {}
         for graph in {own_graph: None, **undone, **self._shares[small]}:
-            one = self._shares[source].get(graph, _Share())
-            other = self._shares[target].get(graph, _Share())
+            one = self._shares[source].get(graph, _InGraph())
+            other = self._shares[target].get(graph, _InGraph())
             placed = one.placed or other.placed
             is_boundary = one.is_boundary or other.is_boundary
             if placed and is_boundary:
@@ -302,15 +325,15 @@ class Groups:
             if graph in undone and counts.get(undone[graph]) == 1:
                 writers &= ~(1 << bits[undone[graph]])
             writers |= one.writers
-            barred = one.barred
+            interfering = one.interfering
             if graph is own_graph:
                 if_kept, if_removed = self._changes.get(output, (0, 0))
-                barred = barred.minus(if_kept).plus(_Barred(if_removed))
-            barred = barred.plus(other.barred)
-            if clash := writers & barred.once:
+                interfering = interfering.minus(if_kept).plus(_Interfering(if_removed))
+            interfering = interfering.plus(other.interfering)
+            if clash := writers & interfering.once:
                 writer = self._writer_lists[graph, family][clash.bit_length() - 1]
                 return f"{typed_name(writer)} could write over a value that is in use"
-            joined[graph] = _Share(writers, barred, is_boundary, placed)
+            joined[graph] = _InGraph(writers, interfering, is_boundary, placed)
         for node, count in self._write_counts[small].items():
             both = count + self._write_counts[large].get(node, 0) - (node is copy)
             if both > 1 and not node.regions:
@@ -328,14 +351,14 @@ class Groups:
 
 def _objection(facts: _Facts) -> str | None:
     """The conflict that a group would have whatever the order, if any."""
-    if not facts.homes:
+    if not facts.locations:
         return None
-    home, name = facts.homes[0], home_name(facts.homes[0])
-    if len(facts.homes) > 1:
-        return f"{name} and {home_name(facts.homes[1])} would be in one place"
-    if facts.write_count and home.kind != "output":
+    location, name = facts.locations[0], location_name(facts.locations[0])
+    if len(facts.locations) > 1:
+        return f"{name} and {location_name(facts.locations[1])} would be in one place"
+    if facts.write_count and location.kind != "output":
         return f"{name} would be written"
-    if facts.fixed_address and home.kind == "input":
+    if facts.fixed_address and location.kind == "input":
         node = typed_name(facts.fixed_address.node)
         return f"{node} would keep the first run's address of {name}"
     if facts.continuous:

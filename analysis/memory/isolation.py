@@ -10,18 +10,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
+from itertools import filterfalse
 from typing import NamedTuple, cast
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.buffers import Buffer, Link, Sharing, variable_name
+from xdsl_ge.analysis.aliases import Alias, AliasKind, by_source, by_target, reachable
+from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.analysis.memory.conflicts import Conflict
-from xdsl_ge.analysis.memory.effects import Role
-from xdsl_ge.analysis.memory.model import Memory, keeps_reference, reachable
-from xdsl_ge.analysis.subgraphs import parent_input
+from xdsl_ge.analysis.memory.model import Constraint, Memory
+from xdsl_ge.analysis.sharing import is_ordinary
 from xdsl_ge.dialects import ge
 
-_JOINS = (Sharing.MERGE, Sharing.LOOP, Sharing.RESULT)
+_JOINS = (AliasKind.MERGE, AliasKind.LOOP, AliasKind.RESULT)
 
 _MIXED = object()
 """The content of a value that may come from more than one place."""
@@ -45,16 +46,16 @@ def shared_loop_edges(
     """
     buffers = dict.fromkeys(memory.buffers.of[c.value] for c in conflicts if c.value)
     return [
-        ge.InputPort(link.node, link.port)
+        alias.edge
         for buffer in buffers
-        for link in buffer.links
-        if _is_loop_edge(memory, link) and link.source.has_more_than_one_use()
+        for alias in buffer.aliases
+        if _is_loop_edge(alias) and alias.source.has_more_than_one_use()
     ]
 
 
-def _is_loop_edge(memory: Memory, link: Link) -> bool:
-    role = memory.effects[ge.producer(link.source)].role
-    return link.why is Sharing.MERGE and role in (Role.ENTER, Role.NEXT_ITERATION)
+def _is_loop_edge(alias: Alias) -> bool:
+    source = ge.producer(alias.source)
+    return alias.kind is AliasKind.MERGE and source.acts_as(ge.Enter, ge.NextIteration)
 
 
 class Isolation:
@@ -65,6 +66,8 @@ class Isolation:
         self.edges: dict[ge.InputPort, None] = {}
         """The data edges that get a copy each, in order."""
         self.splits: list[Split] = []
+        self._split: set[SSAValue] = set()
+        self._rows: set[tuple[ge.Node, bool]] = set()
         by_buffer: dict[Buffer, list[Conflict]] = defaultdict(list)
         for conflict in conflicts:
             if conflict.value is not None:
@@ -73,161 +76,192 @@ class Isolation:
             overwriters = [c.node for c in its_conflicts if c.kind == "overwritten"]
             self._isolate(buffer, set(overwriters))
 
-    def _role(self, node: ge.Node) -> Role:
-        return self._memory.effects[node].role
-
     def _isolate(self, buffer: Buffer, overwriters: set[ge.Node | ge.Graph]) -> None:
         targets = self._targets(buffer)
-        forced = self._forced_links(buffer, targets)
+        forced = self._forced_aliases(buffer, targets)
         contents = self._contents(buffer, forced)
         joins = [
-            link
-            for link in buffer.links
-            if link.why in _JOINS
-            and contents.get(link.target) is _MIXED
-            and link.target not in targets
-            and not self._is_unchanged_in_loop(link)
+            alias
+            for alias in buffer.aliases
+            if alias.kind in _JOINS
+            and contents.get(alias.target) is _MIXED
+            and alias.target not in targets
+            and not self._is_unchanged_in_loop(alias)
         ]
         self.edges.update(dict.fromkeys(map(self._edge_for, (*joins, *forced))))
         self._copy_loop_values(buffer, joins)
 
         variables = {value for value, of in contents.items() if isinstance(of, str)}
-        self.edges.update(dict.fromkeys(self._demanding_edges(buffer, variables)))
-        for demand in self._memory.demands.get(buffer, ()):
-            if demand.port is None and demand.value not in targets:
-                self.splits.append(Split(demand.value, []))
+        self.edges.update(dict.fromkeys(self._constrained_edges(buffer, variables)))
+        for constraint in self._memory.constraints.get(buffer, ()):
+            self._set_apart(constraint, targets)
+        for alias in buffer.aliases:
+            if alias.kind is AliasKind.SLICE:
+                self._cut_slice(alias, targets)
 
         assigned = {
-            ge.InputPort(node, 0): value
-            for node, value, _ in buffer.writes
-            if self._role(node) is Role.ASSIGNMENT
+            ge.InputPort(write.node, write.port): write.value
+            for write in buffer.writes
+            if write.is_assignment and write.port is not None
         }
         spared = {*assigned}
-        spared.update(
-            ge.InputPort(k.node, k.port) for k in buffer.links if k.target in targets
-        )
+        spared.update(k.edge for k in buffer.aliases if k.target in targets)
         for edge, value in assigned.items():
             if edge.node in overwriters and value not in variables:
                 self._copy_other_readers(edge, spared)
 
-    def _demanding_edges(
+    def _set_apart(self, constraint: Constraint, targets: set[SSAValue]) -> None:
+        """Gives a buffer of its own to each value that must be placed with this one."""
+        kind, node, value, port = constraint
+        if kind == "fixed address" or self._memory.effects[node].slices:
+            return
+        if kind == "atomic":
+            self._split_once([value], targets)
+        elif (node, port is None) not in self._rows:
+            self._rows.add((node, port is None))
+            if port is None:
+                self._split_once(node.outputs, targets)
+            else:
+                edges = (ge.InputPort(node, i) for i, _ in node.connected_inputs())
+                self.edges.update(
+                    dict.fromkeys(filterfalse(self._carries_write, edges))
+                )
+
+    def _cut_slice(self, alias: Alias, targets: set[SSAValue]) -> None:
+        source = alias.source
+        is_private = is_ordinary(source) and source.has_one_use()
+        if not is_private and not self._carries_write(alias.edge):
+            self.edges[alias.edge] = None
+        self._split_once([alias.target], targets)
+
+    def _split_once(self, values: Iterable[SSAValue], targets: set[SSAValue]) -> None:
+        for value in values:
+            if value not in targets and value not in self._split:
+                self._split.add(value)
+                self.splits.append(Split(value, []))
+
+    def _carries_write(self, edge: ge.InputPort) -> bool:
+        node, port = edge
+        if port not in self._memory.effects[node].declared_ports:
+            return False
+        value = cast(SSAValue, node.input(port))
+        return node.acts_as(ge.Assignment) or self._memory.is_variable(value)
+
+    def _constrained_edges(
         self, buffer: Buffer, variables: set[SSAValue]
     ) -> Iterator[ge.InputPort]:
-        """The inputs that need a buffer to be in some place, or write over it."""
-        outputs = {h.value: h.node for h in buffer.homes if h.kind == "output"}
+        """The inputs that need a buffer to be at some address, or write over it."""
+        # A RefData is written like a variable, but it lies where the caller put it.
+        has_input = any(place.kind == "input" for place in buffer.locations)
+        resident = set[SSAValue]() if has_input else variables
+        outputs = {p.value: p.node for p in buffer.locations if p.kind == "output"}
         for value, output in outputs.items():
-            if value not in variables:
+            if value not in resident:
                 yield from (e for e in ge.consumers(value) if e.node is output)
-        for node, value, port in buffer.writes:
-            is_meant = self._role(node) is Role.ASSIGNMENT or self._writes_variable(
-                value
-            )
+        for node, value, port, is_assignment in buffer.writes:
+            is_meant = is_assignment or self._memory.is_variable(value)
             if port is not None and not is_meant and value not in variables:
                 yield ge.InputPort(node, port)
-        for kind, node, value, port in self._memory.demands.get(buffer, ()):
-            is_met = kind == "fixed address" and value in variables
-            if port is not None and not is_met and self._role(node) is not Role.MERGE:
+        for kind, node, value, port in self._memory.constraints.get(buffer, ()):
+            is_unmet = kind == "fixed address" and value not in resident
+            if is_unmet and port is not None and not node.acts_as(ge.AnyMerge):
                 yield ge.InputPort(node, port)
-
-    def _writes_variable(self, value: SSAValue) -> bool:
-        return value in self._memory.references and value not in self._memory.snapshots
 
     def _targets(self, buffer: Buffer) -> set[SSAValue]:
         """The values that an assignment means to change, which a copy would undo."""
+        memory, upstream = self._memory, by_target(buffer.aliases)
         declared = [write for write in buffer.writes if write.is_declared]
-        assigned = [w.value for w in declared if self._role(w.node) is Role.ASSIGNMENT]
-        updated = [w.value for w in declared if self._writes_variable(w.value)]
-        links = [link for link in buffer.links if link.why is not Sharing.IN_PLACE]
+        assigned = [write.value for write in declared if write.is_assignment]
+        updated = [write.value for write in declared if memory.is_variable(write.value)]
+        new_values = AliasKind.IN_PLACE, AliasKind.SLICE
         return {
-            *reachable(assigned, links, backwards=True),
-            *reachable(updated, links, keeps_reference, backwards=True),
+            *reachable(assigned, upstream, lambda alias: alias.kind not in new_values),
+            *reachable(updated, upstream, memory.keeps_reference),
         }
 
-    def _forced_links(self, buffer: Buffer, targets: set[SSAValue]) -> list[Link]:
-        """The links that need a copy even if only one content flows through them."""
+    def _forced_aliases(self, buffer: Buffer, targets: set[SSAValue]) -> list[Alias]:
+        """The aliases that need a copy even if only one content flows through them."""
         memory = self._memory
         is_written = any(write.is_declared for write in buffer.writes)
-        moves = memory.zero_copy and any(h.kind == "input" for h in buffer.homes)
+        moves = memory.zero_copy and any(h.kind == "input" for h in buffer.locations)
 
-        def is_forced(link: Link) -> bool:
-            if link.source in memory.references and not keeps_reference(link):
+        def is_forced(alias: Alias) -> bool:
+            if alias.source in memory.references and not memory.keeps_reference(alias):
                 return is_written
-            return moves and isinstance(link.node, ge.StreamMerge)
+            return moves and alias.node.acts_as(ge.StreamMerge)
 
-        return [k for k in buffer.links if k.target not in targets and is_forced(k)]
+        return [k for k in buffer.aliases if k.target not in targets and is_forced(k)]
 
-    def _contents(self, buffer: Buffer, forced: list[Link]) -> dict[SSAValue, object]:
+    def _contents(self, buffer: Buffer, forced: list[Alias]) -> dict[SSAValue, object]:
         """Where each value's content is from: a variable's name, a value, or mixed."""
         contents: dict[SSAValue, object] = {}
         for write in buffer.writes:
             if not write.is_declared:
                 contents[write.value] = write.value
-        for kind, node, value in buffer.homes:
-            if kind != "output":
-                contents[value] = variable_name(node) if kind == "variable" else value
-        if any(self._role(write.node) is Role.ASSIGNMENT for write in buffer.writes):
+        for place in buffer.locations:
+            if place.kind != "output":
+                contents[place.value] = place.name if place.is_mutable else place.value
+        if any(write.is_assignment for write in buffer.writes):
             # Some readers of such a value will be given a copy, and others will not.
             contents.update((v, _MIXED) for v in contents if contents[v] is v)
-        contents.update((link.target, _MIXED) for link in forced)
-        onward: dict[SSAValue, list[Link]] = defaultdict(list)
-        for link in buffer.links:
-            onward[link.source].append(link)
+        contents.update((alias.target, _MIXED) for alias in forced)
+        onward = by_source(buffer.aliases)
         queue = list(contents)
         for value in queue:
-            for link in onward.get(value, ()):
-                content, old = contents[value], contents.get(link.target)
-                is_changed = link.why is Sharing.IN_PLACE and not isinstance(
-                    content, str
+            for alias in onward(value):
+                content, old = contents[value], contents.get(alias.target)
+                is_changed = alias.kind is AliasKind.SLICE or (
+                    alias.kind is AliasKind.IN_PLACE and not isinstance(content, str)
                 )
                 if is_changed or old not in (None, content):
                     content = _MIXED
                 if content != old:
-                    contents[link.target] = content
-                    queue.append(link.target)
+                    contents[alias.target] = content
+                    queue.append(alias.target)
         return contents
 
-    def _edge_for(self, link: Link) -> ge.InputPort:
+    def _edge_for(self, alias: Alias) -> ge.InputPort:
         """Nothing may stand between a merge and its Enter or NextIteration."""
-        if _is_loop_edge(self._memory, link):
-            return ge.InputPort(ge.producer(link.source), 0)
-        return ge.InputPort(link.node, link.port)
+        if _is_loop_edge(alias):
+            return ge.InputPort(ge.producer(alias.source), 0)
+        return alias.edge
 
-    def _is_loop_result(self, link: Link) -> bool:
-        if link.why is Sharing.RESULT:
-            return self._role(ge.producer(link.target)) is Role.WHILE
-        source = self._role(ge.producer(link.source))
-        return link.why is Sharing.MERGE and source is Role.NEXT_ITERATION
+    def _is_loop_result(self, alias: Alias) -> bool:
+        if alias.kind is AliasKind.RESULT:
+            return ge.producer(alias.target).acts_as(ge.While)
+        source = ge.producer(alias.source)
+        return alias.kind is AliasKind.MERGE and source.acts_as(ge.NextIteration)
 
-    def _is_unchanged_in_loop(self, link: Link) -> bool:
-        if not self._is_loop_result(link):
+    def _is_unchanged_in_loop(self, alias: Alias) -> bool:
+        if not self._is_loop_result(alias):
             return False
-        value = link.source
+        value = alias.source
         seen: set[SSAValue] = set()
-        while value not in seen and self._role(node := ge.producer(value)) in (
-            Role.NEXT_ITERATION,
-            Role.SWITCH,
-            Role.RESHAPE,
+        while value not in seen and (node := ge.producer(value)).acts_as(
+            ge.NextIteration, ge.Switch, ge.View
         ):
             seen.add(value)
             value = node.operand_values[0]
-        if link.why is Sharing.MERGE:
-            return value is link.target
+        if alias.kind is AliasKind.MERGE:
+            return value is alias.target
         node = ge.producer(value)
-        index = cast(OpResult, link.target).index
+        index = cast(OpResult, alias.target).index
         return isinstance(node, ge.Data) and node.parent_index == index
 
-    def _copy_loop_values(self, buffer: Buffer, cut: list[Link]) -> None:
+    def _copy_loop_values(self, buffer: Buffer, cut: list[Alias]) -> None:
         """A value that the loop replaces is copied out first, for all its readers."""
         ends: dict[SSAValue, list[ge.InputPort | ge.Node]] = defaultdict(list)
-        for link in filter(self._is_loop_result, cut):
-            ends[link.target].append(self._edge_for(link))
+        for alias in filter(self._is_loop_result, cut):
+            ends[alias.target].append(self._edge_for(alias))
         for value, edges in ends.items():
-            if self._role(ge.producer(value)) is Role.MERGE:
+            if ge.producer(value).acts_as(ge.AnyMerge):
                 self.splits.append(Split(value, edges))
-        for why, source, target, holder, _ in buffer.links:
-            if why is not Sharing.ARGUMENT or not isinstance(holder, ge.While):
+        for kind, source, target, holder, _ in buffer.aliases:
+            if kind is not AliasKind.ARGUMENT or not holder.acts_as(ge.While):
                 continue
-            is_in_body = self._memory.graph_of[ge.producer(target)] is holder.body
+            is_in_body = (
+                self._memory.graph_of[ge.producer(target)] is holder.subgraphs[-1]
+            )
             if source in ends and is_in_body and target.uses:
                 self.splits.append(Split(target, ends[source]))
 
@@ -242,9 +276,9 @@ class Isolation:
             if not spared.issuperset(ge.consumers(value)):
                 self.splits.append(Split(value, [writer], spared))
             node = ge.producer(value)
-            if self._role(node) in (Role.RESHAPE, Role.SWITCH):
+            if node.acts_as(ge.View, ge.Switch):
                 edge = ge.InputPort(node, 0)
-            elif isinstance(node, ge.Data) and (outer := parent_input(node)):
+            elif isinstance(node, ge.Data) and (outer := node.parent_input):
                 edge, writer = outer, outer.node
             else:
                 return

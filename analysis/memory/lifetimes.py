@@ -9,17 +9,20 @@ from typing import NamedTuple, cast
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.memory.buffers import Buffer, Write
-from xdsl_ge.analysis.memory.effects import Effects, Role
 from xdsl_ge.analysis.memory.guards import ALWAYS
-from xdsl_ge.analysis.memory.model import Memory, keeps_reference
-from xdsl_ge.analysis.memory.overlap import Lifetime
-from xdsl_ge.analysis.memory.schedule import BOUNDARY
+from xdsl_ge.analysis.memory.interference import Lifetime
+from xdsl_ge.analysis.memory.model import Memory
+from xdsl_ge.analysis.memory.schedule import BOUNDARY, is_copy
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.effects import Effects, is_call
 
 Writers = dict[ge.Node, Write]
 """Nodes of one graph, each with a write of its own or of a node in its subgraphs."""
 
-_VIEWS = (Role.RESHAPE, Role.SWITCH, Role.ENTER, Role.NEXT_ITERATION)
+
+def _continues_lifetime(node: ge.Node, effects: Effects) -> bool:
+    """Whether its outputs are input 0 under another name. An Exit's is a new value."""
+    return bool(effects.forwards) and not node.acts_as(ge.Exit)
 
 
 def writers_by_graph(
@@ -63,83 +66,91 @@ class Lifetimes:
             effects = memory.effects[node]
             if node.operand_values:
                 self._use_inputs(node, effects)
-            self._define_outputs(node, effects.role)
+            self._define_outputs(node, effects)
         self._keep_to_the_end(graph)
 
-    def _define_outputs(self, node: ge.Node, role: Role) -> None:
+    def _define_outputs(self, node: ge.Node, effects: Effects) -> None:
         memory, schedule = self._memory, self._schedule
         step = schedule.step[node]
         for value in node.outputs:
             if not self._is_wanted(memory.buffers.of[value]) or value in memory.empty:
                 continue
-            if value in memory.references and value not in memory.snapshots:
+            if memory.is_variable(value):
                 continue
             source = None
-            if role in _VIEWS or value in self._removed:
-                source = node.input(0 if role in _VIEWS else value.index)
+            if value in self._removed:
+                source = node.input(value.index)
+            elif _continues_lifetime(node, effects):
+                source = node.input(0)
             origin = source and self._origins.get(source)
-            origin = origin or _Origin(value, self._start(node, role))
+            origin = origin or _Origin(value, self._start(node, effects))
             self._origins[value] = origin
             guard = schedule.guard(node)
-            if role is Role.CALL or role is Role.WHILE:
+            if is_call(node):
                 # The subgraphs use the buffer, even if nothing reads it afterwards.
                 self.all.append(Lifetime(value, node, step, step, guard))
-            elif self._outlives_iteration(value, role):
-                end = schedule.frame(node).end
+            elif effects.forwards and self._outlives_iteration(value):
+                end = schedule.iteration_end(node)
                 self.all.append(Lifetime(origin.value, node, origin.start, end, guard))
 
-    def _start(self, node: ge.Node, role: Role) -> int:
-        if role in (Role.DATA, Role.CONSTANT):
+    def _start(self, node: ge.Node, effects: Effects) -> int:
+        if not effects.fresh and node.acts_as(ge.Data, ge.AnyConst):
             return BOUNDARY
         if node in self._schedule.back_edges and node.control_inputs:
             # What the merge waits for runs after the last iteration gave it its value.
             return BOUNDARY
         return self._schedule.step[node]
 
-    def _outlives_iteration(self, value: SSAValue, role: Role) -> bool:
-        if role is Role.ENTER:
-            return ge.producer(value).is_marked("is_constant")
+    def _outlives_iteration(self, value: SSAValue) -> bool:
+        if (source := ge.producer(value)).acts_as(ge.Enter):
+            return source.is_marked("is_constant")
         schedule = self._schedule
-        return role is Role.NEXT_ITERATION and not any(
+        return source.acts_as(ge.NextIteration) and not any(
             len(schedule.back_edges.get(node, ())) > 1 and schedule.live_together(node)
             for node, _ in ge.consumers(value)
         )
 
     def _use_inputs(self, node: ge.Node, effects: Effects) -> None:
-        origins, schedule, role = self._origins, self._schedule, effects.role
-        if role is Role.VARIABLE or origins.keys().isdisjoint(node.operand_values):
+        origins, schedule = self._origins, self._schedule
+        if origins.keys().isdisjoint(node.operand_values) or isinstance(
+            node, ge.Variable
+        ):
             return
         step = schedule.step[node]
-        end = BOUNDARY if role is Role.OUTPUT else step
-        skipped = {0} if role in _VIEWS else set(schedule.back_edges.get(node, ()))
+        end = BOUNDARY if isinstance(node, ge.NetOutput) else step
+        skipped = set(schedule.back_edges.get(node, ()))
+        if _continues_lifetime(node, effects):
+            skipped.add(0)
         declared = set(effects.declared_ports) if effects.fresh else None
+        is_merge = node.acts_as(ge.AnyMerge)
+        needs_one_input = is_merge or node.acts_as(ge.Exit)
         # Which of its live inputs such a merge gives is open, and no copy settles it.
-        is_ambiguous = role is Role.MERGE and schedule.live_together(node)
-        is_copy = isinstance(node, ge.Copy)
+        is_ambiguous = is_merge and schedule.live_together(node)
+        copies = is_copy(node)
         for port, value in node.connected_inputs():
             if port in skipped or (origin := origins.get(value)) is None:
                 continue
-            if is_copy and node.results[port] in self._removed:
+            if copies and node.results[port] in self._removed:
                 continue
             lifetime = Lifetime(
                 origin.value,
                 node,
                 step if is_ambiguous else origin.start,
                 end,
-                schedule.guard(value if role in (Role.MERGE, Role.EXIT) else node),
+                schedule.guard(value if needs_one_input else node),
                 declared is None or port in declared,
             )
             self.all.append(lifetime)
-            if is_copy:
+            if copies:
                 self.copied[node.results[port]] = lifetime
 
     def _keep_to_the_end(self, graph: ge.Graph) -> None:
         memory, holder = self._memory, graph.holder
-        if isinstance(holder, ge.While):
+        if holder is not None and holder.acts_as(ge.While):
             # The condition must leave every loop value as it is, and the body each one
             # that it does not return.
             returned: set[int | None] = set()
-            if graph is holder.body and isinstance(
+            if graph is holder.subgraphs[-1] and isinstance(
                 end := graph.net_output, ge.NetOutput
             ):
                 returned.update(end.parent_index(p) for p, _ in end.connected_inputs())
@@ -159,20 +170,29 @@ class Lifetimes:
                     )
 
 
+def lifetimes_by_buffer(
+    memory: Memory, graph: ge.Graph, buffers: Container[Buffer]
+) -> dict[Buffer, list[Lifetime]]:
+    found: dict[Buffer, list[Lifetime]] = defaultdict(list)
+    for lifetime in Lifetimes(memory, graph, buffers.__contains__).all:
+        found[memory.buffers.of[lifetime.value]].append(lifetime)
+    return found
+
+
 def variable_uses(memory: Memory, buffer: Buffer) -> dict[ge.Graph, list[Lifetime]]:
     """An instant for each use of a variable, with which every write must be ordered."""
     if buffer not in memory.variable_buffers:
         return {}
     passing = {
-        (link.node, link.port)
-        for link in buffer.links
-        if keeps_reference(link) and not memory.effects[link.node].in_place
+        (alias.node, alias.port)
+        for alias in buffer.aliases
+        if memory.keeps_reference(alias) and not memory.effects[alias.node].in_place
     }
     found: dict[ge.Graph, list[Lifetime]] = defaultdict(list)
     seen: set[ge.Node] = set()
     for value, user in _readers(memory, buffer, passing):
         for graph, node in memory.enclosing(user):
-            is_merge = memory.effects[node].role is Role.MERGE
+            is_merge = node.acts_as(ge.AnyMerge)
             if node in seen and not is_merge:
                 break
             seen.add(node)
@@ -191,9 +211,9 @@ def _readers(
     for value in filter(memory.references.__contains__, buffer.values):
         for node, port in ge.consumers(value):
             effects = memory.effects[node]
-            if effects.role is Role.OUTPUT and memory.graph_of[node] is memory.root:
+            if isinstance(node, ge.NetOutput) and memory.graph_of[node] is memory.root:
                 continue  # The root outputs are read last.
-            if effects.role is Role.VARIABLE:
+            if isinstance(node, ge.Variable):
                 continue
             if port in effects.reads or (node, port) not in passing:
                 yield value, node

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.buffers import (
-    Buffer,
-    Buffers,
-    Home,
-    Link,
-    Sharing,
-    variable_name,
-)
-from xdsl_ge.analysis.memory.effects import Effects, Role, is_continuous, role_of
+from xdsl_ge.analysis.aliases import Alias, AliasKind, by_source, by_target, reachable
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.attributes import TRUE
+from xdsl_ge.dialects.ge.effects import is_continuous, is_kernel
 
 STREAM_OPS = (ge.StreamMerge, ge.StreamSwitch, ge.StreamSwitchN)
 
@@ -30,7 +25,7 @@ _PLACING_KEYS = frozenset(
 )
 
 
-class Demand(NamedTuple):
+class Constraint(NamedTuple):
     """What `node` asks of the buffer of `value`, its input `port` or else an output."""
 
     kind: Literal["continuous", "atomic", "fixed address"]
@@ -38,41 +33,51 @@ class Demand(NamedTuple):
     value: SSAValue
     port: int | None = None
 
+    @property
+    def group(self) -> Sequence[SSAValue]:
+        """For a continuous one, all the values that must lie in a row."""
+        return self.node.outputs if self.port is None else self.node.data_operands
+
 
 class Memory:
     """
-    The buffers of a root graph, less the homes and writes of empty tensors, which never
-    conflict. It describes the graph as it was, so make a new one after an edit.
+    The buffers of a root graph, less the fixed locations and writes of empty tensors,
+    which never conflict. Make a new one after each edit of the graph.
     """
 
     def __init__(self, root: ge.Graph, *, zero_copy: bool = True) -> None:
         self.root, self.zero_copy = root, zero_copy
-        self.buffers = Buffers(root)
+        self.buffers = Buffers(root, join_slices=True)
         self.effects = self.buffers.effects
         self.nodes: dict[ge.Graph, list[ge.Node]] = {}
         """The nodes of each graph, with the outer graphs first."""
         self.graph_of: dict[ge.Node, ge.Graph] = {}
-        self.demands: dict[Buffer, list[Demand]] = defaultdict(list)
+        self.constraints: dict[Buffer, list[Constraint]] = defaultdict(list)
         self.empty: set[SSAValue] = set()
         self.unchecked: dict[ge.Graph | ge.Node, str] = {}
         """The parts that the model does not cover, and why."""
         self.unchecked_buffers: set[Buffer] = set()
         self.references: set[SSAValue] = set()
         """The values that stand for a variable, which is read when they are."""
-        self.snapshots: dict[SSAValue, Link] = {}
-        """The values that keep an earlier reading of a variable, and where it was."""
+        self.snapshots: set[SSAValue] = set()
+        """The values that keep an earlier reading of a variable, in its buffer."""
+        self._written: set[SSAValue] = set()
+        self._rows: dict[tuple[ge.Node, bool], int | None] = {}
+        self._row_numbers: dict[tuple[Buffer, ...], int] = {}
         self._schedules: dict[ge.Graph, Schedule] = {}
 
         unknown = self._read_sizes()
         self._survey(root, unknown)
         for buffer in {self.buffers.of[value] for value in self.empty}:
-            buffer.homes = [h for h in buffer.homes if h.value not in self.empty]
+            buffer.locations = [
+                h for h in buffer.locations if h.value not in self.empty
+            ]
             buffer.writes = [w for w in buffer.writes if w.value not in self.empty]
         self.checked = [b for b in self.buffers if b not in self.unchecked_buffers]
         self.variable_buffers = {
             buffer
             for buffer in self.buffers
-            if buffer.homes and any(home.kind == "variable" for home in buffer.homes)
+            if buffer.locations and any(place.is_mutable for place in buffer.locations)
         }
         for buffer in self.variable_buffers:
             self._follow_variables(buffer)
@@ -91,6 +96,26 @@ class Memory:
             if (holder := graph.holder) is None or graph is self.root:
                 return
             node = holder
+
+    def keeps_reference(self, alias: Alias) -> bool:
+        """A variable also stays one across any alias on its way to a declared write."""
+        is_written = alias.target in self._written and alias.kind is not AliasKind.SLICE
+        return is_written or alias.keeps_reference
+
+    def is_variable(self, value: SSAValue) -> bool:
+        """Whether it is a variable itself, and never just a reading of one."""
+        return value in self.references and value not in self.snapshots
+
+    def row(self, constraint: Constraint) -> int | None:
+        """A number for the sequence of buffers that it needs, if they are several."""
+        if constraint.kind != "continuous":
+            return None
+        if (key := (constraint.node, constraint.port is None)) not in self._rows:
+            values = (value for value in constraint.group if value not in self.empty)
+            row = tuple(self.buffers.slice_of[value] for value in values)
+            number = self._row_numbers.setdefault(row, len(self._row_numbers))
+            self._rows[key] = number if len(row) > 1 else None
+        return self._rows[key]
 
     def _read_sizes(self) -> set[SSAValue]:
         """Notes the empty values, and gives those of unknown size."""
@@ -114,130 +139,105 @@ class Memory:
         if graph.is_flagged_unknown:
             self.unchecked[graph] = "it is flagged unknown"
             self._skip(nodes)
+        elif graph.attributes.get("_dynamic_shape_partitioned") == TRUE:
+            self.unchecked[graph] = "it is partitioned for dynamic shapes"
+            self._skip(nodes)
+            # Only the partitions of known shapes are planned ahead of the run.
+            dynamic = (n for n in nodes if n.get("_is_unknown_shape") is not False)
+            self._skip(n for d in dynamic for g in d.subgraphs for n in g.all_nodes())
         has_unknown = False
         for node in nodes:
             is_unknown = bool(unknown) and not unknown.isdisjoint(node.results)
             for subgraph in node.subgraphs if node.regions else ():
                 is_unknown |= self._survey(subgraph, unknown)
-            if is_unknown and isinstance(node, ge.While):
+            if is_unknown and node.acts_as(ge.While):
                 self.unchecked[node] = "it has unknown shapes"
                 self._skip([node, *(n for g in node.subgraphs for n in self.nodes[g])])
             has_unknown |= is_unknown
-            if isinstance(node, STREAM_OPS) or not _PLACING_KEYS.isdisjoint(
+            if node.acts_as(*STREAM_OPS) or not _PLACING_KEYS.isdisjoint(
                 node.attributes
             ):
-                for demand in self._demands_of(node, self.effects[node]):
-                    if demand.value not in self.empty:
-                        self.demands[self.buffers.of[demand.value]].append(demand)
+                for constraint in self._constraints_of(node):
+                    if constraint.value not in self.empty:
+                        self.constraints[self.buffers.of[constraint.value]].append(
+                            constraint
+                        )
         return has_unknown
 
     def _skip(self, nodes: Iterable[ge.Node]) -> None:
         of = self.buffers.of
         self.unchecked_buffers.update(of[v] for node in nodes for v in node.outputs)
 
-    def _demands_of(self, node: ge.Node, effects: Effects) -> Iterator[Demand]:
-        if isinstance(node, STREAM_OPS) and self.zero_copy:
+    def _constraints_of(self, node: ge.Node) -> Iterator[Constraint]:
+        if node.acts_as(*STREAM_OPS) and self.zero_copy:
             for port, value in node.connected_inputs():
-                yield Demand("fixed address", node, value, port)
-        if effects.role is not Role.COMPUTE:
+                yield Constraint("fixed address", node, value, port)
+        if not is_kernel(node):
             return
         if is_continuous(node, "input"):
             for port, value in node.connected_inputs():
-                yield Demand("continuous", node, value, port)
+                yield Constraint("continuous", node, value, port)
         if is_continuous(node, "output"):
-            yield from (Demand("continuous", node, value) for value in node.outputs)
+            yield from (Constraint("continuous", node, value) for value in node.outputs)
         atomic = node.get("atomic_output_index")
         if node.is_marked("is_atomic_node") and isinstance(atomic, tuple):
             listed = set(atomic)
             outputs = (value for value in node.outputs if value.index in listed)
-            yield from (Demand("atomic", node, value) for value in outputs)
+            yield from (Constraint("atomic", node, value) for value in outputs)
 
     def _follow_variables(self, buffer: Buffer) -> None:
-        starts = [home.value for home in buffer.homes if home.kind == "variable"]
-        references = reachable(starts, buffer.links, keeps_reference)
+        written = (write.value for write in buffer.writes if write.port is not None)
+        self._written.update(reachable(written, by_target(buffer.aliases)))
+        onward = by_source(buffer.aliases)
+        starts = (place.value for place in buffer.locations if place.is_mutable)
+        references = reachable(starts, onward, self.keeps_reference)
         self.references.update(references)
-        readings = {
-            link.target: link
-            for link in buffer.links
-            if link.source in references and not keeps_reference(link)
-        }
-        for value, start in reachable(readings, buffer.links).items():
-            self.snapshots[value] = readings[start]
+        readings = (
+            alias.target
+            for alias in buffer.aliases
+            if alias.source in references and not self.keeps_reference(alias)
+        )
+        self.snapshots.update(reachable(readings, onward))
 
 
-def keeps_reference(link: Link) -> bool:
-    """Whether a variable stays one across a link. Otherwise it is read there."""
-    match link.why:
-        case Sharing.MERGE:
-            return link.node.acts_as(ge.RefMerge)
-        case Sharing.RESULT:
-            return isinstance(link.node.graph.holder, ge.While)
-        case Sharing.PASSED:
-            return role_of(link.node) is not Role.RESHAPE
-        case _:
-            return True
-
-
-def reachable(
-    starts: Iterable[SSAValue],
-    links: Iterable[Link],
-    follows: Callable[[Link], bool] = lambda _: True,
-    *,
-    backwards: bool = False,
-) -> dict[SSAValue, SSAValue]:
-    """The values that the starts flow into, each with a start that does."""
-    onward: dict[SSAValue, list[SSAValue]] = defaultdict(list)
-    for link in filter(follows, links):
-        if backwards:
-            onward[link.target].append(link.source)
-        else:
-            onward[link.source].append(link.target)
-    found = {value: value for value in starts}
-    queue = list(found)
-    for value in queue:
-        for target in onward.get(value, ()):
-            if target not in found:
-                found[target] = found[value]
-                queue.append(target)
-    return found
-
-
-def is_contested(buffer: Buffer) -> bool:
+def is_reused(buffer: Buffer) -> bool:
     """Whether one content of the buffer may replace another."""
     if len(buffer.writes) != 1:
         return bool(buffer.writes)
-    return buffer.writes[0].is_declared or any(h.kind != "output" for h in buffer.homes)
+    return buffer.writes[0].is_declared or any(
+        h.kind != "output" for h in buffer.locations
+    )
 
 
 def boundary_graphs(buffer: Buffer) -> dict[ge.Graph, SSAValue]:
     """The subgraphs that have the buffer as an argument or a result, and as which."""
     found: dict[ge.Graph, SSAValue] = {}
-    for link in buffer.links:
-        if link.why is Sharing.ARGUMENT:
-            found.setdefault(ge.producer(link.target).graph, link.target)
-        elif link.why is Sharing.RESULT:
-            found.setdefault(link.node.graph, link.target)
+    for alias in buffer.aliases:
+        if alias.kind is AliasKind.ARGUMENT:
+            found.setdefault(ge.producer(alias.target).graph, alias.target)
+        elif alias.kind is AliasKind.RESULT:
+            found.setdefault(alias.node.graph, alias.target)
     return found
 
 
-def distinct_homes(homes: Iterable[Home]) -> list[Home]:
+def distinct_locations(locations: Iterable[FixedLocation]) -> list[FixedLocation]:
     """
-    The homes that need a place each, in an order that edits elsewhere do not change.
-    The root outputs are one home, and a variable may be among them.
+    The different fixed locations, in an order that edits elsewhere do not change.
+    The root outputs are one location, and a variable may be among them.
     """
-    found: dict[tuple[int, str, str], Home] = {}
-    for home in homes:
-        node = home.node
-        match home.kind:
+    found: dict[tuple[int, str, str], FixedLocation] = {}
+    for location in locations:
+        node = location.node
+        match location.kind:
             case "variable":
-                key = 0, variable_name(node), ""
+                key = 0, location.name, ""
             case "input":
                 key = 1, node.node_name, ""
             case "constant":
                 key = 2, node.node_name, node.graph.graph_name
             case "output":
                 key = 3, "", ""
-        found.setdefault(key, home)
+        found.setdefault(key, location)
     ordered = [found[key] for key in sorted(found)]
     if ordered and ordered[0].kind == "variable" and ordered[-1].kind == "output":
         ordered.pop()

@@ -10,11 +10,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from copy import copy as shallow_copy
-from dataclasses import dataclass, field
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.effects import PASSING, Effects, Role
 from xdsl_ge.analysis.memory.guards import (
     ALWAYS,
     MAX_CONDITIONS,
@@ -24,22 +22,17 @@ from xdsl_ge.analysis.memory.guards import (
     any_of,
     overlapping_pair,
 )
+from xdsl_ge.analysis.order import Frame, Loops, topological_sort
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.effects import Effects
 
 BOUNDARY = 0
 """The step for both ends of the graph: no other comes before it, and none after."""
 
 
-@dataclass(eq=False)
-class Frame:
-    """A TensorFlow 1 loop, or the part of a graph that is outside all of them."""
-
-    parent: Frame | None = None
-    depth: int = 0
-    end: int = BOUNDARY
-    """The step that ends an iteration: after the loop's body, and before its Exits."""
-    inner: dict[str, Frame] = field(default_factory=dict[str, "Frame"])
-    exits: list[ge.Node] = field(default_factory=list[ge.Node])
+def is_copy(node: ge.Node) -> bool:
+    """No verifier has seen to it that a wrapped copy has an output for each input."""
+    return node.acts_as(ge.Copy) and len(node.inputs) == node.output_count
 
 
 class Schedule:
@@ -57,32 +50,32 @@ class Schedule:
         self.back_edges: dict[ge.Node, list[int]] = {}
         """The ports at which a loop's merge takes the values of the last iteration."""
         self._loop_edges: list[tuple[int, int]] = []
-        self._outside = Frame()
-        self._frames: dict[ge.Node, Frame] = {}
+        self._loops = Loops(())
+        self._ends: dict[Frame, int] = {}
         self._guards: dict[ge.Node | SSAValue, Guard] = {}
         self._predicates: dict[object, int] = {}
         self._predicate_frames: list[Frame] = []
         self._copied_from: dict[SSAValue, SSAValue] = {}
+        self._live_together: dict[ge.Node, tuple[int, int] | None] = {}
 
-        has_control_flow = False
-        for node in nodes:
-            role = effects[node].role
-            if role is Role.MERGE:
-                self._find_back_edges(node)
-            elif role is Role.SWITCH or role is Role.ENTER or type(node) is ge.SwitchN:
-                has_control_flow = True
-            self.predecessors.append(self._steps_of(self._forward_operands(node)))
-        self.order = _sorted(self.predecessors)
-        """The steps in a legal order, less any that a cycle holds up."""
-        if has_control_flow and not self.is_cyclic:
-            for node in self.sorted_nodes():
-                self._enter_frame(node)
+        definitions = {node.definition for node in nodes}
+        if any(issubclass(found, ge.NextIteration) for found in definitions):
+            for node in nodes:
+                if node.acts_as(ge.AnyMerge):
+                    self._find_back_edges(node)
+        self.predecessors += [self._steps_of(self._forward_operands(n)) for n in nodes]
+        self.order, self._cycles = topological_sort(self.predecessors)
+        """The steps in a legal order, unless the graph is cyclic."""
+        deciding = ge.Switch, ge.SwitchN, ge.Enter
+        if not self.is_cyclic and any(issubclass(d, deciding) for d in definitions):
+            self._loops = Loops(ordered := self.sorted_nodes())
+            for node in ordered:
                 self._guard(node)
             self._close_loops()
 
     @property
     def is_cyclic(self) -> bool:
-        return len(self.order) < len(self.predecessors)
+        return bool(self._cycles)
 
     def sorted_nodes(self) -> list[ge.Node]:
         nodes, count = self._nodes, len(self._nodes)
@@ -97,10 +90,19 @@ class Schedule:
 
     def frame(self, node: ge.Node) -> Frame:
         """The loop that a node's outputs are in."""
-        return self._frames.get(node, self._outside)
+        return self._loops.output_frame(node)
+
+    def iteration_end(self, node: ge.Node) -> int:
+        """The step after the body of the node's loop, and before that loop's Exits."""
+        return self._ends.get(self.frame(node), BOUNDARY)
 
     def live_together(self, merge: ge.Node) -> tuple[int, int] | None:
         """Two input ports of a merge that may both be live, if there are any."""
+        if merge not in self._live_together:
+            self._live_together[merge] = self._find_live_pair(merge)
+        return self._live_together[merge]
+
+    def _find_live_pair(self, merge: ge.Node) -> tuple[int, int] | None:
         back = set(self.back_edges.get(merge, ()))
         for is_back in (False, True):
             side = [i for i in merge.connected_inputs() if (i[0] in back) == is_back]
@@ -123,7 +125,7 @@ class Schedule:
         sources: dict[SSAValue, SSAValue] = {}
         for node in self.sorted_nodes():
             operands = [sources.get(v, v) for v in self._forward_operands(node)]
-            if isinstance(node, ge.Copy):
+            if is_copy(node):
                 pairs = list(zip(node.outputs, operands, strict=False))
                 sources.update((out, value) for out, value in pairs if out in removed)
                 kept = [value for out, value in pairs if out not in removed]
@@ -139,7 +141,7 @@ class Schedule:
 
     def _find_back_edges(self, merge: ge.Node) -> None:
         for port, value in merge.connected_inputs():
-            if self._effects[ge.producer(value)].role is Role.NEXT_ITERATION:
+            if ge.producer(value).acts_as(ge.NextIteration):
                 self.back_edges.setdefault(merge, []).append(port)
 
     def _forward_operands(self, node: ge.Node) -> Sequence[SSAValue]:
@@ -150,36 +152,17 @@ class Schedule:
 
     # Loops
 
-    def _enter_frame(self, node: ge.Node) -> None:
-        frame = self._outside
-        for value in self._forward_operands(node):
-            if (other := self.frame(ge.producer(value))).depth > frame.depth:
-                frame = other
-        role = self._effects[node].role
-        if role is Role.ENTER:
-            name = str(node.get("frame_name"))
-            if name not in frame.inner:
-                frame.inner[name] = Frame(
-                    frame, frame.depth + 1, len(self.predecessors)
-                )
-                self.predecessors.append([])
-            frame = frame.inner[name]
-        elif role is Role.EXIT and frame.parent is not None:
-            frame.exits.append(node)
-            frame = frame.parent
-        self._frames[node] = frame
-
     def _close_loops(self) -> None:
         """What is dead when a loop is left has run, for the last time, before that."""
         leaving: dict[int, list[tuple[Condition, int]]] = defaultdict(list)
-        frames = list(self._outside.inner.values())
-        for frame in frames:
-            frames += frame.inner.values()
+        for frame in (frames := self._loops.by_name.values()):
+            end = self._ends[frame] = len(self.predecessors)
+            self.predecessors.append([])
             guards = [self.guard(node.operand_values[0]) for node in frame.exits]
             for condition in any_of(guards)[0] if guards else ():
                 if self._predicate_frames[condition.predicate] is frame:
-                    leaving[condition.predicate].append((condition, frame.end))
-            self._loop_edges += [(frame.end, self.step[node]) for node in frame.exits]
+                    leaving[condition.predicate].append((condition, end))
+            self._loop_edges += [(end, self.step[node]) for node in frame.exits]
         if not frames:
             return
         for node, step in self.step.items():
@@ -189,14 +172,14 @@ class Schedule:
                         self._loop_edges.append((step, end))
         for before, after in self._loop_edges:
             self.predecessors[after].append(before)
-        self.order = _sorted(self.predecessors)
+        self.order, self._cycles = topological_sort(self.predecessors)
 
     # Guards
 
     def _guard(self, node: ge.Node) -> None:
-        role, frame = self._effects[node].role, self.frame(node)
+        frame = self.frame(node)
         operands = self._forward_operands(node)
-        if role is Role.MERGE:
+        if node.acts_as(ge.AnyMerge):
             data = set(node.data_operands)
             guards = [self.guard(value) for value in operands if value in data]
             guard, is_exact = any_of(guards or [ALWAYS])
@@ -204,7 +187,7 @@ class Schedule:
                 guard |= {Condition(self._predicate(node, frame), 1)}
         else:
             guard = all_of(map(self.guard, operands))
-        if role is Role.EXIT:
+        if guard and node.acts_as(ge.Exit):
             # The loop's own predicates took both sides on the way here.
             frames = self._predicate_frames
             guard = Guard(c for c in guard if frames[c.predicate].depth <= frame.depth)
@@ -214,8 +197,8 @@ class Schedule:
         if guard:
             self._guards[node] = guard
             self._guards.update(dict.fromkeys(node.results, guard))
-        self._note_copies(node, role)
-        if role is Role.SWITCH or type(node) is ge.SwitchN:
+        self._note_copies(node)
+        if node.acts_as(ge.Switch, ge.SwitchN):
             self._guard_sides(node, guard)
 
     def _guard_sides(self, switch: ge.Node, guard: Guard) -> None:
@@ -229,11 +212,13 @@ class Schedule:
         for side, output in enumerate(switch.outputs):
             self._guards[output] = guard | {Condition(number, side)}
 
-    def _note_copies(self, node: ge.Node, role: Role) -> None:
+    def _note_copies(self, node: ge.Node) -> None:
         """A predicate is the same under another name, so copies change no guard."""
-        if isinstance(node, ge.Copy | ge.LoopCond):
+        if node.acts_as(ge.Copy, ge.LoopCond):
             pairs = zip(node.outputs, node.inputs, strict=False)
-        elif role in PASSING and role not in (Role.EXIT, Role.NEXT_ITERATION):
+        elif self._effects[node].forwards and not node.acts_as(
+            ge.Exit, ge.NextIteration
+        ):
             pairs = ((output, node.input(0)) for output in node.outputs)
         else:
             return
@@ -246,19 +231,3 @@ class Schedule:
             self._predicates[key] = len(self._predicate_frames)
             self._predicate_frames.append(frame)
         return self._predicates[key]
-
-
-def _sorted(predecessors: Sequence[Sequence[int]]) -> list[int]:
-    """A topological order of all the steps that no cycle leads to."""
-    successors: list[list[int]] = [[] for _ in predecessors]
-    for step, earlier in enumerate(predecessors):
-        for other in earlier:
-            successors[other].append(step)
-    waiting = list(map(len, predecessors))
-    order = [step for step, count in enumerate(waiting) if not count]
-    for step in order:
-        for later in successors[step]:
-            waiting[later] -= 1
-            if not waiting[later]:
-                order.append(later)
-    return order

@@ -68,6 +68,11 @@ def effects_of(node: Node) -> Effects:
     return Effects() if is_call(node) else _kernel_effects(node)
 
 
+def is_kernel(node: Node) -> bool:
+    """Whether the node is a task that reads its inputs and writes its outputs."""
+    return not (issubclass(node.definition, OwnEffects) or is_call(node))
+
+
 def is_call(node: Node) -> bool:
     """Whether the node's work is done by subgraphs, whatever its type."""
     return bool(node.regions) and any(graph.graph_name for graph in node.subgraphs)

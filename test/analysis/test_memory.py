@@ -4,11 +4,16 @@ import pytest
 from random_graphs import random_graph
 from xdsl.dialects.builtin import DictionaryAttr
 
-from xdsl_ge.analysis.memory import overlap
+from xdsl_ge.analysis.memory import interference
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.memory.guards import ALWAYS, MAX_CONDITIONS
+from xdsl_ge.analysis.memory.interference import (
+    InterferenceQuery,
+    Lifetime,
+    find_overlaps,
+    set_bits,
+)
 from xdsl_ge.analysis.memory.model import Memory
-from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps, set_bits
 from xdsl_ge.analysis.order import dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.tools import api
@@ -32,7 +37,7 @@ def copies(graph):
 
 @pytest.mark.parametrize("writes_per_sweep", [1, 7, 4096])
 def test_sweeps_agree_with_walking_the_edges(writes_per_sweep, monkeypatch):
-    monkeypatch.setattr(overlap, "WRITES_PER_SWEEP", writes_per_sweep)
+    monkeypatch.setattr(interference, "WRITES_PER_SWEEP", writes_per_sweep)
     rng, builder = random.Random(0), GraphBuilder()
     nodes = [builder.data(TENSOR)]
     for _ in range(60):
@@ -40,14 +45,14 @@ def test_sweeps_agree_with_walking_the_edges(writes_per_sweep, monkeypatch):
     schedule = Memory(builder.graph).schedule(builder.graph)
     later = {node: dependents([node]) for node in nodes}
 
-    contests, expected = [], set()
+    queries, expected = [], set()
     for number in range(3):
         writers, spans = rng.sample(nodes, 20), [rng.sample(nodes, 2) for _ in range(9)]
         lifetimes = [
             Lifetime(a.results[0], b, schedule.step[a], schedule.step[b], ALWAYS)
             for a, b in spans
         ]
-        contests.append(Contest(writers, lifetimes))
+        queries.append(InterferenceQuery(writers, lifetimes))
         expected |= {
             (number, index, writer)
             for index, (start, end) in enumerate(spans)
@@ -55,8 +60,8 @@ def test_sweeps_agree_with_walking_the_edges(writes_per_sweep, monkeypatch):
             if start not in later[writer] and writer not in later[end] - {end}
         }
     found = {
-        (contest, index, contests[contest].writers[first + bit])
-        for contest, index, first, bits in find_overlaps(schedule, contests)
+        (query, index, queries[query].writers[first + bit])
+        for query, index, first, bits in find_overlaps(schedule, queries)
         for bit in set_bits(bits)
     }
     assert found == expected
@@ -73,7 +78,7 @@ def test_small_sweeps_change_no_conflict_and_no_repair(seed, monkeypatch):
         return keys, api.to_text(module)
 
     expected = outcome()
-    monkeypatch.setattr(overlap, "WRITES_PER_SWEEP", 2)
+    monkeypatch.setattr(interference, "WRITES_PER_SWEEP", 2)
     assert outcome() == expected
 
 

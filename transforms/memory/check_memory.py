@@ -1,6 +1,6 @@
 """Shows where a graph lacks a copy. docs/memory.md has the model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -9,19 +9,16 @@ from xdsl.passes import ModulePass
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted
+from xdsl_ge.transforms.options import ZeroCopyOption
 
 report = Reporter("check-memory")
 
 
 @dataclass(frozen=True)
-class CheckMemoryPass(ModulePass):
+class CheckMemoryPass(ZeroCopyOption, ModulePass):
     """Fail if shared buffers could give a wrong result, and say why."""
 
     name = "check-memory"
-
-    zero_copy: bool = field(
-        default=True, metadata={"help": "whether the device uses the caller's buffers"}
-    )
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         errors = 0

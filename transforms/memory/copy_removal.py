@@ -6,10 +6,10 @@ from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.memory.groups import source_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms.edits import insert_before, remove_node, replace_value
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 
-def remove_copies(outputs: Collection[OpResult]) -> None:
+def remove_copies(rewriter: GraphRewriter, outputs: Collection[OpResult]) -> None:
     """Whoever read one of these outputs reads its source. None has control edges."""
     sources: dict[SSAValue, SSAValue] = {
         output: source_of(output) for output in outputs
@@ -20,25 +20,25 @@ def remove_copies(outputs: Collection[OpResult]) -> None:
         while (source := sources[chain[-1]]) in sources:
             chain.append(source)
         sources.update(dict.fromkeys(chain, source))
-        replace_value(output, source)
+        rewriter.replace_uses(output, source)
     for copy in dict.fromkeys(map(ge.producer, outputs)):
         if kept := [output for output in copy.outputs if output not in sources]:
-            _narrow(copy, kept)
-        remove_node(copy)
+            _narrow(rewriter, copy, kept)
+        else:
+            rewriter.erase(copy)
 
 
-def _narrow(copy: ge.Node, kept: list[OpResult]) -> None:
+def _narrow(rewriter: GraphRewriter, copy: ge.Node, kept: list[OpResult]) -> None:
     """Puts a copy of just these values in the place of one of more."""
-    narrow = type(copy)(
-        copy.node_name,
+    narrow = rewriter.clone(
+        copy,
         [copy.input(output.index) for output in kept],
         [copy.output_desc(output.index) for output in kept],
-        copy.attributes,
         input_descs=[copy.input_desc(output.index) for output in kept],
     )
-    if "fields" in copy.properties:
-        narrow.properties["fields"] = copy.properties["fields"]
-    insert_before(narrow, copy)
+    # `replace` would keep the order that the dropped inputs gave, which none needs.
     for old, new in zip(kept, narrow.outputs, strict=True):
         new.name_hint = old.name_hint
-        replace_value(old, new)
+        rewriter.replace_uses(old, new)
+    narrow.node_name = copy.node_name
+    rewriter.erase(copy)

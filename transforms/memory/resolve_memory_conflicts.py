@@ -4,7 +4,8 @@ a conflict with more copies than enough, and then takes back those that are need
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import cast
 
 from xdsl.context import Context
@@ -16,22 +17,26 @@ from xdsl_ge.analysis.memory.chains import typed_name, value_name
 from xdsl_ge.analysis.memory.coalescing import needed_copies
 from xdsl_ge.analysis.memory.conflicts import Conflict, conflicts_in
 from xdsl_ge.analysis.memory.guards import ALWAYS
+from xdsl_ge.analysis.memory.interference import (
+    InterferenceQuery,
+    Lifetime,
+    find_overlaps,
+)
 from xdsl_ge.analysis.memory.isolation import Isolation, Split, shared_loop_edges
+from xdsl_ge.analysis.memory.lifetimes import writers_by_graph
 from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
-from xdsl_ge.analysis.memory.overlap import Contest, Lifetime, find_overlaps
 from xdsl_ge.analysis.memory.schedule import BOUNDARY
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
-from xdsl_ge.transforms.edits import (
-    Names,
-    copy_on_edge,
-    insert_after,
-    make_copy,
-    redirect,
-)
+from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.memory.copy_removal import remove_copies
+from xdsl_ge.transforms.options import ZeroCopyOption
+from xdsl_ge.transforms.rewriter import GraphRewriter, make_copy
 
 report = Reporter("resolve-memory-conflicts")
+
+_KEPT_BY_GE = {"no_need_constant_folding": False}
+"""GE deletes an Identity that lacks this attribute, whatever value it would have."""
 
 Ordering = tuple[ge.Node, ge.Node]
 """The first node must come before the second."""
@@ -41,83 +46,82 @@ def _errors(memory: Memory) -> list[Conflict]:
     return [conflict for conflict in conflicts_in(memory) if not conflict.is_warning]
 
 
-def _stream_label(value: SSAValue) -> dict[str, ge.Value]:
-    """A copy runs on the stream of its source."""
-    label = ge.producer(value).attributes.get("_stream_label")
-    return {} if label is None else {"_stream_label": label}
+def _new_copy(kind: type[ge.Copy], name: str, value: SSAValue) -> ge.Copy:
+    """A copy that runs on the stream of its source, and that GE will not delete."""
+    copy = make_copy(kind, name, [value], _KEPT_BY_GE if kind is ge.Identity else {})
+    if (label := ge.producer(value).attributes.get(STREAM_LABEL)) is not None:
+        copy.attributes[STREAM_LABEL] = label
+    return copy
 
 
 def _copy_type(memory: Memory, consumer: ge.Node) -> type[ge.Copy]:
     """The one that GE's passes would put in front of this consumer."""
     is_output = isinstance(consumer, ge.NetOutput) and consumer.graph is memory.root
-    if memory.zero_copy and (is_output or isinstance(consumer, STREAM_OPS)):
+    if memory.zero_copy and (is_output or consumer.acts_as(*STREAM_OPS)):
         return ge.MemcpyAddrAsync
     return ge.MemcpyAsync if consumer.acts_as(ge.Merge) else ge.Identity
 
 
 def _gates(memory: Memory, edge: ge.InputPort, value: SSAValue) -> list[ge.Node]:
     """What a copy of a variable waits for, to read it no sooner than its consumer."""
-    if value not in memory.references or not memory.buffers.of[value].writes:
+    writes = memory.buffers.of[value].writes
+    if value not in memory.references or not writes:
         return []
-    schedule = memory.schedule(memory.graph_of[edge.node])
-    is_merge = edge.node.acts_as(ge.Merge, ge.StreamMerge)
+    user, graph = edge.node, memory.graph_of[edge.node]
+    earlier = [ge.producer(operand) for operand in user.operand_values]
+    if isinstance(user, ge.NetOutput):
+        # Results are read last, after writes that no edge leads from.
+        earlier += writers_by_graph(memory, writes).get(graph, ())
+    # These run although an input is dead, so the copy must not die with another one.
+    outlives_inputs = user.acts_as(ge.AnyMerge, ge.NetOutput)
+    schedule = memory.schedule(graph)
     return [
         node
-        for node in dict.fromkeys(map(ge.producer, edge.node.operand_values))
+        for node in dict.fromkeys(earlier)
         if (node.operand_values and node is not ge.producer(value))
-        and (not is_merge or schedule.is_live_whenever(node, value))
+        and (not outlives_inputs or schedule.is_live_whenever(node, value))
     ]
 
 
-def _give_own_loop_nodes(edges: list[ge.InputPort]) -> None:
-    names = Names()
-    for merge, port in edges:
-        value = cast(SSAValue, merge.input(port))
-        if not value.has_more_than_one_use():
-            continue
-        node = ge.producer(value)
-        twin = ge.build_node(
-            node.op_type,
-            names.numbered(node.graph, node.node_name),
-            node.inputs,
-            [node.output_desc(0)],
-            node.attributes,
-            after=node.control_inputs,
-            input_descs=[node.input_desc(0)],
-        )
-        insert_after(twin, node)
-        merge.set_input(port, twin.results[0])
-        report.remark(twin, f"added, so that {typed_name(merge)} has one to itself")
+def _give_own_loop_nodes(rewriter: GraphRewriter, edges: list[ge.InputPort]) -> None:
+    for edge in edges:
+        if (value := value_at(edge)).has_more_than_one_use():
+            twin = rewriter.clone(ge.producer(value))
+            rewriter.redirect([edge], twin.results[0])
+            whose = typed_name(edge.node)
+            report.remark(twin, f"added, so that {whose} has one to itself")
 
 
 def _copy_edges(
-    memory: Memory, plan: Isolation, names: Names
+    rewriter: GraphRewriter, memory: Memory, edges: Iterable[ge.InputPort]
 ) -> dict[ge.InputPort, ge.Copy]:
-    values = {edge: cast(SSAValue, edge.node.input(edge.port)) for edge in plan.edges}
-    gates = {edge: _gates(memory, edge, value) for edge, value in values.items()}
+    # The gates come first, while the graph is still the one that `memory` describes.
+    gates = {edge: _gates(memory, edge, value_at(edge)) for edge in edges}
     copies: dict[ge.InputPort, ge.Copy] = {}
-    for edge, value in values.items():
+    for edge, waits in gates.items():
         node, port = edge
-        name = names.fresh(node.graph, f"{node.node_name}_input_{port}_Memcpy")
-        kind = _copy_type(memory, node)
-        copies[edge] = copy_on_edge(edge, kind, name, _stream_label(value))
-        for gate in gates[edge]:
-            copies[edge].wait_for(gate)
+        name = rewriter.names.fresh(node.graph, f"{node.node_name}_input_{port}_Memcpy")
+        copy = _new_copy(_copy_type(memory, node), name, value_at(edge))
+        copies[edge] = rewriter.insert(copy, node, label=False)
+        rewriter.redirect([edge], copy.results[0])
+        rewriter.wait(copy, waits)
     return copies
 
 
-def _copy_for_consumers(split: Split, names: Names) -> ge.Copy | None:
+def _copy_for_consumers(rewriter: GraphRewriter, split: Split) -> ge.Copy | None:
     value, node = cast(OpResult, split.value), ge.producer(split.value)
     if not (served := [e for e in ge.consumers(value) if e not in split.spared]):
         return None
-    name = names.fresh(node.graph, f"{node.node_name}_output_{value.index}_Memcpy")
-    copy = make_copy(ge.Identity, name, [value], _stream_label(value))
-    insert_after(copy, node)
-    redirect(served, copy.results[0])
+    name = f"{node.node_name}_output_{value.index}_Memcpy"
+    copy = _new_copy(ge.Identity, rewriter.names.fresh(node.graph, name), value)
+    rewriter.insert(copy, node, after=True)
+    rewriter.redirect(served, copy.results[0])
     return copy
 
 
-def _add_control_edges(memory: Memory, orderings: list[Ordering]) -> bool:
+def _add_control_edges(
+    rewriter: GraphRewriter, memory: Memory, orderings: list[Ordering]
+) -> bool:
     """Adds those that the edges do not imply and that change no deadness, if any."""
     by_graph: dict[ge.Graph, list[Ordering]] = defaultdict(list)
     for first, second in orderings:
@@ -126,8 +130,8 @@ def _add_control_edges(memory: Memory, orderings: list[Ordering]) -> bool:
     for graph, pairs in by_graph.items():
         if (schedule := memory.schedule(graph)).is_cyclic:
             continue
-        contests = [
-            Contest(
+        queries = [
+            InterferenceQuery(
                 [second],
                 [
                     Lifetime(
@@ -137,23 +141,22 @@ def _add_control_edges(memory: Memory, orderings: list[Ordering]) -> bool:
             )
             for first, second in pairs
         ]
-        unordered = (
-            pairs[found.contest] for found in find_overlaps(schedule, contests)
-        )
+        unordered = (pairs[found.query] for found in find_overlaps(schedule, queries))
         missing += [pair for pair in unordered if schedule.is_live_whenever(*pair)]
     for first, second in missing:
-        second.wait_for(first)
+        rewriter.wait(second, [first])
     return bool(missing)
 
 
-def _isolate(memory: Memory, plan: Isolation) -> tuple[list[ge.Copy], list[Ordering]]:
+def _isolate(
+    rewriter: GraphRewriter, memory: Memory, plan: Isolation
+) -> tuple[list[ge.Copy], list[Ordering]]:
     """Gives the new copies, with those first that would run in every iteration."""
-    names = Names()
-    on_edges = _copy_edges(memory, plan, names)
+    on_edges = _copy_edges(rewriter, memory, plan.edges)
     copies: list[ge.Copy] = []
     orderings: list[Ordering] = []
     for split in plan.splits:
-        if copy := _copy_for_consumers(split, names):
+        if copy := _copy_for_consumers(rewriter, split):
             copies.append(copy)
         for later in split.before:
             if isinstance(later, ge.InputPort):
@@ -166,13 +169,14 @@ def _resolve(root: ge.Graph, zero_copy: bool) -> None:
     memory = Memory(root, zero_copy=zero_copy)
     if not (conflicts := _errors(memory)):
         return
+    rewriter = GraphRewriter()
     if edges := shared_loop_edges(memory, conflicts):
-        _give_own_loop_nodes(edges)
+        _give_own_loop_nodes(rewriter, edges)
         memory = Memory(root, zero_copy=zero_copy)
         conflicts = _errors(memory)
-    copies, orderings = _isolate(memory, Isolation(memory, conflicts))
+    copies, orderings = _isolate(rewriter, memory, Isolation(memory, conflicts))
     memory = Memory(root, zero_copy=zero_copy)
-    if _add_control_edges(memory, orderings):
+    if _add_control_edges(rewriter, memory, orderings):
         memory = Memory(root, zero_copy=zero_copy)
 
     reasons: dict[OpResult, str] = {}
@@ -181,14 +185,15 @@ def _resolve(root: ge.Graph, zero_copy: bool) -> None:
         if not (needless := {output: None for output in free if output not in reasons}):
             break
         copies = [copy for copy in copies if copy.results[0] not in needless]
-        remove_copies(needless)
+        remove_copies(rewriter, needless)
         memory = Memory(root, zero_copy=zero_copy)
 
     for copy in copies:
         reason = reasons.get(copy.results[0]) or _explain_control_edges(copy)
         report.remark(copy, f"added for {value_name(copy.operand_values[0])}: {reason}")
     for conflict in _errors(memory):
-        report.warning(conflict.node, f"left unresolved: {conflict.finding}")
+        what = conflict.finding if conflict.cure else conflict.message
+        report.warning(conflict.node, f"left unresolved: {what}")
 
 
 def _explain_control_edges(copy: ge.Copy) -> str:
@@ -200,14 +205,10 @@ def _explain_control_edges(copy: ge.Copy) -> str:
 
 
 @dataclass(frozen=True)
-class ResolveMemoryConflictsPass(ModulePass):
+class ResolveMemoryConflictsPass(ZeroCopyOption, ModulePass):
     """Add the copies and control edges that check-memory finds missing."""
 
     name = "resolve-memory-conflicts"
-
-    zero_copy: bool = field(
-        default=True, metadata={"help": "whether the device uses the caller's buffers"}
-    )
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in ge.root_graphs(op):

@@ -77,11 +77,10 @@ ge.graph "one_variable_in_two_graphs" {
 
 // -----
 
-ge.graph "an_assignment_to_a_reading_of_a_variable" {
+ge.graph "an_assignment_reaches_a_variable_through_a_view" {
   %x = ge.Data() -> tensor<2xf32>
   %v = ge.Variable() -> tensor<2xf32>
   %old = ge.Reshape(%v) -> tensor<2xf32>
-  // expected-warning@below {{its target may be variable "v", or only what Reshape "old" read from that}}
   %new = ge.Assign(%old, %x) -> tensor<2xf32>
 }
 

@@ -53,7 +53,7 @@ ge.graph "a_result_that_does_not_wait_for_the_old_value_gets_a_control_edge" {
 // -----
 
 // CHECK-LABEL: "a_copy_goes_before_the_enter"
-// CHECK:       %[[C:.*]] = ge.Identity "enter_input_0_Memcpy"(%c) {_stream_label = "s"}
+// CHECK:       %[[C:.*]] = ge.Identity "enter_input_0_Memcpy"(%c) {no_need_constant_folding = false, _stream_label = "s"}
 // CHECK-NEXT:  ge.Enter "enter"(%[[C]])
 // CHECK-NEXT:  ge.Merge "m"(%enter, %next)
 // CHECK:       %[[N:.*]] = ge.Identity "next_input_0_Memcpy"(%n)
@@ -96,4 +96,15 @@ ge.graph "an_assignments_target_is_never_copied" {
   %c = ge.Const() {value = dense<1.0> : tensor<2xf32>}
   // expected-warning@below {{left unresolved: read-only: it writes constant "c"}}
   %new = ge.Assign(%c, %x) -> tensor<2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: "an_assignment_to_an_input_is_deliberate"
+// CHECK-NOT:   Memcpy
+ge.graph "an_assignment_to_an_input_is_deliberate" {
+  %x = ge.Data() -> tensor<2xf32>
+  %n = ge.Neg(%x) -> tensor<2xf32>
+  // expected-warning@below {{the write is deliberate}}
+  %new = ge.Assign(%x, %n) -> tensor<2xf32>
 }

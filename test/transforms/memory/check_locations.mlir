@@ -89,11 +89,9 @@ ge.graph "a_wrapped_merge_is_a_merge" {
 
 // -----
 
-// expected-error@unknown {{found 1 memory conflict}}
-ge.graph "work_in_place_on_a_reading_of_a_variable" {
+ge.graph "work_in_place_reaches_a_variable_through_a_view" {
   %v = ge.Variable() -> tensor<2xf32>
   %old = ge.Reshape(%v) -> tensor<2xf32>
-  // expected-error@below {{read-only: it writes variable "v"}}
   %n = ge.Neg(%old) -> (tensor<2xf32> {reuse_input = true})
 }
 

@@ -33,7 +33,7 @@ class Lifetime(NamedTuple):
     """Whether the last step itself may write the buffer."""
 
 
-class Contest(NamedTuple):
+class InterferenceQuery(NamedTuple):
     """Nodes of one graph that write a buffer, and what they must not disturb."""
 
     writers: Sequence[ge.Node]
@@ -41,9 +41,9 @@ class Contest(NamedTuple):
 
 
 class Overlap(NamedTuple):
-    """Positions in a list of contests, and in that contest's two lists."""
+    """Positions in a list of queries, and in that query's two lists."""
 
-    contest: int
+    query: int
     lifetime: int
     first_writer: int
     bits: int
@@ -51,31 +51,33 @@ class Overlap(NamedTuple):
 
 
 class _Slice(NamedTuple):
-    contest: int
+    query: int
     first_writer: int
     size: int
 
 
-def find_overlaps(schedule: Schedule, contests: Sequence[Contest]) -> Iterator[Overlap]:
+def find_overlaps(
+    schedule: Schedule, queries: Sequence[InterferenceQuery]
+) -> Iterator[Overlap]:
     writers: list[ge.Node] = []
     slices: list[_Slice] = []
-    for index, contest in enumerate(contests):
+    for index, query in enumerate(queries):
         done = 0
-        while contest.lifetimes and done < len(contest.writers):
-            some = contest.writers[done : done + WRITES_PER_SWEEP - len(writers)]
+        while query.lifetimes and done < len(query.writers):
+            some = query.writers[done : done + WRITES_PER_SWEEP - len(writers)]
             slices.append(_Slice(index, done, len(some)))
             writers += some
             done += len(some)
             if len(writers) == WRITES_PER_SWEEP:
-                yield from _sweep(schedule, contests, slices, writers)
+                yield from _sweep(schedule, queries, slices, writers)
                 writers, slices = [], []
     if writers:
-        yield from _sweep(schedule, contests, slices, writers)
+        yield from _sweep(schedule, queries, slices, writers)
 
 
 def _sweep(
     schedule: Schedule,
-    contests: Sequence[Contest],
+    queries: Sequence[InterferenceQuery],
     slices: Sequence[_Slice],
     writers: Sequence[ge.Node],
 ) -> Iterator[Overlap]:
@@ -98,9 +100,9 @@ def _sweep(
 
     exclusion = None
     offset = 0
-    for contest, first_writer, count in slices:
+    for query, first_writer, count in slices:
         mask = (1 << count) - 1
-        for index, lifetime in enumerate(contests[contest].lifetimes):
+        for index, lifetime in enumerate(queries[query].lifetimes):
             safe = up_to[lifetime.start] | after[lifetime.end]
             if lifetime.may_write:
                 safe |= own[lifetime.end]
@@ -109,7 +111,7 @@ def _sweep(
                 exclusion = exclusion or Exclusion([*map(schedule.guard, writers)])
                 bits &= ~(exclusion.excluded_by(lifetime.guard) >> offset)
             if bits:
-                yield Overlap(contest, index, first_writer, bits)
+                yield Overlap(query, index, first_writer, bits)
         offset += count
 
 
