@@ -1,0 +1,107 @@
+"""Activation functions, the softmax family, and Dropout."""
+
+import math
+
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.dialects.ge.tensor_info import axis_of
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_op
+from xdsl_ge.interpreters.kernels.nn.activations import SELU_ALPHA, SELU_SCALE
+
+same_op("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign")
+
+
+@converts("Celu")
+def celu(op: OnnxOp, x: Value, *, alpha: float = 1.0) -> Value:
+    return op.emit("CeluV2", x, alpha=alpha)
+
+
+@converts("Elu", "ThresholdedRelu")
+def with_alpha(op: OnnxOp, x: Value, *, alpha: float = 1.0) -> Value:
+    return op.emit(op.type, x, alpha=alpha)
+
+
+@converts("Gelu")
+def gelu(op: OnnxOp, x: Value, *, approximate: str = "none") -> Value:
+    op.require(approximate in ("none", "tanh"), "approximate must be none or tanh")
+    return op.emit("GeluV2", x, approximate=approximate)
+
+
+@converts("HardSigmoid")
+def hard_sigmoid(
+    op: OnnxOp, x: Value, *, alpha: float = 0.2, beta: float = 0.5
+) -> Value:
+    return op.emit("HardSigmoid", x, alpha=alpha, beta=beta)
+
+
+@converts("LeakyRelu")
+def leaky_relu(op: OnnxOp, x: Value, *, alpha: float = 0.01) -> Value:
+    return op.emit("LeakyRelu", x, negative_slope=alpha)
+
+
+@converts("PRelu")
+def parametric_relu(op: OnnxOp, x: Value, slope: Value) -> Value:
+    # ONNX lays a vector along the last axis, and GE along the channels.
+    if slope.rank == 1 and slope.dims != (1,) and x.rank > 2:
+        slope = op.emit("Unsqueeze", slope, axes=tuple(range(x.rank - 1)))
+    return op.emit("PRelu", x, slope)
+
+
+@converts("Selu")
+def selu(
+    op: OnnxOp, x: Value, *, alpha: float = SELU_ALPHA, gamma: float = SELU_SCALE
+) -> Value:
+    if math.dist((alpha, gamma), (SELU_ALPHA, SELU_SCALE)) < 1e-7:
+        return op.emit("Selu", x)
+    return op.emit("Elu", x, alpha=alpha, scale=gamma)
+
+
+@converts("Shrink")
+def shrink(op: OnnxOp, x: Value, *, bias: float = 0.0, lambd: float = 0.5) -> Value:
+    op.require(lambd >= 0, "lambd cannot be negative")
+    real = x if x.is_float else x.cast(DataType.DOUBLE)
+    return op.emit("Shrink", real, bias=bias, lambd=lambd).cast(x.dtype)
+
+
+@converts("Swish")
+def swish(op: OnnxOp, x: Value, *, alpha: float = 1.0) -> Value:
+    return op.emit("Swish", x, scale=alpha)
+
+
+def _softmax_axes(op: OnnxOp, x: Value, axis: int | None) -> tuple[int, ...]:
+    """Before opset 13, all axes from `axis` on count as one, and the default is 1."""
+    if op.opset >= 13 or axis == -1:
+        return (-1 if axis is None else axis,)
+    return tuple(range(axis_of(1 if axis is None else axis, x.rank), x.rank))
+
+
+@converts("Softmax", "LogSoftmax")
+def softmax(op: OnnxOp, x: Value, *, axis: int | None = None) -> Value:
+    return op.emit(f"{op.type}V2", x, axes=_softmax_axes(op, x, axis))
+
+
+@converts("Hardmax")
+def hardmax(op: OnnxOp, x: Value, *, axis: int | None = None) -> Value:
+    first, *others = _softmax_axes(op, x, axis)
+    if not others:
+        return op.emit("HardMax", x, axis=first)
+    rows = op.emit("HardMax", op.onnx("Flatten", x, axis=first))
+    return op.onnx("Reshape", rows, op.onnx("Shape", x))
+
+
+@converts("Dropout")
+def dropout(
+    op: OnnxOp,
+    x: Value,
+    ratio: Value | None = None,
+    training_mode: Value | None = None,
+    *,
+    seed: int = 0,
+) -> list[Value | None]:
+    """At inference nothing is dropped."""
+    is_training = training_mode is not None and any(training_mode.ints)
+    op.require(not is_training, "training_mode is not supported")
+    mask = None
+    if op.wants(1):
+        kept = op.const(1, DataType.BOOL if op.opset >= 10 else x.dtype)
+        mask = op.emit("Fill", op.onnx("Shape", x), kept)
+    return [op.onnx("Identity", x), mask]

@@ -1,0 +1,167 @@
+"""Convolutions: plain, transposed, and on quantized integers."""
+
+from typing import Any
+
+import numpy as np
+
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.dialects.ge.declarations import Ints
+from xdsl_ge.dialects.ge.ops.nn.window import Window
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, same_shape
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.nn.images import (
+    ImageFrame,
+    has_dynamic_pads,
+    pad_same,
+    read_window,
+    spatial_sizes,
+    without_pads,
+)
+from xdsl_ge.interpreters.arrays import numpy_type
+
+
+def _kernel(w: Value, kernel_shape: Ints) -> Ints:
+    if not kernel_shape:
+        return w.dims[2:]
+    return same_shape(kernel_shape, spatial_sizes(w, len(kernel_shape)))
+
+
+def _geometry(frame: ImageFrame, window: Window) -> dict[str, Ints]:
+    return {
+        "strides": frame.per_axis(window.strides),
+        "pads": frame.pads(window.pads),
+        "dilations": frame.per_axis(window.dilations),
+    }
+
+
+def convolve(
+    op: OnnxOp, x: Value, w: Value, bias: Value | None, window: Window, groups: int
+) -> Value:
+    frame = ImageFrame.around(op, len(window.kernel))
+    geometry = _geometry(frame, window)
+    op_type = f"Conv{frame.rank}D"
+    return frame.apply(op_type, x, frame.lift(w), bias, groups=groups, **geometry)
+
+
+@converts("Conv")
+def conv(
+    op: OnnxOp,
+    x: Value,
+    w: Value,
+    b: Value | None = None,
+    *,
+    auto_pad: str = "NOTSET",
+    dilations: Ints = (),
+    group: int = 1,
+    kernel_shape: Ints = (),
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Value:
+    window = read_window(_kernel(w, kernel_shape), strides, dilations, pads)
+    window = window.padded(auto_pad, spatial_sizes(x, len(window.kernel)))
+    if x.shape and w.shape and DYNAMIC not in (x.dims[1], w.dims[1]):
+        # GE would take a filter with too few channels for a grouped one.
+        op.require(x.dims[1] == w.dims[1] * group, "the channels of X and W differ")
+    if has_dynamic_pads(window):
+        x, window = pad_same(op, x, window, auto_pad), without_pads(window)
+    return convolve(op, x, w, b, window, group)
+
+
+@converts("ConvTranspose")
+def conv_transpose(
+    op: OnnxOp,
+    x: Value,
+    w: Value,
+    b: Value | None = None,
+    *,
+    auto_pad: str = "NOTSET",
+    dilations: Ints = (),
+    group: int = 1,
+    kernel_shape: Ints = (),
+    output_padding: Ints = (),
+    output_shape: Ints = (),
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Value:
+    window = read_window(_kernel(w, kernel_shape), strides, dilations, pads)
+    count = len(window.kernel)
+    extras = list(output_padding or [0] * count)
+    op.require(len(extras) == count, "output_padding does not fit the spatial axes")
+    if auto_pad != "NOTSET" or output_shape:
+        window = without_pads(window)
+    if auto_pad.startswith("SAME") or output_shape:
+        # SAME multiplies each size by its stride, and is padded alike for any size.
+        sizes = spatial_sizes(x, count) if output_shape else (1,) * count
+        wanted, reached = (
+            output_shape[-count:] or window.strides,
+            window.input_sizes(sizes),
+        )
+        op.require(DYNAMIC not in reached, "output_shape needs the sizes of X and W")
+        op.require(len(wanted) == count, "output_shape does not fit the spatial axes")
+        cuts: list[tuple[int, int]] = []
+        for axis in range(count):
+            total = reached[axis] + extras[axis] - wanted[axis]
+            extras[axis] += max(-total, 0)
+            less, more = max(total, 0) // 2, (max(total, 0) + 1) // 2
+            cuts.append((less, more) if auto_pad == "SAME_UPPER" else (more, less))
+        window = window._replace(pads=tuple(cuts))
+    frame = ImageFrame.around(op, count)
+    (y,) = frame.emit(
+        f"Conv{frame.rank}DTranspose",
+        np.zeros(frame.rank + 2, np.int32),
+        frame.lift(x),
+        frame.lift(w),
+        b,
+        groups=group,
+        output_padding=frame.per_axis(extras, 0),
+        **_geometry(frame, window),
+    )
+    return frame.lower(y)
+
+
+def _leading(op: OnnxOp, parameter: Value, rank: int) -> Value:
+    """A scalar or a vector, as the first of `rank` axes."""
+    return op.onnx("Reshape", parameter, [-1, *[1] * (rank - 1)])
+
+
+@converts("ConvInteger")
+def conv_integer(
+    op: OnnxOp,
+    x: Value,
+    w: Value,
+    x_zero_point: Value | None = None,
+    w_zero_point: Value | None = None,
+    **attributes: Any,
+) -> Value:
+    # A difference of two bytes needs nine bits.
+    x, w = x.cast(DataType.INT32), w.cast(DataType.INT32)
+    if x_zero_point is not None:
+        x -= x_zero_point.cast(x.dtype)
+    if w_zero_point is not None:
+        w -= _leading(op, w_zero_point.cast(w.dtype), w.rank)
+    return op.onnx("Conv", x, w, **attributes)
+
+
+@converts("QLinearConv")
+def quantized_conv(
+    op: OnnxOp,
+    x: Value,
+    x_scale: Value,
+    x_zero_point: Value,
+    w: Value,
+    w_scale: Value,
+    w_zero_point: Value,
+    y_scale: Value,
+    y_zero_point: Value,
+    b: Value | None = None,
+    **attributes: Any,
+) -> Value:
+    sums = conv_integer(op, x, w, x_zero_point, w_zero_point, **attributes)
+    if b is not None:
+        sums += _leading(op, b, w.rank - 1)
+    scale = _leading(op, x_scale * w_scale / y_scale, w.rank - 1)
+    y = op.emit("Round", sums.cast(scale.dtype) * scale) + y_zero_point.cast(
+        scale.dtype
+    )
+    limits = np.iinfo(numpy_type(y_zero_point.dtype))
+    return op.emit("ClipByValue", y, limits.min, limits.max).cast(y_zero_point.dtype)

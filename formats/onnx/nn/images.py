@@ -1,0 +1,129 @@
+"""
+From ONNX's images and windows to GE's. GE's layers take two or three spatial axes, so
+an image with fewer gets leading ones of size 1, and loses them afterwards.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.declarations import Ints
+from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS
+from xdsl_ge.dialects.ge.ops.nn.window import Pads, Window
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, require
+from xdsl_ge.formats.onnx.converter import OnnxOp, Operand, Value
+
+
+def spatial_sizes(x: Value, count: int) -> Dims:
+    if x.shape is None:
+        return (DYNAMIC,) * count
+    require(x.rank == count + 2, f"x has rank {x.rank}, but should have {count + 2}")
+    return x.dims[2:]
+
+
+def read_window(
+    kernel: Ints,
+    strides: Ints = (),
+    dilations: Ints = (),
+    pads: Ints = (),
+    ceil_mode: int = 0,
+) -> Window:
+    """From ONNX's attributes, where `pads` lists all beginnings and then all ends."""
+    count = len(kernel)
+    ones, pads = (1,) * count, pads or (0,) * (2 * count)
+    window = Window(
+        kernel,
+        strides or ones,
+        dilations or ones,
+        tuple(zip(pads[:count], pads[count:], strict=False)),
+        bool(ceil_mode),
+    )
+    lengths = len(window.strides), len(window.dilations), len(pads) / 2
+    require(set(lengths) == {count}, f"its attributes do not fit {count} spatial axes")
+    require(min((*window.strides, *window.dilations, 1)) > 0, "a step is not positive")
+    require(min(pads, default=0) >= 0, "pads cannot be negative")
+    return window
+
+
+def has_dynamic_pads(window: Window) -> bool:
+    return (DYNAMIC, DYNAMIC) in window.pads
+
+
+def without_pads(window: Window) -> Window:
+    return window._replace(pads=((0, 0),) * len(window.kernel))
+
+
+def pad_image(op: OnnxOp, x: Value, pads: Pads, value: float = 0) -> Value:
+    if not any(map(any, pads)):
+        return x
+    before, after = zip(*pads, strict=True)
+    return op.onnx("Pad", x, [0, 0, *before, 0, 0, *after], op.const(value, x.dtype))
+
+
+def pad_same(
+    op: OnnxOp, x: Value, window: Window, mode: str, value: float = 0
+) -> Value:
+    """`auto_pad` for an image whose size is known only when the graph runs."""
+    op.require(DYNAMIC not in window.kernel, "auto_pad needs the kernel's size")
+    last = op.emit("FloorMod", op.onnx("Shape", x) - 1, [1, 1, *window.strides])
+    total = op.emit("Maximum", [0, 0, *(span - 1 for span in window.spans)] - last, 0)
+    half = total / 2
+    ends = (half, total - half) if mode == "SAME_UPPER" else (total - half, half)
+    return op.onnx("Pad", x, op.onnx("Concat", *ends, axis=0), op.const(value, x.dtype))
+
+
+@dataclass(frozen=True)
+class ImageFrame:
+    """Puts images of `count` spatial axes before a GE layer that takes `rank`."""
+
+    op: OnnxOp
+    count: int
+    rank: int
+
+    @staticmethod
+    def around(op: OnnxOp, count: int, least: int = 2) -> ImageFrame:
+        op.require(count <= 3, f"GE has no layers for {count} spatial axes")
+        return ImageFrame(op, count, max(count, least))
+
+    @property
+    def format(self) -> str:
+        return IMAGE_FORMATS[self.rank][0]
+
+    @property
+    def _added(self) -> Ints:
+        return tuple(range(2, 2 + self.rank - self.count))
+
+    def lift(self, x: Value) -> Value:
+        return self.op.emit("Unsqueeze", x, axes=self._added) if self._added else x
+
+    def lower(self, y: Value) -> Value:
+        return self.op.emit("Squeeze", y, axis=self._added) if self._added else y
+
+    def spatial(self, values: Sequence[int], filler: int = 1) -> Ints:
+        """An attribute with an entry for each spatial axis."""
+        return *[filler] * len(self._added), *values
+
+    def per_axis(self, values: Sequence[int], filler: int = 1) -> Ints:
+        """An attribute with an entry for batch and channel too."""
+        return filler, filler, *self.spatial(values, filler)
+
+    def pads(self, pads: Pads) -> Ints:
+        return *[0, 0] * len(self._added), *(pad for pair in pads for pad in pair)
+
+    def emit(
+        self, op_type: str, *inputs: Operand | None, **attributes: Any
+    ) -> list[Value]:
+        """Adds a layer, whose ports are all in this frame's format."""
+        if "data_format" in ge.NODE_CLASSES[op_type].declared_signature().attributes:
+            attributes["data_format"] = self.format
+        formats = [self.format] * len(inputs)
+        return self.op.emit_all(op_type, *inputs, input_formats=formats, **attributes)
+
+    def apply(
+        self, op_type: str, x: Value, *others: Operand | None, **attributes: Any
+    ) -> Value:
+        """The first result of a layer on `x`, with as many axes as `x`."""
+        return self.lower(self.emit(op_type, self.lift(x), *others, **attributes)[0])

@@ -1,0 +1,161 @@
+"""Normalizations."""
+
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.dialects.ge.declarations import Ints
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, axis_of
+from xdsl_ge.formats.onnx.converter import (
+    OnnxOp,
+    Results,
+    Value,
+    converts,
+    element_type,
+)
+from xdsl_ge.formats.onnx.nn.images import ImageFrame, read_window
+from xdsl_ge.formats.onnx.nn.pooling import p_norm, widened, window_sums
+
+
+def _frame(op: OnnxOp, x: Value) -> ImageFrame:
+    op.require(x.rank >= 2, "X needs a batch and a channel axis")
+    return ImageFrame.around(op, x.rank - 2)
+
+
+@converts("BatchNormalization")
+def batch_norm(
+    op: OnnxOp,
+    x: Value,
+    *parameters: Value,
+    epsilon: float = 1e-5,
+    momentum: float = 0.9,
+    spatial: int = 1,
+    training_mode: int = 0,
+) -> Value:
+    is_training = training_mode or any(map(op.wants, range(1, op.output_count)))
+    op.require(not is_training, "training is not supported")
+    if not spatial or x.rank > 5:
+        # Without `spatial`, the parameters have an element for each pixel too.
+        scale, offset, mean, variance = (
+            op.emit("Unsqueeze", widened(p), axes=tuple(range(p.rank, x.rank - 1)))
+            for p in parameters
+        )
+        y = (widened(x) - mean) * (scale / op.emit("Sqrt", variance + epsilon)) + offset
+        return y.cast(x.dtype)
+    frame = _frame(op, x)
+    op_type = "BatchNorm" if frame.rank == 2 else "BatchNorm3D"
+    vectors = map(widened, parameters)
+    return frame.apply(op_type, x, *vectors, epsilon=epsilon, is_training=False)
+
+
+@converts("InstanceNormalization")
+def instance_norm(
+    op: OnnxOp, x: Value, scale: Value, b: Value, *, epsilon: float = 1e-5
+) -> Value:
+    return _frame(op, x).apply("InstanceNorm", x, scale, b, epsilon=epsilon)
+
+
+@converts("GroupNormalization")
+def group_norm(
+    op: OnnxOp,
+    x: Value,
+    scale: Value,
+    bias: Value,
+    *,
+    num_groups: int,
+    epsilon: float = 1e-5,
+    stash_type: int = 1,
+) -> Results:
+    # Before opset 21 the parameters are those of a group, and not of a channel.
+    if op.opset < 21 or stash_type != 1:
+        return op.expand(x, scale, bias)
+    frame = _frame(op, x)
+    return frame.apply("GroupNorm", x, scale, bias, num_groups=num_groups, eps=epsilon)
+
+
+def _covers(parameter: Value, x: Value, axis: int) -> bool:
+    """Whether it has just the normalized axes, as GE demands. ONNX broadcasts it."""
+    if parameter.shape is None or x.shape is None:
+        return False
+    sizes = x.dims[axis_of(axis, x.rank) :]
+    return parameter.rank == len(sizes) and all(
+        own == size or (size == DYNAMIC and own != 1)
+        for own, size in zip(parameter.dims, sizes, strict=True)
+    )
+
+
+@converts("LayerNormalization")
+def layer_norm(
+    op: OnnxOp,
+    x: Value,
+    scale: Value,
+    b: Value | None = None,
+    *,
+    axis: int = -1,
+    epsilon: float = 1e-5,
+    stash_type: int = 1,
+) -> Results:
+    if not (_covers(scale, x, axis) and _covers(b or scale, x, axis)):
+        return op.expand(x, scale, b)
+    b = b or op.emit("ZerosLike", scale)
+    axis = axis_of(axis, x.rank)
+    options = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": epsilon}
+    if not (op.wants(1) or op.wants(2)):
+        return op.emit_all("LayerNorm", x, scale, b, **options)[0]
+    y, *moments = op.emit_all("LayerNormV3", x, widened(scale), widened(b), **options)
+    return [y, *(moment.cast(element_type(stash_type)) for moment in moments)]
+
+
+@converts("RMSNormalization")
+def rms_norm(
+    op: OnnxOp,
+    x: Value,
+    scale: Value,
+    *,
+    axis: int = -1,
+    epsilon: float = 1e-5,
+    stash_type: int = 1,
+) -> Results:
+    if x.dtype is not scale.dtype or not _covers(scale, x, axis):
+        return op.expand(x, scale)
+    return op.emit("RmsNorm", x, scale, epsilon=epsilon)
+
+
+@converts("LpNormalization")
+def lp_normalization(op: OnnxOp, x: Value, *, axis: int = -1, p: int = 2) -> Value:
+    norm = p_norm(op, x, p, lambda v: op.emit("ReduceSum", v, [axis], keep_dims=True))
+    # A vector of zeros stays one.
+    divisor = op.emit("SelectV2", op.emit("Equal", norm, 0), 1, norm)
+    return (widened(x) / divisor).cast(x.dtype)
+
+
+@converts("MeanVarianceNormalization")
+def mean_variance_normalization(
+    op: OnnxOp, x: Value, *, axes: Ints = (0, 2, 3), epsilon: float = 1e-9
+) -> Value:
+    """ONNX's function body subtracts squares, which loses all digits in float16."""
+    over = op.const(axes or range(x.rank), DataType.INT32)
+    centered = widened(x)
+    centered -= op.emit("ReduceMean", centered, over, keep_dims=True)
+    variance = op.emit("ReduceMean", op.emit("Square", centered), over, keep_dims=True)
+    return (centered / (op.emit("Sqrt", variance) + epsilon)).cast(x.dtype)
+
+
+@converts("LRN")
+def local_response_norm(
+    op: OnnxOp,
+    x: Value,
+    *,
+    size: int,
+    alpha: float = 1e-4,
+    beta: float = 0.75,
+    bias: float = 1.0,
+) -> Value:
+    op.require(size > 0, "size must be positive")
+    before, alpha = (size - 1) // 2, alpha / size
+    if size % 2 and x.rank <= 4:
+        options = {"depth_radius": before, "alpha": alpha, "beta": beta, "bias": bias}
+        return _frame(op, x).apply("LRN", x, **options)
+    # GE's window is centered, so pool the channels as the rows of an image.
+    rows = op.onnx("Reshape", op.emit("Square", widened(x)), [0, 0, -1])
+    window = read_window((size, 1), pads=(before, 0, size // 2, 0))
+    sums = window_sums(op, op.emit("Unsqueeze", rows, axes=(1,)), window)
+    sums = op.onnx("Reshape", sums, op.onnx("Shape", x))
+    return (widened(x) / op.emit("Pow", sums * alpha + bias, beta)).cast(x.dtype)

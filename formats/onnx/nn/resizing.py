@@ -1,0 +1,154 @@
+"""Resize, its forerunner Upsample, and GridSample."""
+
+from typing import Any
+
+import numpy as np
+
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.dialects.ge.declarations import Ints
+from xdsl_ge.dialects.ge.tensor_info import axes_of
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.nn.filtering import resize_by_filters
+from xdsl_ge.formats.onnx.nn.images import ImageFrame
+
+_GE_COORDINATES = (
+    "align_corners",
+    "asymmetric",
+    "half_pixel",
+    "pytorch_half_pixel",
+    "tf_crop_and_resize",
+    "tf_half_pixel_for_nn",
+)
+_ROUNDINGS = "ceil", "floor", "round_prefer_ceil", "round_prefer_floor"
+
+
+def _on_all_axes(op: OnnxOp, given: Value, axes: Ints, others: Value) -> Value:
+    """`others`, with its entries at `axes` replaced by `given`."""
+    count = others.dims[0]
+    if axes == tuple(range(count)):
+        return given
+    picks = [count + axes.index(i) if i in axes else i for i in range(count)]
+    return op.onnx("Gather", op.onnx("Concat", others, given, axis=0), picks)
+
+
+def _tensorflow_resize(
+    op: OnnxOp, x: Value, scales: Value, mode: str, coordinates: str, rounding: str
+) -> Value | None:
+    """
+    The ops that the device runs best, where they are exact: they compute their scale
+    from the sizes, and so round like ONNX only for a power of two.
+    """
+    if x.shape is None or x.rank != 4 or (factors := scales.constant) is None:
+        return None
+    if factors.tolist()[:2] != [1, 1] or not np.isin(factors, 2 ** np.arange(8)).all():
+        return None
+    options: dict[str, Any] = {"half_pixel_centers": coordinates == "half_pixel"}
+    if (mode, coordinates, rounding) == ("nearest", "asymmetric", "floor"):
+        op_type = "ResizeNearestNeighborV2"
+    elif mode == "linear" and coordinates in ("asymmetric", "half_pixel"):
+        op_type, options["dtype"] = "ResizeBilinearV2", x.dtype
+        if x.dtype is DataType.DOUBLE:
+            return None
+    else:
+        return None
+    size = op.onnx("Shape", x, start=2) * factors[2:].astype(np.int64)
+    frame = ImageFrame.around(op, 2)
+    return frame.apply(op_type, x, size.cast(DataType.INT32), **options)
+
+
+@converts("Upsample")
+def upsample(op: OnnxOp, x: Value, scales: Value, *, mode: str = "nearest") -> Value:
+    """Also the Resize of opset 10, whose nearest pixel is the next when it shrinks."""
+    options = {"mode": mode, "coordinate_transformation_mode": "asymmetric"}
+    factors = scales.constant
+    may_shrink = op.type == "Resize" and (factors is None or (factors < 1).any())
+    if may_shrink and mode == "nearest":
+        shrinking = op.emit("Minimum", scales, 1)
+        x = op.onnx("Resize", x, None, shrinking, nearest_mode="ceil", **options)
+        scales = op.emit("Maximum", scales, 1)
+    return op.onnx("Resize", x, None, scales, nearest_mode="floor", **options)
+
+
+@converts("Resize")
+def resize(
+    op: OnnxOp,
+    x: Value,
+    roi: Value | None = None,
+    scales: Value | None = None,
+    sizes: Value | None = None,
+    *,
+    antialias: int = 0,
+    axes: Ints = (),
+    coordinate_transformation_mode: str = "half_pixel",
+    cubic_coeff_a: float = -0.75,
+    exclude_outside: int = 0,
+    extrapolation_value: float = 0.0,
+    keep_aspect_ratio_policy: str = "stretch",
+    mode: str = "nearest",
+    nearest_mode: str = "round_prefer_floor",
+) -> Value:
+    if op.opset < 11 and roi is not None:
+        return upsample(op, x, roi, mode=mode)
+    coordinates = coordinate_transformation_mode
+    op.require(mode in ("nearest", "linear", "cubic"), f"unknown mode {mode}")
+    op.require(nearest_mode in _ROUNDINGS, f"unknown nearest_mode {nearest_mode}")
+    op.require(mode == "nearest" or x.is_float, "only floats are interpolated")
+    # Before opset 13, an empty tensor stands for an omitted input.
+    scales, sizes = (v if v and v.info.size else None for v in (scales, sizes))
+    roi = roi if coordinates == "tf_crop_and_resize" else None
+    op.require(bool(scales) != bool(sizes), "it needs either scales or sizes")
+    options: dict[str, Any] = {
+        "coordinate_transformation_mode": coordinates,
+        "cubic_coeff_a": cubic_coeff_a,
+        "exclude_outside": exclude_outside,
+        "mode": mode,
+        "nearest_mode": nearest_mode,
+    }
+    policy = keep_aspect_ratio_policy if sizes else "stretch"
+    is_smoothed = bool(antialias) and mode != "nearest"
+    if is_smoothed or policy != "stretch" or coordinates not in _GE_COORDINATES:
+        axes = axes_of(axes or range(x.rank), x.rank)
+        return resize_by_filters(
+            op, x, axes, scales, sizes, policy, antialias=is_smoothed, **options
+        )
+    if axes:
+        rank = x.rank
+        axes, ones = axes_of(axes, rank), op.const([1.0] * rank)
+        scales = scales and _on_all_axes(op, scales, axes, ones)
+        sizes = sizes and _on_all_axes(op, sizes, axes, op.onnx("Shape", x))
+        if roi is not None:
+            whole = op.const([0] * rank + [1] * rank, roi.dtype)
+            roi = _on_all_axes(op, roi, (*axes, *(rank + a for a in axes)), whole)
+    if y := scales and _tensorflow_resize(
+        op, x, scales, mode, coordinates, nearest_mode
+    ):
+        return y
+    options["extrapolation_value"] = extrapolation_value
+    return op.emit("Resize", x, roi, scales, sizes, **options)
+
+
+@converts("GridSample")
+def grid_sample(
+    op: OnnxOp,
+    x: Value,
+    grid: Value,
+    *,
+    align_corners: int = 0,
+    mode: str = "linear",
+    padding_mode: str = "zeros",
+) -> Value:
+    op.require(x.rank in (4, 5), "only images and volumes are sampled")
+    op.require(x.is_float, "only floats are sampled")
+    modes = {"linear": "bilinear", "cubic": "bicubic"}
+    mode = modes.get(mode, mode)
+    op.require(mode in ("nearest", *modes.values()), f"unknown mode {mode}")
+    is_known = padding_mode in ("zeros", "border", "reflection")
+    op.require(is_known, f"unknown padding_mode {padding_mode}")
+    return ImageFrame.around(op, x.rank - 2).apply(
+        f"GridSampler{x.rank - 2}D",
+        x,
+        grid,
+        interpolation_mode=mode,
+        padding_mode=padding_mode,
+        align_corners=bool(align_corners),
+    )
