@@ -1,41 +1,137 @@
-"""What a rewrite must know before it drops an edge, or makes two values one."""
+"""What a rewrite must know before it drops an edge, copies on one, or joins values."""
 
-from xdsl.ir import SSAValue
+from functools import cache
+from typing import cast
 
+from xdsl.ir import OpResult, SSAValue
+
+from xdsl_ge.analysis.aliases import (
+    AliasGraph,
+    reachable,
+    variable_name,
+    written_values,
+)
+from xdsl_ge.analysis.order import dependents
 from xdsl_ge.analysis.sharing import Sharing, Usage, is_ordinary, passes_buffer_on
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.effects import effects_of, variable_outputs
 from xdsl_ge.dialects.ge.traits import writes_in_place
 
 _ORDERING = ge.Variable, ge.Assignment, ge.Switch, ge.SwitchN, ge.Enter
 
 
-class OrderSensitivity:
-    """Remembers its answers, so make one for each run of a pass."""
+class Timing:
+    """
+    Where it matters when a node runs, or whether it does. It remembers its answers, so
+    make one for each run of a pass.
+    """
 
     def __init__(self) -> None:
-        self._known: dict[ge.Graph, bool] = {}
+        self._aliases = AliasGraph()
+        self._is_ordered = cache(_is_ordered)
+        self._behind_switches = cache(_behind_switches)
+        self._written_ports = cache(_written_ports)
+        self._assigned_names = cache(self._find_assigned_names)
+        self._sources = cache(self._find_sources)
+        self._is_written = cache(self._find_write)
 
     def order_matters(self, graph: ge.Graph) -> bool:
         """
         Whether an edge may do more than pass a value: the model has state, control
         edges or switches. A network for inference usually has none.
         """
-        if (known := self._known.get(graph)) is None:
-            if (holder := graph.holder) is not None:
-                known = self.order_matters(holder.graph)
-            else:
-                known = any(
-                    node.control or node.acts_as(*_ORDERING) or writes_in_place(node)
-                    for node in graph.all_nodes()
-                )
-            self._known[graph] = known
-        return known
+        return self._is_ordered(graph.root)
+
+    def may_be_dead(self, node: ge.Node) -> bool:
+        """Whether a switch may keep the node from running. It errs towards yes."""
+        # A node that was added since the first question is known by its producers.
+        known = self._behind_switches(node.graph)
+        return node in known or not known.isdisjoint(
+            map(ge.producer, node.operand_values)
+        )
+
+    def changes(self, value: SSAValue) -> bool:
+        """
+        Whether the model itself declares a write to the value's buffer. This is less
+        cautious than `Sharing.may_be_assigned`, which holds for every variable.
+        """
+        sources = self._sources(value)
+        return any(map(self._is_written, sources)) or self.is_assigned_variable(value)
+
+    def is_assigned_variable(self, value: SSAValue) -> bool:
+        """Whether the value may be a variable that the model writes."""
+        return any(
+            name in self._assigned_names(ge.producer(value).graph.root)
+            for source in self._sources(value)
+            if (name := _variable_of(source)) is not None
+        )
+
+    def passes_reference(self, edge: ge.InputPort) -> bool:
+        """Whether the consumer hands a variable on as such, and does not read it."""
+        return any(alias.keeps_reference for alias in self._aliases.through(edge)) or (
+            isinstance(output := edge.node, ge.NetOutput)
+            and (holder := output.graph.holder) is not None
+            and holder.acts_as(ge.While)
+            and output.parent_index(edge.port) is not None
+        )
+
+    def _find_sources(self, value: SSAValue) -> list[SSAValue]:
+        """The values in whose buffers it may lie."""
+        found = reachable([value], self._aliases.into)
+        return [v for v in found if _variable_of(v) or not self._aliases.into(v)]
+
+    def _find_write(self, source: SSAValue) -> bool:
+        return any(
+            port in self._written_ports(node)
+            for value in reachable([source], self._aliases.out_of)
+            for node, port in ge.consumers(value)
+        )
+
+    def _find_assigned_names(self, root: ge.Graph) -> set[str | None]:
+        nodes = root.all_nodes()
+        written = [value for node in nodes for value in written_values(node)]
+        names = set(map(_variable_of, reachable(written, self._aliases.into)))
+        return names.union(*(effects_of(node).variables.values() for node in nodes))
+
+
+def _is_ordered(root: ge.Graph) -> bool:
+    return any(
+        node.control or node.acts_as(*_ORDERING) or writes_in_place(node)
+        for node in root.all_nodes()
+    )
+
+
+def _behind_switches(graph: ge.Graph) -> set[ge.Node]:
+    return dependents(n for n in graph.nodes if n.acts_as(ge.Switch, ge.SwitchN))
+
+
+def _written_ports(node: ge.Node) -> frozenset[int]:
+    return frozenset(effects_of(node).declared_ports)
+
+
+def _variable_of(value: SSAValue) -> str | None:
+    node = ge.producer(value)
+    if isinstance(node, ge.Variable | ge.RefData):
+        return variable_name(node)
+    if "outputs" not in node.properties:
+        return None
+    return variable_outputs(node).get(cast(OpResult, value).index)
+
+
+def imposes_order(node: ge.Node) -> bool:
+    """Inputs, constants and variables are there from the start, unless they wait."""
+    is_source = node.acts_as(ge.AnyConst, ge.Data, ge.Variable)
+    return not is_source or bool(node.operand_values)
 
 
 def why_own_buffer(sharing: Sharing, node: ge.Node, source: SSAValue) -> str | None:
     """A node also gives its value a buffer. Why that of `source` will not do, if so."""
     result = node.results[0]
-    if passes_buffer_on(node) and sharing.origin(result) is sharing.origin(source):
+    is_view = passes_buffer_on(node) and sharing.origin(result) is sharing.origin(
+        source
+    )
+    # A view shares its input's buffer anyway, but it is where a variable is read.
+    if is_view and not sharing.may_be_variable(source):
         return None
     if sharing.may_be_overwritten(source):
         return "its input may be overwritten"

@@ -9,11 +9,10 @@ from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 
 def parent_input(data: ge.Data) -> ge.InputPort | None:
     """The input of the parent node that a Data reads, or None in a root graph."""
-    if (holder := data.graph.holder) is None:
-        return None
-    if (index := data.parent_index) is None:
+    edge = data.parent_input
+    if edge is None and data.graph.holder and not isinstance(data, ge.RefData):
         raise GeError(f"a subgraph's Data needs the integer {PARENT_INDEX}", data)
-    return ge.InputPort(holder, index)
+    return edge
 
 
 def parent_output(output: ge.NetOutput, port: int) -> SSAValue | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 
 
@@ -31,8 +32,8 @@ class Step:
 class Paths:
     """Finds the paths from one output of a head. Each step is visited once."""
 
-    def __init__(self, value: SSAValue) -> None:
-        self.value = value
+    def __init__(self, value: SSAValue, sharing: Sharing) -> None:
+        self.value, self._sharing = value, sharing
         self._gate_bits: dict[ge.Node, int] = {}
         self._gate_nodes: list[ge.Node] = []
         self._head_gates = self._gates_of(ge.producer(value).control_inputs)
@@ -56,10 +57,16 @@ class Paths:
         sources: list[tuple[SSAValue, Step | None]] = [(self.value, None)]
         for value, previous in sources:
             for node, _ in ge.consumers(value):
-                if isinstance(node, ge.Cast):
+                if node.is_fused:
+                    continue
+                # A Cast whose output is overwritten no longer stands for its input.
+                if isinstance(node, ge.Cast) and not self._is_written(node):
                     sources.append((node.results[0], self._step(node, previous)))
                 elif isinstance(node, ge.TransData) and node.results[0].uses:
                     yield self._step(node, previous)
+
+    def _is_written(self, cast: ge.Node) -> bool:
+        return self._sharing.may_be_written(cast.results[0])
 
     def _step(self, node: ge.Conversion, previous: Step | None) -> Step:
         given = ge.descriptor_of(node.operands[0])

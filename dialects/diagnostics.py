@@ -6,8 +6,18 @@ import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, NamedTuple, Protocol
+from itertools import takewhile
+from operator import eq
+from typing import Literal, NamedTuple, Protocol, cast
 
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    NameLoc,
+)
+from xdsl.ir import Attribute
 from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.lexer import Location
 
@@ -47,11 +57,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of a message about a misspelt word: the nearest choices, if any."""
     from difflib import get_close_matches
     from heapq import nlargest
-    from os.path import commonprefix
 
     def shared_ends(choice: str) -> int:
-        pairs = [word, choice], [word[::-1], choice[::-1]]
-        return sum(len(commonprefix(pair)) for pair in pairs)  # noqa: RUF071
+        ends = map(eq, word, choice), map(eq, word[::-1], choice[::-1])
+        return sum(sum(takewhile(bool, end)) for end in ends)
 
     # Matching is slow, and quadratic in a word's length, but a graph has many names.
     if len(word) > _MAX_QUOTED_LENGTH // 2:
@@ -67,6 +76,8 @@ class Diagnostic(NamedTuple):
     source: Location | str | None = None
     """The line that it is about, or just the file."""
     pass_name: str | None = None
+    origin: str | None = None
+    """The place that the node's `loc(...)` names, which is shown instead."""
 
     @property
     def text(self) -> str:
@@ -74,7 +85,7 @@ class Diagnostic(NamedTuple):
 
     def render(self, file: str | None = None) -> str:
         """`file:line:col: severity: what`. `file` stands in for an unknown line."""
-        place = self.source or file
+        place = self.origin or self.source or file
         prefix = f"{place}: " if place else ""
         return printable(f"{prefix}{self.severity}: {self.text}")
 
@@ -85,7 +96,22 @@ def _about(
     if subject is None:
         return Diagnostic(severity, message, None, pass_name)
     message = f"{subject.describe()}: {message}"
-    return Diagnostic(severity, message, subject.source, pass_name)
+    origin = _place_in(getattr(subject, "location", None))
+    return Diagnostic(severity, message, subject.source, pass_name, origin)
+
+
+def _place_in(location: Attribute | None) -> str | None:
+    """The first `file:line:col` in a location, as MLIR's tools show it."""
+    match location:
+        case FileLineColLoc(filename=file, line=line, column=column):
+            return f"{file.data}:{line.data}:{column.data}"
+        case NameLoc(location=inner) | CallSiteLoc(callee=inner):
+            return _place_in(inner)
+        case FusedLoc():
+            parts = cast("ArrayAttr[Attribute]", location.locations)
+            return next(filter(None, map(_place_in, parts)), None)
+        case _:
+            return None
 
 
 class GeError(DiagnosticException):
@@ -99,7 +125,7 @@ class GeError(DiagnosticException):
         source: Location | str | None = None,
     ) -> None:
         found = _about("error", subject, message, None)
-        self.diagnostic = found._replace(source=source or found.source)
+        self.diagnostic = found._replace(source=source or found.source, origin=None)
         place = self.diagnostic.source
         super().__init__(f"{place}: {found.message}" if place else found.message)
 

@@ -8,7 +8,7 @@ the fixed point in one sweep. `folding_edits` then edits it.
 
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -23,44 +23,45 @@ from xdsl_ge.dialects.diagnostics import Reporter, counted, printable, quote
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.interpreters.aicpu import SimulatedAicpu
 from xdsl_ge.interpreters.device import Device, DeviceError, run_on_device
-from xdsl_ge.transforms.edits import Names
 from xdsl_ge.transforms.folding_edits import apply_folds
+from xdsl_ge.transforms.options import FoldingOptions
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("aicpu-constant-folding")
 
-DEFAULT_MAX_BYTES = 256 * 2**20
+DEFAULT_MAX_BYTES = FoldingOptions.max_bytes
 
 _STATEFUL = re.compile(r"Random|TruncatedNormal|DropOutGenMask|Assign|Hcom|Variable")
 _MARKS = ("no_need_constant_folding", "_do_not_constant_folding")
 
 
-class _Stays(Exception):
+class _NotFoldable(Exception):
     """Why a node with constant inputs is not folded."""
 
 
-class _Stripped(_Stays):
+class _WeightsStripped(_NotFoldable):
     pass
 
 
-_Constant = ge.Weights | _Stays
+_Constant = ge.Weights | _NotFoldable
 """A constant's value, or why its readers cannot have it."""
 
 
 def _as_read(constant: _Constant, reader: ge.Descriptor) -> _Constant:
     """The same bytes at the other end of an edge, which may reshape them."""
-    if isinstance(constant, _Stays):
+    if isinstance(constant, _NotFoldable):
         return constant
     stored = constant.desc
     try:
         shape = shape_as_read(stored.dtype, stored.shape, reader)
     except ValueError as error:
-        return _Stays(str(error))
+        return _NotFoldable(str(error))
     if shape == stored.shape and reader.dtype is stored.dtype:
         return constant
     desc = ge.Descriptor.plain(reader.dtype, shape)
     if constant.is_splat and reader.dtype.bits != stored.dtype.bits:
         if constant.byte_count > DEFAULT_MAX_BYTES:
-            return _Stays(f"{stored} is too large to be read as {reader}")
+            return _NotFoldable(f"{stored} is too large to be read as {reader}")
         return ge.Weights.from_bytes(desc, constant.to_bytes())
     return ge.Weights(constant.data._replace(desc=desc))
 
@@ -68,8 +69,7 @@ def _as_read(constant: _Constant, reader: ge.Descriptor) -> _Constant:
 def _why_never(node: ge.Node, device: Device) -> str | None:
     """Why the node stays whatever its inputs hold, if so."""
     if not device.supports(node) or node.regions:
-        wrapped = node.original_type if isinstance(node, ge.FrameworkOp) else None
-        op_type = wrapped or node.op_type
+        op_type = node.real_type
         if _STATEFUL.match(op_type):
             return f"{printable(op_type)} is stateful or random"
         if node.acts_as(ge.Copy):
@@ -90,7 +90,7 @@ class _Folder:
 
     def __init__(self, root: ge.Graph, device: Device, max_bytes: int) -> None:
         self._device, self._max_bytes = device, max_bytes
-        self._names = Names()
+        self._rewriter = GraphRewriter()
         self._writers = overwritten_values(root)
         self._constants: dict[SSAValue, _Constant] = {}
         self._readers: dict[SSAValue, int] = {}
@@ -118,7 +118,7 @@ class _Folder:
             for value in node.results
             if isinstance(constant := self._constants.pop(value, None), ge.Weights)
         }
-        for constants in apply_folds(order, folded, values, self._names).values():
+        for constants in apply_folds(order, folded, values, self._rewriter).values():
             for constant in constants:
                 self._visit(constant)
 
@@ -137,8 +137,8 @@ class _Folder:
             return False
         try:
             results = self._evaluate(node)
-        except (_Stays, DeviceError) as reason:
-            self.lacking_weights += isinstance(reason, _Stripped)
+        except (_NotFoldable, DeviceError) as reason:
+            self.lacking_weights += isinstance(reason, _WeightsStripped)
             report.remark(node, f"not folded: {reason}")
             return False
         report.remark(node, "folded")
@@ -158,35 +158,40 @@ class _Folder:
 
     def _value_of(self, node: ge.Const) -> _Constant:
         if self._waits_in_a_circle(node):
-            return _Stays(f"{quote(node.node_name)} waits in a circle")
+            return _NotFoldable(f"{quote(node.node_name)} waits in a circle")
         if (weights := node.weights) is None:
             name = quote(node.node_name)
-            return _Stripped(f"the weights of {name} were stripped from the dump")
+            return _WeightsStripped(
+                f"the weights of {name} were stripped from the dump"
+            )
         if (writer := self._writers.get(node.results[0])) is not None:
-            return _Stays(f"{writer.describe()} writes into {quote(node.node_name)}")
+            return _NotFoldable(
+                f"{writer.describe()} writes into {quote(node.node_name)}"
+            )
         if weights.desc.byte_count is None:
-            return _Stays(f"there is no kernel for a tensor of {weights.desc}")
+            return _NotFoldable(f"there is no kernel for a tensor of {weights.desc}")
         return weights
 
     def _look_through(self, edge: ge.InputPort, output: SSAValue) -> None:
         value = edge.node.input(edge.port)
         if value is not None and (constant := self._constants.get(value)) is not None:
-            self._constants[output] = _as_read(constant, ge.descriptor_of(output))
+            passed = _as_read(constant, edge.node.input_desc(edge.port))
+            self._constants[output] = _as_read(passed, ge.descriptor_of(output))
 
     def _evaluate(self, node: ge.Node) -> list[ge.Weights]:
         if reason := _why_never(node, self._device):
-            raise _Stays(reason)
+            raise _NotFoldable(reason)
         if self._waits_in_a_circle(node):
-            raise _Stays("it waits in a circle")
+            raise _NotFoldable("it waits in a circle")
         for value in node.results if self._writers else ():
             if (writer := self._writers.get(value)) is not None:
-                raise _Stays(f"{writer.describe()} would write into the constant")
+                raise _NotFoldable(f"{writer.describe()} would write into the constant")
         inputs = [self._input(node, port) for port in range(len(node.inputs))]
         sizes = [(x.byte_count, x.is_splat) for x in inputs if x is not None]
         # A few bytes of file can declare a splat of any size.
         spread = sum([size for size, is_splat in sizes if is_splat])
         if spread > (limit := max(self._max_bytes, DEFAULT_MAX_BYTES)):
-            raise _Stays(
+            raise _NotFoldable(
                 f"its inputs are too large: they repeat one value over {spread} bytes, "
                 f"over the limit of {limit} (max-bytes)"
             )
@@ -194,13 +199,13 @@ class _Folder:
         try:
             return run_on_device(self._device, node, inputs, max_bytes)
         except MemoryError:
-            raise _Stays("the host is out of memory") from None
+            raise _NotFoldable("the host is out of memory") from None
 
     def _input(self, node: ge.Node, port: int) -> ge.Weights | None:
         if (value := node.input(port)) is None:
             return None
         constant = _as_read(self._constants[value], node.input_desc(port))
-        if isinstance(constant, _Stays):
+        if isinstance(constant, _NotFoldable):
             raise type(constant)(f"input {port}: {constant}")
         return constant
 
@@ -233,26 +238,10 @@ def _print_step(step: str) -> None:
 
 
 @dataclass(frozen=True)
-class AicpuConstantFoldingPass(ModulePass):
+class AicpuConstantFoldingPass(ModulePass, FoldingOptions):
     """Compute nodes with constant inputs on a simulated AICPU."""
 
     name = "aicpu-constant-folding"
-
-    max_bytes: int = field(
-        default=DEFAULT_MAX_BYTES,
-        metadata={"help": "keep a node whose results exceed both this and its inputs"},
-    )
-    device_bytes: int = field(
-        default=4 * 2**30, metadata={"help": "the size of the device's memory"}
-    )
-    trace: bool = field(
-        default=False,
-        metadata={"help": "show each allocation, copy and launch on standard error"},
-    )
-
-    def __post_init__(self) -> None:
-        if min(self.max_bytes, self.device_bytes) < 0:
-            raise ValueError("max-bytes and device-bytes cannot be negative")
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         device = SimulatedAicpu(self.device_bytes, _print_step if self.trace else None)

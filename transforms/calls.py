@@ -5,14 +5,16 @@ from __future__ import annotations
 from itertools import count
 from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import StringAttr, UnknownLoc
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint
 
+from xdsl_ge.analysis.rewriting import imposes_order
 from xdsl_ge.analysis.subgraphs import arguments_of, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
-from xdsl_ge.transforms.editor import graph_of, inherit, pin_shape, value_at
+from xdsl_ge.transforms.copying import make_copy
+from xdsl_ge.transforms.editor import graph_of, pin_shape, value_at
 
 if TYPE_CHECKING:
     from xdsl_ge.transforms.rewriter import GraphRewriter
@@ -27,7 +29,9 @@ def why_not_inline(call: ge.Node, graph: ge.Graph) -> str | None:
         if value.uses and value.index not in results:
             return f"{name} does not give output {value.index}"
     for node in graph.nodes:
-        if isinstance(node, ge.Data) and call.input(node.parent_index or 0) is None:
+        if isinstance(node, ge.Data) and not (
+            (edge := node.parent_input) and call.input(edge.port)
+        ):
             return f"{name} reads an absent input"
         if node.acts_as(ge.Switch, ge.SwitchN, ge.Enter):
             return f"{name} has switches, whose dead values must stay inside it"
@@ -54,18 +58,20 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
     body = [n for n in graph.nodes if not isinstance(n, ge.Data | ge.NetOutput)]
     firsts = [node for node in body if _reads_only_arguments(node)]
     lasts = [node for node in body if _feeds_only(node, output)]
+    # A variable that a subgraph returns is read there, unless it goes on to be written.
+    snapshots = {
+        index
+        for index, edge in (results.items() if is_ordered else ())
+        if rewriter.timing.changes(value_at(edge))
+        and not rewriter.sharing.may_be_written(call.results[index])
+    }
     gates = call.control_inputs
     for value in call.data_operands if is_ordered else ():
         gates += rewriter.gates_of(value, call)
 
     for node in graph.nodes:
         node.detach()
-        if node.source is None and isinstance(node.location, UnknownLoc):
-            inherit(node, call)
-        elif "_stream_label" in call.attributes:
-            node.attributes.setdefault(
-                "_stream_label", call.attributes["_stream_label"]
-            )
+        rewriter.adopt(node, call)
         if node is not output and not isinstance(node, ge.Data):
             node.node_name = rewriter.names.fresh(outer, node.node_name)
         rewriter.stock.insert(node, InsertPoint.before(call))
@@ -77,20 +83,28 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
         )
 
     values: list[SSAValue | None] = [None] * call.output_count
+    ends = [n for n in lasts if imposes_order(n)] if is_ordered else []
+    ends += output.control_inputs if output else ()
+    copies: list[ge.Node] = []
     for index, edge in results.items():
         values[index] = value_at(edge)
         if edge.node.reshapes_input(edge.port):
             readers = ge.consumers(call.results[index])
             pin_shape(readers, edge.node.input_desc(edge.port))
-    if is_ordered:
-        # What came after the call comes after all that the call did.
-        rewriter.wait(call, [n for n in lasts if not n.acts_as(ge.Const)])
-        rewriter.wait(call, output.control_inputs if output else ())
-    rewriter.replace(call, values)
+        if index in snapshots:
+            name = rewriter.names.fresh(outer, f"{call.node_name}_output_{index}")
+            copy = make_copy(ge.Identity, name, [value_at(edge)])
+            rewriter.wait(rewriter.insert(copy, call), [*gates, *ends])
+            values[index] = copy.results[0]
+            copies.append(copy)
+    # What came after the call comes after all that the call did.
+    rewriter.wait(call, [*ends, *copies])
+    sources = [*map(ge.producer, call.data_operands)]
+    rewriter.substitute(call, values, keep_name=False)
     if output is not None:
-        sources = [ge.producer(value) for value in output.data_operands]
+        sources += map(ge.producer, output.data_operands)
         rewriter.erase(output)
-        rewriter.erase_if_unused(*sources)
+    rewriter.erase_if_unused(*sources)
     return [node for node in body if node.parent is not None]
 
 
@@ -121,10 +135,7 @@ def rename_subgraphs(twin: ge.Node) -> None:
     """A graph's name is unique in its whole model, so those of a clone need others."""
     if not twin.regions:
         return
-    root = twin.graph
-    while (holder := root.holder) is not None:
-        root = holder.graph
-    taken = {graph.graph_name for graph in root.all_graphs()}
+    taken = {graph.graph_name for graph in twin.graph.root.all_graphs()}
     for graph in (g for subgraph in twin.subgraphs for g in subgraph.all_graphs()):
         if graph.graph_name:
             names = (f"{graph.graph_name}_{number}" for number in count())

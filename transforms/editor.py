@@ -6,12 +6,16 @@ tells xDSL's rewriter, and takes time in the edges that it touches.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, Self, TypeVar, cast
 
+from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Block, Operation, OpResult, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
 from xdsl.rewriter import InsertPoint
 
+from xdsl_ge.analysis.rewriting import Timing
+from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.node import is_control
@@ -19,6 +23,9 @@ from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.names import Names
 
 STREAM_LABEL = "_stream_label"
+
+RUNNING_WALKER = ContextVar[PatternRewriterListener | None]("walker", default=None)
+"""The xDSL walker whose pattern is at work, for edits that lack its rewriter."""
 
 _T = TypeVar("_T")
 _NodeT = TypeVar("_NodeT", bound=ge.Node)
@@ -28,6 +35,8 @@ class GraphEditor:
     def __init__(self, stock: PatternRewriter | None = None) -> None:
         """`stock` is the rewriter that a walker gave to a pattern, if there is one."""
         self.stock = stock or PatternRewriter(InsertPoint.at_end(Block()))
+        if stock is None and (walker := RUNNING_WALKER.get()) is not None:
+            self.stock.operation_removal_handler.append(walker.handle_operation_removal)
         self.names = Names()
         self._added: set[ge.Node] = set()
         self._analyses: dict[Callable[[], Any], Any] = {}
@@ -53,6 +62,14 @@ class GraphEditor:
             self._analyses[make] = make()
         return self._analyses[make]
 
+    @property
+    def sharing(self) -> Sharing:
+        return self.analysis(Sharing)
+
+    @property
+    def timing(self) -> Timing:
+        return self.analysis(Timing)
+
     def modified(self, node: ge.Node) -> None:
         """Tells the walker of a change that was made on the node itself."""
         self.stock.notify_op_modified(node)
@@ -71,12 +88,24 @@ class GraphEditor:
             raise GeError("it is in a graph already", node)
         for value in node.data_operands:
             check_value(value, graph)
-        inherit(node, at, label=label)
+        self.adopt(node, at, label=label)
         place = InsertPoint.after(at) if after else InsertPoint.before(at)
         self.stock.insert(node, place)
-        self._added.add(node)
         self.names.note(node)
         return node
+
+    def adopt(self, node: ge.Node, origin: ge.Node, *, label: bool = True) -> None:
+        """Gives a new node the location and the stream of another, if it has none."""
+        node.source = node.source or origin.source
+        if isinstance(node.location, UnknownLoc):
+            node.location = origin.location
+        if label and (stream := origin.attributes.get(STREAM_LABEL)) is not None:
+            node.attributes.setdefault(STREAM_LABEL, stream)
+        self._added.add(node)
+
+    def is_new(self, node: ge.Node) -> bool:
+        """Whether it was added here, and nothing depends on it yet."""
+        return node in self._added and not any(result.uses for result in node.results)
 
     def rename(self, node: ge.Node, name: str) -> str:
         """Gives the node `name`, or a numbered one if that is taken."""
@@ -106,8 +135,9 @@ class GraphEditor:
         for node in nodes:
             self.stock.erase(node)
             self._added.discard(node)
-            # It lives on in reference cycles until it is collected. Weights need not.
-            node.attributes.clear()
+            if isinstance(node, ge.Const):
+                # The node lives on until it is collected, but its weights need not.
+                node.unset("value")
 
     def erase_if_unused(self, *nodes: ge.Node) -> None:
         """Removes those that are pure and unused, and so on with their producers."""
@@ -147,7 +177,8 @@ class GraphEditor:
         if old is new:
             return
         edges = ge.consumers(old)
-        if (desc := ge.descriptor_of(old)).shape != ge.descriptor_of(new).shape:
+        desc, given = ge.descriptor_of(old), ge.descriptor_of(new)
+        if (desc.dtype, desc.shape) != (given.dtype, given.shape):
             pin_shape(edges, desc)
         self.redirect(edges, new)
 
@@ -189,13 +220,6 @@ class GraphEditor:
         for successor in old.drop_control_successors():
             self.wait(successor, new)
             self.modified(successor)
-
-
-def inherit(node: ge.Node, origin: ge.Node, *, label: bool = True) -> None:
-    """Gives a new node the place in the source, and the stream, of an older one."""
-    node.source, node.location = origin.source, origin.location
-    if label and (stream := origin.attributes.get(STREAM_LABEL)) is not None:
-        node.attributes.setdefault(STREAM_LABEL, stream)
 
 
 def pin_shape(edges: Iterable[ge.InputPort], desc: ge.Descriptor) -> None:

@@ -17,7 +17,8 @@ from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detai
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT, Port, Ports
-from xdsl_ge.transforms.edits import Names
+from xdsl_ge.transforms.names import Names
+from xdsl_ge.transforms.rewriter import duplicate
 
 MAX_CONSTANT_BYTES = 1024
 """A constant that the part reads comes along if its data is no larger than this."""
@@ -32,7 +33,7 @@ def extract(selected: Set[ge.Node]) -> ModuleOp:
     sources = {p for node in chosen for p in predecessors(node) if _comes_along(p)}
     kept = [node for node in source.nodes if node in chosen or node in sources]
 
-    copies = {node: _copy(node) for node in kept}
+    copies = {node: duplicate(node) for node in kept}
     graph = ge.Graph(source.graph_name, copies.values(), source.attributes)
     names = Names()
     inputs: dict[SSAValue, ge.Data] = {}
@@ -48,6 +49,7 @@ def extract(selected: Set[ge.Node]) -> ModuleOp:
         return inputs[value].results[0]
 
     for node, copy in copies.items():
+        copy.unset(PARENT_INDEX)
         copy.operands = [inside(value) for value in node.data_operands]
         for earlier in node.control_inputs:
             if earlier in copies:
@@ -85,18 +87,6 @@ def _comes_along(node: ge.Node) -> bool:
         weights = node.weights
         return weights is None or len(weights.data.content) <= MAX_CONSTANT_BYTES
     return isinstance(node, ge.Variable) and not node.data_operands
-
-
-def _copy(node: ge.Node) -> ge.Node:
-    """Without its edges."""
-    copy = node.assemble(
-        [value.type for value in node.outputs],
-        node.properties,
-        {key: value for key, value in node.attributes.items() if key != PARENT_INDEX},
-        [subgraph.clone() for subgraph in node.subgraphs],
-    )
-    copy.source = node.source
-    return copy
 
 
 def _results(

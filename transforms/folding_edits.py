@@ -14,7 +14,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.node import is_control
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.edits import Names, insert_before, remove_node
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 MAX_SHARED_WAITS = 64
 """Nodes that would each wait for more than so many wait for one NoOp instead."""
@@ -27,7 +27,7 @@ def apply_folds(
     order: Sequence[ge.Node],
     folded: Set[ge.Node],
     values: Mapping[SSAValue, ge.Weights],
-    names: Names,
+    rewriter: GraphRewriter,
 ) -> dict[ge.Node, list[ge.Node]]:
     """
     `order` is a graph's nodes in topological order, and `values` has each output of a
@@ -40,13 +40,13 @@ def apply_folds(
         if isinstance(source := ge.producer(value), ge.Const)
     }
     involved = [node for node in order if node in folded or node in sources]
-    constants = _add_constants(involved, folded, values, names)
+    constants = _add_constants(involved, folded, values, rewriter)
     gone = {*folded, *(node for node in sources if _is_spent(node, folded))}
-    _pass_on_waits(involved, gone, constants, names)
-    for node in reversed(involved):
+    _pass_on_waits(involved, gone, constants, rewriter)
+    for node in involved:
         if node in gone:
             node.drop_control_successors()
-            remove_node(node)
+    rewriter.erase(*(node for node in involved if node in gone))
     return constants
 
 
@@ -63,7 +63,7 @@ def _add_constants(
     involved: Sequence[ge.Node],
     folded: Set[ge.Node],
     values: Mapping[SSAValue, ge.Weights],
-    names: Names,
+    rewriter: GraphRewriter,
 ) -> dict[ge.Node, list[ge.Node]]:
     constants = defaultdict[ge.Node, list[ge.Node]](list)
     inputs = defaultdict[ge.Node, dict[int, SSAValue]](dict)
@@ -72,17 +72,14 @@ def _add_constants(
             if (weights := values.get(value)) is None:
                 continue
             suffix = f"_{value.index}" if node.output_count > 1 else ""
-            name = names.fresh(node.graph, f"{node.node_name}_folded{suffix}")
-            constant = ge.Const(name, [], [weights.desc], {"value": weights})
-            if (label := node.attributes.get("_stream_label")) is not None:
-                constant.attributes["_stream_label"] = label
-            insert_before(constant, node)
-            constants[node].append(constant)
+            name = f"{node.node_name}_folded{suffix}"
+            constant = rewriter.constant(weights, at=node, name=name)
+            constants[node].append(ge.producer(constant))
             for reader, port in ge.consumers(value):
                 if reader not in folded:
-                    inputs[reader][port] = constant.results[0]
+                    inputs[reader][port] = constant
     for reader, changed in inputs.items():
-        reader.set_inputs(changed)
+        rewriter.set_inputs(reader, changed)
     return dict(constants)
 
 
@@ -90,7 +87,7 @@ def _pass_on_waits(
     involved: Sequence[ge.Node],
     gone: Set[ge.Node],
     constants: Mapping[ge.Node, Sequence[ge.Node]],
-    names: Names,
+    rewriter: GraphRewriter,
 ) -> None:
     """
     What a node waited for goes to its heirs: the constants that replace it, the folded
@@ -112,17 +109,15 @@ def _pass_on_waits(
         heirs += node.control_successors if node in gone else ()
         heirs = list(dict.fromkeys(heirs))
         if len(heirs) > 1 and len(waits) > MAX_SHARED_WAITS:
-            name = names.fresh(node.graph, f"{node.node_name}_ready")
-            insert_before(barrier := ge.NoOp(name, after=waits), node)
+            name = rewriter.names.fresh(node.graph, f"{node.node_name}_ready")
+            barrier = rewriter.insert(ge.NoOp(name, after=waits), node)
             waits: _Nodes = {barrier: None}
         for heir in heirs:
             if heir in gone:
                 own = waits if len(heirs) == 1 else waits.copy()
                 inherited[heir] = _union(inherited.get(heir, {}), own)
-                continue
-            for source in waits:
-                if source is not heir:
-                    heir.wait_for(source)
+            else:
+                rewriter.wait(heir, waits)
 
 
 def _union(first: _Nodes, second: _Nodes) -> _Nodes:

@@ -3,16 +3,20 @@ With zero copy the caller's buffers move between runs, but some ops hold address
 were fixed when the model was loaded. This pass puts a copy in between.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.subgraphs import parent_input
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.effects import VARIABLE_NAME
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
-from xdsl_ge.transforms.edits import Names, copy_on_edge, parent_input
+from xdsl_ge.transforms.editor import STREAM_LABEL
+from xdsl_ge.transforms.options import ZeroCopyOption
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("memcpy-addr-async")
 
@@ -36,16 +40,16 @@ def _edge_to_copy(edge: ge.InputPort, data: ge.Data) -> ge.InputPort | str:
             return "the way to its source runs in a circle"
         seen.add(holder)
         is_static = holder.node.get("_is_unknown_shape") is False
-        if isinstance(holder.node, ge.PartitionedCall) and is_static:
+        if holder.node.acts_as(ge.PartitionedCall) and is_static:
             # A known-shape call gets all inputs but variables at new addresses.
-            is_variable = "ref_var_src_var_name" in data.attributes
+            is_variable = VARIABLE_NAME in data.attributes
             return f"{quote(data.node_name)} is a variable" if is_variable else edge
 
         source = _producer(holder)
         index = holder.node.get(PARENT_INDEX)
         if isinstance(source, ge.Data):
             edge, data, holder = holder, source, parent_input(source)
-        elif isinstance(source, ge.If | ge.While | ge.Case) and type(index) is int:
+        elif source and source.acts_as(ge.If, ge.While, ge.Case) and type(index) is int:
             holder = ge.InputPort(source, index)
         elif source is None:
             return f"input {holder.port} of {quote(holder.node.node_name)} is absent"
@@ -57,18 +61,25 @@ def _edge_to_copy(edge: ge.InputPort, data: ge.Data) -> ge.InputPort | str:
 
 
 def _add_copy(
-    names: Names, edge: ge.InputPort, kind: type[ge.Copy], donor: ge.Node, reason: str
-) -> ge.Copy:
+    rewriter: GraphRewriter,
+    edge: ge.InputPort,
+    kind: type[ge.Copy],
+    donor: ge.Node,
+    reason: str,
+) -> ge.Copy | None:
     """Copies on an edge. The copy runs on the donor's stream."""
+    if objection := rewriter.why_no_copy(edge):
+        report.remark(edge.node, f"input {edge.port} gets no copy: {objection}")
+        return None
     source = _producer(edge)
     assert source is not None
-    name = names.numbered(source.graph, f"{source.node_name}_{kind.__name__}")
+    name = rewriter.names.numbered(source.graph, f"{source.node_name}_{kind.__name__}")
     labels = {
         key: donor.attributes[key]
-        for key in ("_stream_label", "_rts_label_node")
+        for key in (STREAM_LABEL, "_rts_label_node")
         if key in donor.attributes
     }
-    copy = copy_on_edge(edge, kind, name, labels)
+    copy = rewriter.copy_on_edge(edge, kind, name, labels)
     if donor.is_marked(_CONNECTED_TO_DATA):
         donor.set(_CONNECTED_TO_DATA, False)
         copy.set(_CONNECTED_TO_DATA, True)
@@ -76,7 +87,7 @@ def _add_copy(
     return copy
 
 
-def _protect_stream_op(names: Names, node: ge.Node) -> None:
+def _protect_stream_op(rewriter: GraphRewriter, node: ge.Node) -> None:
     for port, value in node.connected_inputs():
         if not isinstance(data := ge.producer(value), ge.Data):
             continue
@@ -85,17 +96,17 @@ def _protect_stream_op(names: Names, node: ge.Node) -> None:
             report.remark(node, f"input {port} needs no copy: {edge}")
             continue
         reason = (
-            f"{node.op_type} {quote(node.node_name)} keeps a fixed address, "
+            f"{node.real_type} {quote(node.node_name)} keeps a fixed address, "
             "but this input moves between runs"
         )
-        _add_copy(names, edge, ge.MemcpyAddrAsync, edge.node, reason)
+        _add_copy(rewriter, edge, ge.MemcpyAddrAsync, edge.node, reason)
 
 
-def _protect_model_output(names: Names, output: ge.NetOutput) -> None:
+def _protect_model_output(rewriter: GraphRewriter, output: ge.NetOutput) -> None:
     cleared: dict[int, ge.Descriptor] = {}
     for port, value in output.connected_inputs():
         source = ge.producer(value)
-        if not isinstance(source, ge.Data | ge.Const):
+        if not isinstance(source, ge.Data | ge.AnyConst):
             continue
         if 0 in ge.descriptor_of(value).shape:
             report.remark(output, f"input {port} needs no copy: the tensor is empty")
@@ -105,8 +116,8 @@ def _protect_model_output(names: Names, output: ge.NetOutput) -> None:
             "so nothing would write the caller's output"
         )
         edge = ge.InputPort(output, port)
-        copy = _add_copy(names, edge, ge.MemcpyAddrAsync, source, reason)
-        if isinstance(source, ge.Const):
+        copy = _add_copy(rewriter, edge, ge.MemcpyAddrAsync, source, reason)
+        if copy is not None and isinstance(source, ge.Const):
             # The offset into the weights belongs to whoever reads the constant.
             desc = output.input_desc(port)
             offset = {k: v for k, v in desc.details.data.items() if k == "data_offset"}
@@ -116,37 +127,35 @@ def _protect_model_output(names: Names, output: ge.NetOutput) -> None:
     output.set_input_descs(cleared)
 
 
-def _protect_stream_switches(names: Names, root: ge.Graph) -> None:
+def _protect_stream_switches(rewriter: GraphRewriter, root: ge.Graph) -> None:
     reason = (
         "it keeps a fixed address, but the root graph's memory is assigned at run time"
     )
     for node in root.all_nodes():
-        if isinstance(node, ge.StreamSwitch) and not node.graph.is_flagged_unknown:
+        if node.acts_as(ge.StreamSwitch) and not node.graph.is_flagged_unknown:
             for port, _ in node.connected_inputs():
-                _add_copy(names, ge.InputPort(node, port), ge.MemcpyAsync, node, reason)
+                _add_copy(
+                    rewriter, ge.InputPort(node, port), ge.MemcpyAsync, node, reason
+                )
 
 
 @dataclass(frozen=True)
-class MemcpyAddrAsyncPass(ModulePass):
+class MemcpyAddrAsyncPass(ModulePass, ZeroCopyOption):
     """Copy the caller's moving buffers for ops that keep a fixed address."""
 
     name = "memcpy-addr-async"
 
-    zero_copy: bool = field(
-        default=True, metadata={"help": "whether the device uses the caller's buffers"}
-    )
-
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        names = Names()
+        rewriter = GraphRewriter()
         for root in ge.root_graphs(op):
             if root.is_flagged_unknown:
-                _protect_stream_switches(names, root)
+                _protect_stream_switches(rewriter, root)
                 continue
             if not self.zero_copy:
                 report.remark(root, "left alone: without zero copy no buffer moves")
                 continue
             for node in root.all_nodes():
-                if isinstance(node, ge.StreamSwitchN | ge.StreamMerge):
-                    _protect_stream_op(names, node)
+                if node.acts_as(ge.StreamSwitchN, ge.StreamMerge):
+                    _protect_stream_op(rewriter, node)
                 elif isinstance(node, ge.NetOutput) and node.graph is root:
-                    _protect_model_output(names, node)
+                    _protect_model_output(rewriter, node)

@@ -15,14 +15,17 @@ class Names:
 
     def _claim(self, graph: ge.Graph, name: str) -> bool:
         if (taken := self._taken.get(graph)) is None:
-            taken = self._taken[graph] = {node.node_name for node in graph.nodes}
+            taken = self._taken[graph] = {
+                n.node_name for n in graph.nodes if "name" in n.properties
+            }
         is_free = name not in taken
         taken.add(name)
         return is_free
 
     def note(self, node: ge.Node) -> None:
         """Takes the name of a node that was added by other means."""
-        if (taken := self._taken.get(node.graph)) is not None:
+        taken = self._taken.get(node.graph)
+        if taken is not None and "name" in node.properties:
             taken.add(node.node_name)
 
     def fresh(self, graph: ge.Graph, name: str) -> str:

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.rewriting import OrderSensitivity, why_own_buffer
+from xdsl_ge.analysis.rewriting import imposes_order, why_own_buffer
 from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms import calls, ports
+from xdsl_ge.transforms import calls, copying, ports
+from xdsl_ge.transforms.copying import make_copy as make_copy
+from xdsl_ge.transforms.copying import own_buffer as own_buffer
 from xdsl_ge.transforms.editor import (
     STREAM_LABEL,
     GraphEditor,
@@ -32,25 +34,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _NodeT = TypeVar("_NodeT", bound=ge.Node)
-
-# They say that an output lies in another's buffer, which a new node's does not.
-_ALIAS_DETAILS = "reuse_input", "reuse_input_index", "ref_var_src_var_name"
-
-
-def own_buffer(desc: ge.Descriptor) -> ge.Descriptor:
-    return desc.without(*_ALIAS_DETAILS)
-
-
-def make_copy(
-    kind: type[ge.Copy],
-    name: str,
-    values: Sequence[SSAValue],
-    attributes: Mapping[str, ge.Value] = {},
-    descs: Sequence[ge.Descriptor] | None = None,
-) -> ge.Copy:
-    """A copy that is in no graph yet, described on both sides as its sources are."""
-    own = [own_buffer(desc) for desc in descs or map(ge.descriptor_of, values)]
-    return kind(name, values, own, attributes, input_descs=own)
 
 
 def duplicate(node: _NodeT) -> _NodeT:
@@ -68,13 +51,9 @@ def duplicate(node: _NodeT) -> _NodeT:
 class GraphRewriter(GraphEditor):
     """Make one for each run of a pass: it remembers names and analyses."""
 
-    @property
-    def sharing(self) -> Sharing:
-        return self.analysis(Sharing)
-
     def order_matters(self, graph: ge.Graph) -> bool:
         """If not, an edge that a rewrite drops need not live on as a control edge."""
-        return self.analysis(OrderSensitivity).order_matters(graph)
+        return self.timing.order_matters(graph)
 
     # New nodes
 
@@ -156,60 +135,10 @@ class GraphRewriter(GraphEditor):
         self.wait(twin, node.control_inputs if waits is None else waits)
         return twin
 
-    def insert_on_edges(
-        self,
-        edges: Sequence[ge.InputPort],
-        node: _NodeT,
-        *,
-        at: ge.Node | None = None,
-        label: bool = True,
-    ) -> _NodeT:
-        """
-        Puts a finished node, which reads the edges' value, between that and them. It
-        stands before a lone consumer and else after the producer, or after `at`.
-        """
-        value = value_at(edges[0])
-        if any(value_at(edge) is not value for edge in edges):
-            raise GeError("the edges do not all carry the same value", edges[0].node)
-        if at is None and len(edges) == 1:
-            self.insert(node, edges[0].node, label=label)
-        else:
-            self.insert(node, at or ge.producer(value), after=True, label=label)
-        self.redirect(edges, node.results[0])
-        self.keep_read_time(node, edges)
-        return node
-
-    def copy_on_edge(
-        self,
-        edge: ge.InputPort,
-        kind: type[ge.Copy],
-        name: str,
-        attributes: Mapping[str, ge.Value] = {},
-    ) -> ge.Copy:
-        """Copies on one edge, under the name as given. As in GE, it gets no label."""
-        copy = make_copy(kind, name, [value_at(edge)], attributes)
-        return self.insert_on_edges([edge], copy, label=False)
-
-    def keep_read_time(self, reader: ge.Node, edges: Sequence[ge.InputPort]) -> None:
-        """
-        `reader` now reads for these inputs. If it reads a variable, it waits for what
-        their nodes all wait for, so that it sees the assignments that they saw.
-        """
-        if not any(map(self.may_be_assigned, reader.data_operands)):
-            return
-        common: dict[ge.Node, None] | None = None
-        for user in dict.fromkeys(edge.node for edge in edges):
-            # A merge runs on its first live input, so the others order nothing.
-            inputs = () if user.acts_as(ge.AnyMerge) else user.data_operands
-            others = [v for v in inputs if v not in reader.data_operands]
-            sources = [*user.control_inputs, *map(ge.producer, others)]
-            kept = [s for s in sources if common is None or s in common]
-            common = dict.fromkeys(kept)
-        self.wait(reader, [s for s in common or () if _imposes_order(s)])
-
-    def may_be_assigned(self, value: SSAValue) -> bool:
-        """Whether it matters at which moment the value is read."""
-        return self.sharing.may_be_assigned(value)
+    insert_on_edges = copying.insert_on_edges
+    copy_on_edge = copying.copy_on_edge
+    keep_read_time = copying.keep_read_time
+    why_no_copy = copying.why_no_copy
 
     # Replacing
 
@@ -232,16 +161,33 @@ class GraphRewriter(GraphEditor):
         if isinstance(by, ge.Node) and by.parent is None:
             by.node_name = self.names.fresh(graph, by.node_name or node.node_name)
             self.insert(by, node)
+        sources = [ge.producer(value) for value in node.data_operands]
+        self.substitute(node, by, absorbed=absorbed)
+        self.erase_if_unused(*sources)
+
+    def substitute(
+        self,
+        node: ge.Node,
+        by: ge.Node | SSAValue | Sequence[SSAValue | None],
+        *,
+        absorbed: Sequence[ge.Node] = (),
+        keep_name: bool = True,
+    ) -> None:
+        """`replace`, but it erases no other node."""
         values = _replacements(node, by)
         given = [value for value in values if value is not None]
         heirs = [by] if isinstance(by, ge.Node) else [*map(ge.producer, given)]
         heirs = list(dict.fromkeys(heirs))
         if node in heirs:
             raise GeError("it cannot be replaced by itself", node)
-        is_new = bool(heirs) and all(map(self._is_new, heirs))
+        is_new = bool(heirs) and all(map(self.is_new, heirs))
         waits = self._waits_of([node, *absorbed], heirs if is_new else (), given)
         name = node.node_name
-        if name in graph.listed_names and not (is_new and len(heirs) == 1):
+        is_listed, has_heir = (
+            name in node.graph.listed_names,
+            is_new and len(heirs) == 1,
+        )
+        if is_listed and not has_heir:
             raise GeError("the graph lists it by name: only one new node will do", node)
         if is_new:
             for heir in heirs:
@@ -255,28 +201,31 @@ class GraphRewriter(GraphEditor):
                     self.sharing.note_replaced(old, new)
                 new.name_hint = new.name_hint or (old.name_hint if is_new else None)
                 self.replace_uses(old, new)
-        sources = [ge.producer(value) for value in node.data_operands]
         self.erase(node)
-        if is_new and len(heirs) == 1:
+        if has_heir and (keep_name or is_listed):
             heirs[0].node_name = name
-        self.erase_if_unused(*sources)
-
-    def _is_new(self, node: ge.Node) -> bool:
-        return node in self._added and not any(result.uses for result in node.results)
 
     def _waits_of(
-        self, old: Sequence[ge.Node], new: Sequence[ge.Node], values: list[SSAValue]
+        self, old: list[ge.Node], new: Sequence[ge.Node], values: list[SSAValue]
     ) -> list[ge.Node]:
         """What the old nodes came after, and their replacement so far does not."""
-        waits = [source for node in old for source in node.control_inputs]
-        if self.order_matters(old[0].graph):
-            kept = {*values, *(value for node in new for value in node.data_operands)}
-            for node in old:
-                # All inputs of a merge but one are dead.
-                for value in () if node.acts_as(ge.AnyMerge) else node.data_operands:
-                    if value not in kept and ge.producer(value) not in old:
-                        waits += self.gates_of(value, node)
-        return [source for source in dict.fromkeys(waits) if source not in old]
+        is_ordered, gone = self.order_matters(old[0].graph), set(old)
+        kept = {*values, *(value for node in new for value in node.data_operands)}
+        waits: list[ge.Node] = []
+        for node in old:
+            waits += node.control_inputs
+            # All inputs of a merge but one are dead.
+            if not is_ordered or node.acts_as(ge.AnyMerge):
+                continue
+            for value in node.data_operands:
+                if value in kept or (source := ge.producer(value)) in gone:
+                    continue
+                if _serves_only(source, gone):
+                    gone.add(source)
+                    old.append(source)
+                else:
+                    waits += self.gates_of(value, node)
+        return [source for source in dict.fromkeys(waits) if source not in gone]
 
     def gates_of(self, value: SSAValue, at: ge.Node) -> list[ge.Node]:
         """What to wait for, so as to run after the value exists and only if it does."""
@@ -287,7 +236,7 @@ class GraphRewriter(GraphEditor):
             # A switch's control result is live whichever side it takes.
             name = self.names.fresh(source.graph, f"{source.node_name}_taken")
             return [self.insert(make_copy(ge.Identity, name, [value]), at)]
-        return [source] if _imposes_order(source) else []
+        return [source] if imposes_order(source) else []
 
     def _pass_waits_on(
         self, node: ge.Node, values: list[SSAValue | None], waits: list[ge.Node]
@@ -299,13 +248,23 @@ class GraphRewriter(GraphEditor):
         passed = list(values)
         for port, value in enumerate(values if waits else ()):
             users = [edge.node for edge in ge.consumers(node.results[port])]
-            if value is not None and any(map(_reads_inputs_singly, users)):
+            if value is not None and not self.can_wait(users, waits):
                 name = self.names.fresh(node.graph, f"{node.node_name}_gate")
                 users = [self.insert(make_copy(ge.Identity, name, [value]), node)]
                 passed[port] = users[0].results[0]
             for user in users:
                 self.wait(user, waits)
         return passed
+
+    def can_wait(self, users: Sequence[ge.Node], sources: Sequence[ge.Node]) -> bool:
+        """
+        Whether consumers can wait in the place of a producer. A merge outlives a dead
+        input, and so do a graph's other outputs.
+        """
+        if any(user.acts_as(ge.AnyMerge) for user in users):
+            return not sources
+        is_output = any(isinstance(user, ge.NetOutput) for user in users)
+        return not (is_output and any(map(self.timing.may_be_dead, sources)))
 
     def bypass(self, node: ge.Node, *, through: Sequence[ge.Node] = ()) -> None:
         """
@@ -335,9 +294,9 @@ class GraphRewriter(GraphEditor):
         name = quote(inner.node_name)
         if reason := must_stay(inner):
             return f"{name} must stay: {reason}"
-        if any(map(self.may_be_assigned, inner.data_operands)):
+        if any(map(self.sharing.may_be_assigned, inner.data_operands)):
             return f"{name} reads a variable, which may change in between"
-        if any(map(self.may_be_assigned, inner.outputs)):
+        if any(map(self.sharing.may_be_assigned, inner.outputs)):
             return f"another node writes into the output of {name}"
         if inner.get(STREAM_LABEL) != into.get(STREAM_LABEL):
             return f"{name} runs on another stream"
@@ -374,13 +333,7 @@ def _replacements(
     return values
 
 
-def _reads_inputs_singly(node: ge.Node) -> bool:
-    """Whether one dead input leaves the node alive, so that it cannot wait for one."""
-    is_model_output = isinstance(node, ge.NetOutput) and node.graph.holder is None
-    return is_model_output or node.acts_as(ge.AnyMerge)
-
-
-def _imposes_order(node: ge.Node) -> bool:
-    """Inputs, constants and variables are there from the start, unless they wait."""
-    is_source = node.acts_as(ge.Const, ge.Data, ge.Variable)
-    return not is_source or bool(node.operand_values)
+def _serves_only(node: ge.Node, users: set[ge.Node]) -> bool:
+    """Whether it goes with them, so that only what it waited for still counts."""
+    is_pure = node.acts_as(ge.Compute) and not must_stay(node)
+    return is_pure and all(u.operation in users for r in node.results for u in r.uses)

@@ -3,6 +3,7 @@ Where several consumers convert one value to the same format, each behind casts 
 own, the value is converted once and the casts follow.
 """
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -12,13 +13,14 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.conversions import block_size, is_plain, transfer_of
-from xdsl_ge.analysis.sharing import Sharing, Usage
+from xdsl_ge.analysis.sharing import Usage
 from xdsl_ge.analysis.transdata_paths import Paths, Step
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms import edits
-from xdsl_ge.transforms.edits import Names
+from xdsl_ge.transforms.editor import STREAM_LABEL
+from xdsl_ge.transforms.edits import keeping_order
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("same-transdata-breadth-fusion")
 
@@ -26,7 +28,9 @@ _NO_HEADS = (ge.Cast, ge.TransData, ge.Transpose, ge.TransposeD, ge.Reshape)
 _ORIGIN_TYPE = "origin_data_type"
 
 
-def _why_left_alone(path: Step, sharing: Sharing, head_may_change: bool) -> str | None:
+def _why_left_alone(
+    path: Step, rewriter: GraphRewriter, head_may_change: bool
+) -> str | None:
     node = path.node
     if reason := must_stay(node):
         return reason
@@ -37,18 +41,15 @@ def _why_left_alone(path: Step, sharing: Sharing, head_may_change: bool) -> str 
     )
     if is_blocked and len({block_size(dtype) for dtype in path.element_types}) > 1:
         return "a Cast before it changes the block size"
-    if Usage.WRITTEN in sharing.usage(node.results[0]):
+    if Usage.WRITTEN in rewriter.sharing.usage(node.results[0]):
         return "a consumer writes into its output"
     if head_may_change and path.previous and path.has_control_inputs:
         return "its path has control inputs, and the head's value may change meanwhile"
-    # Its consumers would have to wait in its place, and a merge ignores dead controls.
-    if any(
-        not isinstance(source, ge.Identity) for source in node.control_inputs
-    ) and any(
-        edge.node.acts_as(ge.Merge, ge.StreamMerge)
-        for edge in ge.consumers(node.results[0])
-    ):
-        return "it has control inputs and feeds a merge"
+    # Its consumers would have to wait in its place, but for the gates of the group.
+    waits = [n for n in node.control_inputs if not isinstance(n, ge.Identity)]
+    users = [edge.node for edge in ge.consumers(node.results[0])]
+    if not rewriter.can_wait(users, waits):
+        return "it has control inputs and feeds a merge or an output"
     return None
 
 
@@ -57,7 +58,7 @@ def _sameness(path: Step, head_may_change: bool) -> Hashable:
     assert isinstance(node, ge.TransData)
     # A variable is read when the TransData runs, so that must not move in time.
     moment = frozenset(node.control_inputs) if head_may_change else None
-    label = node.get("_stream_label", "")
+    label = node.get(STREAM_LABEL, "")
     return transfer_of(node), path.is_reshaped, label, path.gates, moment
 
 
@@ -70,16 +71,36 @@ def _with_type_of(layout: ge.Descriptor, typed: ge.Descriptor) -> ge.Descriptor:
     return changed if origin is None else changed.with_details({_ORIGIN_TYPE: origin})
 
 
-def _twin(
-    node: ge.Node, value: SSAValue, source: ge.Descriptor, target: ge.Descriptor
-) -> ge.Node:
-    """A node to take this one's place, with another input and other descriptors."""
-    twin = type(node)(node.node_name, [value], [target], input_descs=[source])
-    twin.attributes.update(node.attributes)
-    if "fields" in node.properties:
-        twin.properties["fields"] = node.properties["fields"]
-    edits.insert_before(twin, node)
-    return twin
+def _shared_cast(group: list[Step]) -> Step | None:
+    """The last Cast that all the paths run through, and that would need a clone."""
+    ends, casts = {path.node for path in group}, _casts_of(group)
+    paths_through = Counter(path.previous for path in group)
+    moving: set[ge.Node] = set()
+    for step in reversed(casts):
+        paths_through[step.previous] += paths_through[step]
+        users = (edge.node for edge in ge.consumers(step.node.results[0]))
+        if all(n in ends or n in moving for n in users) and _may_move(step, group):
+            moving.add(step.node)
+        elif paths_through[step] == len(group):
+            return step
+    return None
+
+
+def _casts_of(group: list[Step], start: Step | None = None) -> list[Step]:
+    """The Casts between `start` and the TransData, producers first."""
+    casts: dict[Step, None] = {}
+    for path in group:
+        step = path.previous
+        while step is not None and step is not start and step not in casts:
+            casts[step] = None
+            step = step.previous
+    return sorted(casts, key=lambda step: step.depth)
+
+
+def _may_move(step: Step, group: list[Step]) -> bool:
+    # What waits for the cast must not come to depend on a later branch decision.
+    is_gated_later = step.gates != group[0].gates and step.node.control_successors
+    return not (is_gated_later or must_stay(step.node))
 
 
 @dataclass
@@ -88,90 +109,106 @@ class _Fusion:
 
     paths: Paths
     group: list[Step]
-    names: Names
+    rewriter: GraphRewriter
     head_may_change: bool
+    start: Step | None
+    """The Cast behind which the value is converted, or None for the head."""
 
     def run(self) -> None:
         kept = self._convert_once()
         twins = self._cast_behind(kept)
-        waits_for = set(kept.control_inputs)
         name = quote(kept.node_name)
         for path in self.group:
             if path is not self.group[0]:
                 report.remark(
                     path.node, f"fused into {name}, which converts the same value"
                 )
-            elif path.previous:
+            elif path.previous is not self.start:
                 report.remark(
                     path.node, "moved ahead of its casts, to serve other paths too"
                 )
-            end = twins[path.previous] if path.previous else kept
-            _replace(path.node, end, waits_for)
-        for step in sorted(twins, key=lambda step: -step.depth):
-            self._settle_cast(step, twins[step], kept)
+            self._replace(path.node, twins[path.previous], kept)
+        for step, twin in sorted(
+            ((s, twin) for s, twin in twins.items() if s and s is not self.start),
+            key=lambda pair: -pair[0].depth,
+        ):
+            self._settle_cast(step, twin, kept)
+
+    def _twin(
+        self,
+        node: ge.Node,
+        value: SSAValue,
+        descs: list[ge.Descriptor],
+        waits: list[ge.Node],
+    ) -> ge.Node:
+        """A node to take this one's place, with another input and other descriptors."""
+        source, target = descs
+        twin = self.rewriter.clone(
+            node, [value], [target], input_descs=[source], waits=waits
+        )
+        twin.node_name = node.node_name
+        return twin
 
     def _convert_once(self) -> ge.Node:
-        first, value = self.group[0], self.paths.value
-        head = ge.descriptor_of(value)
-        source = _with_type_of(first.node.input_desc(0), head)
-        target = _with_type_of(first.node.output_desc(0), head)
-        kept = _twin(first.node, value, source, target)
+        first = self.group[0].node
+        value = self.start.node.results[0] if self.start else self.paths.value
         # It may wait only for what every path waits for: more could close a cycle, or
         # stop a path that would have run.
-        common = self.paths.gate_nodes(first.gates)
-        if not any(path.previous for path in self.group):
-            shared = set(first.node.control_inputs)
+        common = self.paths.gate_nodes(self.group[0].gates)
+        if all(path.previous is self.start for path in self.group):
+            shared = set(first.control_inputs)
             for path in self.group:
                 shared &= set(path.node.control_inputs)
-            common += [node for node in first.node.control_inputs if node in shared]
-        for node in common:
-            kept.wait_for(node)
-        return kept
+            common += [node for node in first.control_inputs if node in shared]
+        typed = ge.descriptor_of(value)
+        descs = [_with_type_of(desc, typed) for desc in _both_ends(first)]
+        return self._twin(first, value, descs, common)
 
-    def _cast_behind(self, kept: ge.Node) -> dict[Step, ge.Node]:
+    def _cast_behind(self, kept: ge.Node) -> dict[Step | None, ge.Node]:
         """Repeats each of the group's casts behind the kept TransData."""
-        casts: dict[Step, None] = {}
-        for path in self.group:
-            step = path.previous
-            while step is not None and step not in casts:
-                casts[step] = None
-                step = step.previous
-        layout = kept.output_desc(0)
-        twins: dict[Step, ge.Node] = {}
-        for step in sorted(casts, key=lambda step: step.depth):
-            cast, before = step.node, twins[step.previous] if step.previous else kept
-            source = _in_layout(cast.input_desc(0), layout)
-            target = _in_layout(cast.output_desc(0), layout)
-            twins[step] = _twin(cast, before.results[0], source, target)
-            for node in cast.control_inputs:
-                twins[step].wait_for(node)
+        layout, twins = kept.output_desc(0), {self.start: kept}
+        for step in _casts_of(self.group, self.start):
+            cast, value = step.node, twins[step.previous].results[0]
+            descs = [_in_layout(desc, layout) for desc in _both_ends(cast)]
+            twins[step] = self._twin(cast, value, descs, cast.control_inputs)
         return twins
+
+    def _replace(self, node: ge.Node, end: ge.Node, kept: ge.Node) -> None:
+        """Removes a TransData. What depended on it takes over its other waits."""
+        rewriter, edges = self.rewriter, ge.consumers(node.results[0])
+        if node.control_inputs:
+            waited_for = set(kept.control_inputs)
+            sources = [n for n in node.control_inputs if n not in waited_for]
+            for dependent in (*(edge.node for edge in edges), *node.control_successors):
+                rewriter.wait(dependent, sources)
+        rewriter.replace_uses(node.results[0], end.results[0])
+        rewriter.move_control_successors(node, [end])
+        rewriter.erase(node)
 
     def _settle_cast(self, step: Step, twin: ge.Node, kept: ge.Node) -> None:
         """A cast that nothing else needs has moved. Any other has been cloned."""
-        cast, name = step.node, quote(kept.node_name)
-        # What waits for the cast must not come to depend on a later branch decision.
-        is_gated_later = step.gates != self.group[0].gates and cast.control_successors
-        if not (cast.results[0].uses or is_gated_later or must_stay(cast)):
+        rewriter, cast, name = self.rewriter, step.node, quote(kept.node_name)
+        if not cast.results[0].uses and _may_move(step, self.group):
             report.remark(cast, f"moved behind {name}")
-            edits.move_control_successors(cast, [twin])
-            edits.remove_node(cast)
+            rewriter.move_control_successors(cast, [twin])
+            rewriter.erase(cast)
             return
-        twin.node_name = self.names.numbered(twin.graph, "fusion_cast")
+        twin.node_name = rewriter.names.numbered(twin.graph, "fusion_cast")
         twin.properties.pop("fields", None)
-        twin.attributes = {
-            key: value
-            for key, value in cast.attributes.items()
-            if key in ("truncate", "_stream_label")
-        }
+        for key in twin.attributes.keys() - {"truncate", STREAM_LABEL}:
+            twin.unset(key)
         twin.set("dst_type", twin.output_desc(0).dtype)
         twin.set("_node_need_compile", True)
         if self.head_may_change and step.previous is None:
             # Whatever overwrites the head after this cast must follow the TransData.
-            cast.wait_for(kept)
+            rewriter.wait(cast, [kept])
         report.remark(
             cast, f"cloned as {quote(twin.node_name)} behind {name}: it is still needed"
         )
+
+
+def _both_ends(node: ge.Node) -> tuple[ge.Descriptor, ge.Descriptor]:
+    return node.input_desc(0), node.output_desc(0)
 
 
 def _in_layout(desc: ge.Descriptor, layout: ge.Descriptor) -> ge.Descriptor:
@@ -181,34 +218,22 @@ def _in_layout(desc: ge.Descriptor, layout: ge.Descriptor) -> ge.Descriptor:
     )
 
 
-def _replace(node: ge.Node, end: ge.Node, already_waited_for: set[ge.Node]) -> None:
-    """Removes a TransData. What depended on it takes over its other control inputs."""
-    edges = ge.consumers(node.results[0])
-    if sources := [n for n in node.control_inputs if n not in already_waited_for]:
-        for dependent in (*(edge.node for edge in edges), *node.control_successors):
-            for source in sources:
-                dependent.wait_for(source)
-    edits.redirect(edges, end.results[0])
-    edits.move_control_successors(node, [end])
-    edits.remove_node(node)
-
-
-def _fuse_from(value: SSAValue, names: Names, sharing: Sharing) -> None:
+def _fuse_from(value: SSAValue, rewriter: GraphRewriter) -> None:
     if not any(isinstance(use.operation, ge.Conversion) for use in value.uses):
         return
-    paths = Paths(value)
+    paths = Paths(value, rewriter.sharing)
     if len(found := list(paths)) < 2:
         return
-    may_change = sharing.may_be_assigned(value)
+    may_change = rewriter.sharing.may_be_assigned(value)
     groups: dict[Hashable, list[Step]] = {}
     for path in found:
-        if reason := _why_left_alone(path, sharing, may_change):
+        if reason := _why_left_alone(path, rewriter, may_change):
             report.remark(path.node, f"not fused: {reason}")
         else:
             groups.setdefault(_sameness(path, may_change), []).append(path)
     for group in groups.values():
         if len(group) > 1:
-            _Fusion(paths, group, names, may_change).run()
+            _Fusion(paths, group, rewriter, may_change, _shared_cast(group)).run()
         else:
             head = quote(ge.producer(value).node_name)
             report.remark(
@@ -225,12 +250,12 @@ class SameTransdataBreadthFusionPass(ModulePass):
     name = "same-transdata-breadth-fusion"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        names, sharing = Names(), Sharing()
+        rewriter = GraphRewriter()
         for graph in [g for root in ge.root_graphs(op) for g in root.all_graphs()]:
             nodes = graph.nodes
             if sum(isinstance(node, ge.TransData) for node in nodes) < 2:
                 continue
-            with edits.keeping_order(graph):
+            with keeping_order(graph):
                 for head in [node for node in nodes if not node.acts_as(*_NO_HEADS)]:
                     for value in head.outputs:
-                        _fuse_from(value, names, sharing)
+                        _fuse_from(value, rewriter)

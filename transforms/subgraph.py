@@ -14,19 +14,23 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.memory.effects import is_continuous
 from xdsl_ge.analysis.order import dependents
-from xdsl_ge.analysis.subgraphs import has_unknown_shapes, outermost_source
+from xdsl_ge.analysis.subgraphs import (
+    has_unknown_shapes,
+    outermost_source,
+    parent_input,
+)
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.transforms import edits
-from xdsl_ge.transforms.edits import Names
+from xdsl_ge.dialects.ge.effects import is_continuous
+from xdsl_ge.transforms.edits import keeping_order
+from xdsl_ge.transforms.rewriter import GraphRewriter, make_copy
 
 report = Reporter("subgraph")
 
 
 def _is_constant(value: SSAValue) -> bool:
-    return isinstance(outermost_source(value), ge.Const)
+    return isinstance(outermost_source(value), ge.AnyConst)
 
 
 def _is_atomic(value: SSAValue) -> bool:
@@ -39,7 +43,7 @@ def _is_atomic(value: SSAValue) -> bool:
 
 
 def _single_copy(
-    names: Names, value: SSAValue, edges: Sequence[ge.InputPort], name: str
+    rewriter: GraphRewriter, value: SSAValue, edges: Sequence[ge.InputPort], name: str
 ) -> str:
     """Serves `edges` from one copy of a value, and gives the copy's name in quotes."""
     source = ge.producer(value)
@@ -47,40 +51,51 @@ def _single_copy(
     attributes = {"no_need_constant_folding": False}
     if graph.holder is not None and not graph.is_flagged_unknown:
         attributes["_zero_copy_identity_reserved"] = True
-    copy = edits.make_copy(ge.Identity, names.fresh(graph, name), [value], attributes)
+    copy = make_copy(
+        ge.Identity, rewriter.names.fresh(graph, name), [value], attributes
+    )
     # A copy behind a switch runs on one side only, so nothing else may wait for it.
     takes_control = source.control and not source.acts_as(ge.Switch, ge.SwitchN)
-    if takes_control or len(edges) > 1:
-        edits.insert_after(copy, source)
-    else:
-        edits.insert_before(copy, edges[0].node)
-    edits.redirect(edges, copy.results[0])
+    # The copy of a value that changes must wait, perhaps for just those nodes.
+    takes_control = takes_control and not rewriter.timing.changes(value)
+    at = source if takes_control else None
+    rewriter.insert_on_edges(edges, copy, at=at, label=False)
     if takes_control:
-        edits.move_control_successors(source, [copy])
+        rewriter.move_control_successors(source, [copy])
     return quote(copy.node_name)
 
 
-def _copy_input(names: Names, node: ge.Node, port: int, reason: str) -> None:
+def _copy_input(rewriter: GraphRewriter, node: ge.Node, port: int, reason: str) -> None:
     value = node.input(port)
     assert value is not None
+    if objection := rewriter.why_no_copy(ge.InputPort(node, port)):
+        report.remark(node, f"input {port} gets no copy: {objection}")
+        return
     name = f"{node.node_name}_input_{port}_Memcpy"
-    copy = _single_copy(names, value, [ge.InputPort(node, port)], name)
+    copy = _single_copy(rewriter, value, [ge.InputPort(node, port)], name)
     report.remark(node, f"added {copy} on input {port}: {reason}")
 
 
-def _protect_argument(names: Names, data: ge.Data) -> None:
+def _protect_argument(rewriter: GraphRewriter, data: ge.Data) -> None:
     value = data.results[0]
     edges = ge.consumers(value)
-    if wanting := next((e.node for e in edges if is_continuous(e.node, "input")), None):
-        copy = _single_copy(names, value, edges, f"{data.node_name}_output_0_Memcpy")
+    wanting = [edge for edge in edges if is_continuous(edge.node, "input")]
+    if wanting and rewriter.timing.changes(value):
+        # Each consumer reads it at a moment of its own, so they cannot share a copy.
+        for edge in wanting:
+            _copy_input(
+                rewriter, *edge, "the parent's buffer cannot move beside others"
+            )
+    elif wanting:
+        copy = _single_copy(rewriter, value, edges, f"{data.node_name}_output_0_Memcpy")
         report.remark(
             data,
-            f"added {copy} on its output: {quote(wanting.node_name)} needs its inputs "
-            "side by side, and the parent's buffer cannot move",
+            f"added {copy} on its output: {quote(wanting[0].node.node_name)} needs "
+            "its inputs side by side, and the parent's buffer cannot move",
         )
-    outer = edits.parent_input(data)
-    if outer and isinstance(outer.node, ge.While) and _is_constant(value):
-        _copy_input(names, *outer, "the loop would write into a constant")
+    outer = parent_input(data)
+    if outer and outer.node.acts_as(ge.While) and _is_constant(value):
+        _copy_input(rewriter, *outer, "the loop would write into a constant")
 
 
 def _why_not_a_result(value: SSAValue, holder: ge.Node) -> str | None:
@@ -92,18 +107,20 @@ def _why_not_a_result(value: SSAValue, holder: ge.Node) -> str | None:
         return "an atomic output is zeroed beforehand, and the parent's buffer is not"
     if is_continuous(source, "output"):
         return f"{quote(source.node_name)} needs its outputs side by side"
-    if isinstance(source, ge.Data) and not isinstance(holder, ge.While):
+    if isinstance(source, ge.Data) and not holder.acts_as(ge.While):
         return "the parent's input and its output are two buffers"
     return None
 
 
-def _protect_results(names: Names, output: ge.NetOutput, holder: ge.Node) -> None:
+def _protect_results(
+    rewriter: GraphRewriter, output: ge.NetOutput, holder: ge.Node
+) -> None:
     for port, value in output.connected_inputs():
         if reason := _why_not_a_result(value, holder):
-            _copy_input(names, output, port, reason)
+            _copy_input(rewriter, output, port, reason)
 
 
-def _protect_loop_inputs(names: Names, loop: ge.While) -> None:
+def _protect_loop_inputs(rewriter: GraphRewriter, loop: ge.Node) -> None:
     for port, value in loop.connected_inputs():
         if not value.has_more_than_one_use():
             continue
@@ -113,7 +130,11 @@ def _protect_loop_inputs(names: Names, loop: ge.While) -> None:
             )
         else:
             reason = "the loop overwrites it, and it has another reader"
-            _copy_input(names, loop, port, reason)
+            _copy_input(rewriter, loop, port, reason)
+
+
+def _is_variable(rewriter: GraphRewriter, data: ge.Data) -> bool:
+    return rewriter.timing.is_assigned_variable(data.results[0])
 
 
 def _passes_through(data: ge.Data, output: ge.NetOutput) -> int | None:
@@ -125,14 +146,18 @@ def _passes_through(data: ge.Data, output: ge.NetOutput) -> int | None:
     return port if output.parent_index(port) == data.parent_index else None
 
 
-def _copy_loop_arguments(names: Names, loop: ge.While, args: list[ge.Data]) -> None:
+def _copy_loop_arguments(
+    rewriter: GraphRewriter, loop: ge.Node, args: list[ge.Data]
+) -> None:
     values = [data.results[0] for data in args]
     readers = [ge.consumers(value) for value in values]
-    name = names.fresh(loop.body, f"{loop.body.graph_name}_input_Memcpy")
-    copy = edits.make_copy(ge.Identity, name, values)
-    edits.insert_after(copy, args[-1])
+    name = rewriter.names.fresh(
+        loop.subgraphs[1], f"{loop.subgraphs[1].graph_name}_input_Memcpy"
+    )
+    copy = make_copy(ge.Identity, name, values)
+    rewriter.insert(copy, args[-1], after=True, label=False)
     for edges, copied in zip(readers, copy.results, strict=True):
-        edits.redirect(edges, copied)
+        rewriter.redirect(edges, copied)
     report.remark(
         loop,
         f"added {quote(name)} after the body's arguments: "
@@ -141,13 +166,19 @@ def _copy_loop_arguments(names: Names, loop: ge.While, args: list[ge.Data]) -> N
 
 
 def _copy_loop_results(
-    names: Names, loop: ge.While, output: ge.NetOutput, results: dict[int, SSAValue]
+    rewriter: GraphRewriter,
+    loop: ge.Node,
+    output: ge.NetOutput,
+    results: dict[int, SSAValue],
 ) -> None:
-    name = names.fresh(loop.body, f"{loop.body.graph_name}_output_Memcpy")
+    name = rewriter.names.fresh(
+        loop.subgraphs[1], f"{loop.subgraphs[1].graph_name}_output_Memcpy"
+    )
     descs = [output.input_desc(port) for port in results]
-    copy = edits.make_copy(ge.Identity, name, list(results.values()), descs=descs)
-    edits.insert_before(copy, output)
-    output.set_inputs(dict(zip(results, copy.results, strict=True)))
+    copy = make_copy(ge.Identity, name, list(results.values()), descs=descs)
+    rewriter.insert(copy, output, label=False)
+    rewriter.keep_read_time(copy, [ge.InputPort(output, port) for port in results])
+    rewriter.set_inputs(output, dict(zip(results, copy.outputs, strict=True)))
     report.remark(
         loop,
         f"added {quote(name)} before the body's results: "
@@ -155,8 +186,12 @@ def _copy_loop_results(
     )
 
 
-def _protect_loop_body(names: Names, loop: ge.While) -> None:
-    body = loop.body
+def _protect_loop_body(rewriter: GraphRewriter, loop: ge.Node) -> None:
+    # No verifier has seen to the subgraphs of a wrapped While.
+    if len(loop.subgraphs) != 2 or loop.subgraphs[1].net_output is None:
+        report.remark(loop, "it has no body to put copies in")
+        return
+    body = loop.subgraphs[1]
     if has_unknown_shapes(body):
         reason = "with unknown shapes, its memory is assigned at run time"
         report.remark(loop, f"the body gets no copies: {reason}")
@@ -165,6 +200,9 @@ def _protect_loop_body(names: Names, loop: ge.While) -> None:
     output = next(node for node in nodes if isinstance(node, ge.NetOutput))
     through = {n: _passes_through(n, output) for n in nodes if isinstance(n, ge.Data)}
     args = [data for data, port in through.items() if port is None]
+    for data in (variables := [d for d in args if _is_variable(rewriter, d)]):
+        report.remark(data, "it gets no copy: it is a variable that the model writes")
+    args = [data for data in args if data not in variables]
     # One copy of all would close a cycle if one argument waited for another's reader.
     late: set[ge.Node] = set()
     if any(data.control_inputs for data in args):
@@ -173,12 +211,20 @@ def _protect_loop_body(names: Names, loop: ge.While) -> None:
         )
     groups = [[d for d in args if d not in late], *([d] for d in args if d in late)]
 
-    with edits.keeping_order(body):
+    with keeping_order(body):
         for group in filter(None, groups):
-            _copy_loop_arguments(names, loop, group)
+            _copy_loop_arguments(rewriter, loop, group)
     unchanged = set(through.values())
-    if results := {p: v for p, v in output.connected_inputs() if p not in unchanged}:
-        _copy_loop_results(names, loop, output, results)
+    results: dict[int, SSAValue] = {}
+    for port, value in output.connected_inputs():
+        if port in unchanged:
+            continue
+        if objection := rewriter.why_no_copy(ge.InputPort(output, port)):
+            report.remark(output, f"input {port} gets no copy: {objection}")
+        else:
+            results[port] = value
+    if results:
+        _copy_loop_results(rewriter, loop, output, results)
 
 
 @dataclass(frozen=True)
@@ -188,14 +234,14 @@ class SubgraphPass(ModulePass):
     name = "subgraph"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        names = Names()
+        rewriter = GraphRewriter()
         for graph in [g for root in ge.root_graphs(op) for g in root.all_graphs()]:
             holder = graph.holder
             for node in graph.nodes:
-                if isinstance(node, ge.While):
-                    _protect_loop_inputs(names, node)
-                    _protect_loop_body(names, node)
+                if node.acts_as(ge.While):
+                    _protect_loop_inputs(rewriter, node)
+                    _protect_loop_body(rewriter, node)
                 elif holder is not None and isinstance(node, ge.Data):
-                    _protect_argument(names, node)
+                    _protect_argument(rewriter, node)
                 elif holder is not None and isinstance(node, ge.NetOutput):
-                    _protect_results(names, node, holder)
+                    _protect_results(rewriter, node, holder)

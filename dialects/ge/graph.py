@@ -74,6 +74,12 @@ class Graph(GeOperation):
         parent = self.parent_op()
         return parent if isinstance(parent, Node) else None
 
+    @property
+    def root(self) -> Graph:
+        """The outermost graph around this one, or this one."""
+        holder = self.holder
+        return self if holder is None else holder.graph.root
+
     def all_nodes(self) -> list[Node]:
         """The nodes in order, each followed by those of its subgraphs."""
         found: list[Node] = []

@@ -18,7 +18,7 @@ from xdsl_ge.analysis.sharing import Sharing, Usage, passes_buffer_on
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms import edits
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("ge-cse")
 
@@ -64,13 +64,13 @@ def _why_apart(node: ge.Node, sharing: Sharing) -> str | None:
     return None
 
 
-def _merge_equal_nodes(graph: ge.Graph) -> None:
-    sharing = Sharing()
+def _merge_equal_nodes(graph: ge.Graph, rewriter: GraphRewriter) -> None:
+    sharing = rewriter.sharing
     firsts: dict[Hashable, ge.Node] = {}
     may_merge: set[ge.Node] = set()
     # Producers come first, so that merging them makes their consumers equal in time.
     for node in topological_order(graph):
-        if not isinstance(node, ge.Compute | ge.Const):
+        if not node.acts_as(ge.Compute, ge.Const):
             continue
         meaning = _meaning(node)
         if (first := firsts.setdefault(meaning, node)) is node:
@@ -86,9 +86,9 @@ def _merge_equal_nodes(graph: ge.Graph) -> None:
         may_merge.add(first)
         report.remark(node, f"merged into {name}, which gives the same")
         for old, new in zip(node.outputs, first.outputs, strict=True):
-            edits.replace_value(old, new)
-        edits.move_control_successors(node, [first])
-        edits.remove_node(node)
+            rewriter.replace_uses(old, new)
+        rewriter.move_control_successors(node, [first])
+        rewriter.erase(node)
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,7 @@ class GeCsePass(ModulePass):
     name = "ge-cse"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        rewriter = GraphRewriter()
         for root in ge.root_graphs(op):
             for graph in root.all_graphs():
-                _merge_equal_nodes(graph)
+                _merge_equal_nodes(graph, rewriter)

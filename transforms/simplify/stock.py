@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
 from xdsl.transforms.canonicalize import CanonicalizePass
 from xdsl.transforms.common_subexpression_elimination import (
@@ -42,6 +43,7 @@ class _Removed:
     """A node as it was described while it stood in its graph."""
 
     source: Location | None
+    location: Attribute
     description: str
 
     def describe(self) -> str:
@@ -51,7 +53,9 @@ class _Removed:
 @contextmanager
 def _reporting_removals(module: ModuleOp, pass_name: str) -> Generator[None]:
     nodes = [node for root in ge.root_graphs(module) for node in root.all_nodes()]
-    before = {node: _Removed(node.source, node.describe()) for node in nodes}
+    before = {
+        node: _Removed(node.source, node.location, node.describe()) for node in nodes
+    }
     yield
     for node, subject in before.items():
         if node.parent is None:
