@@ -6,12 +6,11 @@ tells xDSL's rewriter, and takes time in the edges that it touches.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
 from typing import Any, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Block, Operation, OpResult, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
+from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from xdsl_ge.analysis.rewriting import Timing
@@ -21,11 +20,9 @@ from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.node import is_control
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.names import Names
+from xdsl_ge.transforms.stock_rewriting import RUNNING_WALKER
 
 STREAM_LABEL = "_stream_label"
-
-RUNNING_WALKER = ContextVar[PatternRewriterListener | None]("walker", default=None)
-"""The xDSL walker whose pattern is at work, for edits that lack its rewriter."""
 
 _T = TypeVar("_T")
 _NodeT = TypeVar("_NodeT", bound=ge.Node)

@@ -8,7 +8,6 @@ from xdsl.ir import SSAValue
 from xdsl_ge.analysis.order import is_in_order, topological_order
 from xdsl_ge.analysis.subgraphs import parent_input as parent_input
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms import stock_rewriting as stock_rewriting
 from xdsl_ge.transforms.names import Names as Names
 from xdsl_ge.transforms.rewriter import GraphRewriter
 from xdsl_ge.transforms.rewriter import make_copy as make_copy

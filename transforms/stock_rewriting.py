@@ -8,15 +8,20 @@ one. It has no hook for an op to step in, so it is wrapped here: nodes go to the
 """
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from functools import wraps
 
 from xdsl.ir import Operation, Region, SSAValue
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    PatternRewriterListener,
+    PatternRewriteWalker,
+)
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.node import is_control
-from xdsl_ge.transforms.editor import RUNNING_WALKER
-from xdsl_ge.transforms.rewriter import GraphRewriter, make_copy
+
+RUNNING_WALKER = ContextVar[PatternRewriterListener | None]("walker", default=None)
+"""The xDSL walker whose pattern is at work, for edits that lack its rewriter."""
 
 _stock_replace = PatternRewriter.replace
 _stock_rewrite_region = PatternRewriteWalker.rewrite_region
@@ -41,60 +46,12 @@ def _replace(
         and all(v is None or isinstance(v.owner, ge.Node) for v in new_results)
         and safe_erase
     ):
-        _replace_node(GraphRewriter.over(self), op, nodes, list(new_results))
+        # Every run loads this module, and few need the rewriter for it.
+        from xdsl_ge.transforms.stock_replacement import replace_node
+
+        replace_node(self, op, nodes, list(new_results))
     else:
         _stock_replace(self, op, ops, new_results, safe_erase)
-
-
-def _replace_node(
-    rewriter: GraphRewriter,
-    node: ge.Node,
-    new: list[ge.Node],
-    values: list[SSAValue | None],
-) -> None:
-    # PDL inserts its nodes itself, and cannot name them.
-    made = _nameless([*new, *(ge.producer(value) for value in values if value)])
-    for other in made:
-        name = f"{node.node_name}_{other.op_type}"
-        other.node_name = rewriter.names.fresh(node.graph, name)
-    for other in new:
-        if other not in made and other.node_name != node.node_name:
-            other.node_name = rewriter.names.fresh(node.graph, other.node_name)
-        rewriter.insert(other, node)
-    for other in dict.fromkeys((*made, *new)):
-        rewriter.adopt(other, node)
-        rewriter.wait(other, [] if other.acts_as(ge.Const) else node.control_inputs)
-
-    if values and (last := values[-1]) is not None and is_control(last):
-        rewriter.move_control_successors(node, [ge.producer(last)])
-        values.pop()
-        if not last.uses:
-            ge.producer(last).drop_control_successors()
-    elif len(values) == len(node.results) > node.output_count and values[-1] is None:
-        values.pop()
-    for port, value in enumerate(values):
-        if value is not None and _is_read_here(rewriter, node, value):
-            name = rewriter.names.fresh(node.graph, f"{node.node_name}_read")
-            copy = make_copy(ge.Identity, name, [value])
-            values[port] = rewriter.insert(copy, node).results[0]
-    by = new[-1] if new and not values else values
-    is_named = any(other not in made for other in new)
-    rewriter.substitute(node, by, keep_name=not is_named)
-
-
-def _is_read_here(rewriter: GraphRewriter, node: ge.Node, value: SSAValue) -> bool:
-    """Whether the node took a snapshot of a value that changes later."""
-    is_old = not rewriter.is_new(ge.producer(value))
-    return is_old and node.acts_as(ge.Compute) and rewriter.timing.changes(value)
-
-
-def _nameless(nodes: list[ge.Node]) -> list[ge.Node]:
-    found: dict[ge.Node, None] = {}
-    for node in nodes:
-        if "name" not in node.properties and node not in found:
-            found[node] = None
-            nodes += map(ge.producer, node.data_operands)
-    return list(found)
 
 
 @wraps(_stock_rewrite_region)

@@ -111,16 +111,30 @@ ge.graph "a_plain_order_has_no_block_size_to_change" {
 }
 
 // CHECK-LABEL: "a_variable_is_still_read_before_its_assignment"
-// CHECK:       %a, %a_done = ge.TransData "a"(%v)
-// CHECK:       %c = ge.Cast "c"(%v) after(%a_done)
+// CHECK-DAG:   %a, %a_done = ge.TransData "a"(%v)
+// CHECK-DAG:   %c = ge.Cast "c"(%v) after(%a_done)
 ge.graph "a_variable_is_still_read_before_its_assignment" {
   %v = ge.Variable() -> !nchw
   %c = ge.Cast(%v) -> !nchw32 // expected-remark {{cloned}}
-  %a = ge.TransData(%c) #pack -> !blocked32 // expected-remark {{moved ahead}}
+  %a = ge.TransData(%v) #pack -> !blocked
   %b = ge.TransData(%c) #pack -> !blocked32 // expected-remark {{fused}}
   %new = ge.Op<Update>(%c) -> !nchw
   ge.Assign(%v, %new)
   ge.NetOutput(%a, %b)
+}
+
+// CHECK-LABEL: "a_needed_cast_of_all_paths_stays_in_front"
+// CHECK:       %c = ge.Cast "c"(%x)
+// CHECK-NEXT:  %a = ge.TransData "a"(%c)
+// CHECK-NEXT:  %d = ge.Cast "d"(%a)
+// CHECK-NEXT:  ge.NetOutput "NetOutput"(%a, %d, %c)
+ge.graph "a_needed_cast_of_all_paths_stays_in_front" {
+  %x = ge.Data() -> !nchw
+  %c = ge.Cast(%x) -> !nchw32
+  %a = ge.TransData(%c) #pack -> !blocked32
+  %d = ge.Cast(%c) -> !nchw // expected-remark {{moved}}
+  %b = ge.TransData(%d) #pack -> !blocked // expected-remark {{fused}}
+  ge.NetOutput(%a, %b, %c)
 }
 
 // CHECK-LABEL: "an_assignment_only_reads_its_value"
