@@ -102,9 +102,21 @@ class Descriptor:
     @cached_property
     def is_converted(self) -> bool:
         """Whether the tensor is stored otherwise than the framework had it."""
-        names = self.format.name, self.origin_format.name
-        is_reordered = names[0] != names[1] and "ND" not in names
-        return is_reordered or self.shape != self.origin_shape
+        return self.is_reformatted or self.shape != self.origin_shape
+
+    @cached_property
+    def is_reformatted(self) -> bool:
+        """Whether its format puts the elements in other places than the origin's."""
+        stored, origin = self.format, self.origin_format
+        if stored.name in (origin.name, "ND"):
+            return False
+        if not stored.is_plain:
+            return True
+        # A plain format may only put names to axes that had none, or not fit the rank.
+        is_label = len(self.shape) != len(stored.axes) and self.shape != UNRANKED
+        return origin.name != "ND" and not (
+            is_label and self.shape == self.origin_shape
+        )
 
     @property
     def lacks_origin_shape(self) -> bool:

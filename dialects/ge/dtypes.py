@@ -106,6 +106,10 @@ class DataType(Enum):
     def __str__(self) -> str:
         return str(self.element_type)
 
+    @property
+    def is_integer(self) -> bool:
+        return self.name.startswith(("INT", "UINT"))
+
     def byte_count(self, elements: int) -> int | None:
         """The bytes that so many elements take. Types under a byte are packed."""
         return None if self.bits is None else (elements * self.bits + 7) // 8

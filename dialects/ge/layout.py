@@ -29,6 +29,9 @@ _NAMES = """
     FRACTAL_NZ_C0_4 FRACTAL_NZ_C0_8
 """.split()
 _NUMBERS = {name: number for number, name in enumerate(_NAMES)}
+_AXIS_ORDERS = frozenset(
+    "NCHW NHWC HWCN CHWN NDHWC NCDHW DHWCN DHWNC NC CN NCL".split()
+)
 _MAX_SUB_FORMAT = 0xFFFF
 _BLOCK_SIZES = tuple(2**k for k in range(15))
 
@@ -63,6 +66,16 @@ class Format(NamedTuple):
         if self.name not in _NUMBERS:
             return None
         return _NUMBERS[self.name] | self.sub << 8 | self.c0.bit_length() << 24
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it stores each element once, with no blocks and no padding."""
+        return self.name == "ND" or self.name in _AXIS_ORDERS
+
+    @property
+    def axes(self) -> str:
+        """A letter for each axis of a plain format. ND and blocked ones have none."""
+        return self.name if self.name in _AXIS_ORDERS else ""
 
     @property
     def spelling(self) -> str:

@@ -15,6 +15,9 @@ Dims: TypeAlias = tuple[int, ...]
 Element: TypeAlias = int | float | None
 """One element of a tensor, or None if it is not known."""
 
+PartialInts: TypeAlias = Sequence[int | None]
+"""Sizes, axes or offsets, with None for those that are not known."""
+
 DYNAMIC = -1
 
 MAX_KNOWN_ELEMENTS = 128
@@ -45,6 +48,14 @@ class TensorInfo(NamedTuple):
     @property
     def rank(self) -> int:
         return len(self.dims)
+
+    def dims_of_rank(self, rank: int, name: str) -> Dims:
+        """The shape of an input that must have this rank, even if it is unknown."""
+        if self.shape is None:
+            return dynamic_dims(rank)
+        if len(self.shape) != rank:
+            raise OpError(f"{name} must have rank {rank}, but is {show(self.shape)}")
+        return self.shape
 
     @property
     def size(self) -> int:
@@ -77,6 +88,11 @@ class TensorInfo(NamedTuple):
         require(self.size in (1, DYNAMIC), f"expected one element, not {self.size}")
         return self.ints[0]
 
+    @property
+    def partial_item(self) -> int | None:
+        """As `item`, but None if it is not known."""
+        return self.item if self.is_constant else None
+
     def as_shape(self) -> Dims:
         """The shape that this tensor holds."""
         sizes = self.partial_ints
@@ -95,6 +111,18 @@ def show(shape: Sequence[int]) -> str:
     return f"[{', '.join('?' if size == DYNAMIC else str(size) for size in shape)}]"
 
 
+def dynamic_dims(rank: int) -> Dims:
+    return (DYNAMIC,) * rank
+
+
+def with_size(shape: Dims, axis: int, size: int) -> Dims:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def total(sizes: Sequence[int]) -> int:
+    return DYNAMIC if DYNAMIC in sizes else sum(sizes)
+
+
 def product(sizes: Sequence[int]) -> int:
     if 0 in sizes:
         return 0
@@ -108,19 +136,30 @@ def same_size(first: int, second: int, what: str) -> int:
     return max(first, second)
 
 
+def fits(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Whether two shapes may be equal."""
+    return len(first) == len(second) and all(
+        a == b or DYNAMIC in (a, b) for a, b in zip(first, second, strict=True)
+    )
+
+
 def same_shape(*shapes: Sequence[int]) -> Dims:
     """What is known of shapes that must be equal."""
     result = tuple(shapes[0])
     for shape in shapes[1:]:
         if shape == result:
             continue
-        pairs = list(zip(result, shape, strict=False))
-        if len(shape) != len(result) or any(
-            a != b and DYNAMIC not in (a, b) for a, b in pairs
-        ):
+        if not fits(result, shape):
             raise OpError(f"the shapes {show(result)} and {show(shape)} differ")
-        result = tuple(map(max, pairs))
+        result = tuple(map(max, result, shape))
     return result
+
+
+def known_shape(infos: Sequence[TensorInfo]) -> Dims:
+    """The shape that these tensors share, if any of them has a known rank."""
+    require(infos, "it needs at least one input")
+    ranked = [info.shape for info in infos if info.shape is not None]
+    return same_shape(*ranked) if ranked else infos[0].dims
 
 
 def broadcast(*shapes: Sequence[int]) -> Dims:

@@ -24,7 +24,7 @@ from xdsl_ge.interpreters.kernels.checks import byte_limit
 from xdsl_ge.interpreters.kernels.definition import KERNELS
 from xdsl_ge.interpreters.kernels.definition import elementwise as elementwise
 from xdsl_ge.interpreters.kernels.definition import kernel as kernel
-from xdsl_ge.interpreters.kernels.formats import check_formats
+from xdsl_ge.interpreters.kernels.formats import run_in_origin_formats
 
 for _family in iter_modules(__path__):
     import_module(f"{__name__}.{_family.name}")
@@ -77,9 +77,7 @@ def _run_node(
     """Runs a kernel on xDSL's terms, where a control edge is a value too: None."""
     values = (x for x in operands if x is not None)
     inputs = [None if value is None else next(values) for value in node.inputs]
-    declared = KERNELS[type(node)]
-    check_formats(node, declared)
-    outputs = declared.run(node, inputs)
+    outputs = run_in_origin_formats(KERNELS[type(node)], node, inputs)
     _check_outputs(node, outputs)
     return (*outputs, *[None] * (len(node.results) - len(outputs)))
 

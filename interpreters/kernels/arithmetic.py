@@ -1,4 +1,4 @@
-"""Element-wise ops. Integers wrap around, and 16-bit floats round after each step."""
+"""Element-wise ops. Integers wrap around, and 16-bit floats are rounded once."""
 
 import math
 from functools import reduce
@@ -8,7 +8,6 @@ import numpy as np
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import (
     require,
-    same_shape,
 )
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.kernels.definition import elementwise, kernel, map_elements
@@ -22,7 +21,6 @@ from xdsl_ge.interpreters.kernels.element_types import (
     REAL,
     SIGNED,
     is_integer,
-    widened,
 )
 from xdsl_ge.interpreters.kernels.parameters import Mask
 
@@ -103,17 +101,17 @@ def floor_mod(x1: Array, x2: Array) -> Array:
 # Powers and other functions
 
 
-@elementwise(ge.Pow, NUMBERS)
+@elementwise(ge.Pow, NUMBERS, widens=True)
 def power(x1: Array, x2: Array) -> Array:
     require(not is_integer(x2) or (x2 >= 0).all(), "an integer to a negative power")
     result = np.power(x1, x2)
-    if x1.dtype.kind != "f":
+    if x1.dtype.kind != "f" or not (x2 == 0.5).any():
         return result
     # numpy takes a lone exponent of 0.5 for `sqrt`, which differs at -inf and -0.
     return np.where((x2 == 0.5) & ((x1 == -np.inf) | (x1 == 0)), np.abs(x1), result)
 
 
-@elementwise(ge.SquaredDifference, NUMBERS)
+@elementwise(ge.SquaredDifference, NUMBERS, widens=True)
 def squared_difference(x1: Array, x2: Array) -> Array:
     difference = x1 - x2
     return difference * (difference.conj() if x1.dtype.kind == "c" else difference)
@@ -125,41 +123,74 @@ def _log_of_base(base: float) -> float:
 
 
 def _affine(x: Array, scale: float, shift: float) -> Array:
-    return widened(x) if (scale, shift) == (1, 0) else widened(x) * scale + shift
+    return x if (scale, shift) == (1, 0) else x * scale + shift
 
 
-@elementwise(ge.Exp, INEXACT)
+@elementwise(ge.Exp, INEXACT, widens=True)
 def exp(x: Array, *, base: float, scale: float, shift: float) -> Array:
     _log_of_base(base)
     exponent = _affine(x, scale, shift)
-    return (np.exp(exponent) if base == -1 else base**exponent).astype(x.dtype)
+    return np.exp(exponent) if base == -1 else base**exponent
 
 
-@elementwise(ge.Log, INEXACT)
+@elementwise(ge.Log, INEXACT, widens=True)
 def log(x: Array, *, base: float, scale: float, shift: float) -> Array:
     natural, divisor = np.log(_affine(x, scale, shift)), _log_of_base(base)
-    return (natural if base == -1 else natural / divisor).astype(x.dtype)
+    return natural if base == -1 else natural / divisor
 
 
-@elementwise(ge.Rsqrt, INEXACT)
+@elementwise(ge.Rsqrt, INEXACT, widens=True)
 def rsqrt(x: Array) -> Array:
     return np.reciprocal(np.sqrt(x))
 
 
-@elementwise(ge.Sigmoid, INEXACT)
+@elementwise(ge.Sigmoid, INEXACT, widens=True)
 def sigmoid(x: Array) -> Array:
-    return (1 / (1 + np.exp(-widened(x)))).astype(x.dtype)
+    return 1 / (1 + np.exp(-x))
 
 
-@elementwise(ge.Erf, FLOATS)
+# A minimax fit of artanh(erf(x)) / x as a polynomial in x * x, highest power first, for
+# x up to 4. Past that, erf is 1 in float32.
+_ERF_POLYNOMIAL = (
+    1.418526223e-07,
+    -5.668483144e-06,
+    8.763737744e-05,
+    -6.197848039e-04,
+    -1.918306188e-04,
+    1.027690557e-01,
+    1.128379274e00,
+)
+_ERF_SERIES_TERMS = 110
+
+
+@elementwise(ge.Erf, FLOATS, widens=True)
 def erf(x: Array) -> Array:
-    values = map(math.erf, widened(x).reshape(-1).tolist())
-    return np.fromiter(values, np.float64, x.size).reshape(x.shape).astype(x.dtype)
+    """numpy has none. Both formulas are right but for the last few bits."""
+    if x.dtype == np.float64:
+        return _erf_by_series(x)
+    x = np.clip(x, -4, 4)
+    square = x * x
+    factor = square * _ERF_POLYNOMIAL[0]
+    for coefficient in _ERF_POLYNOMIAL[1:-1]:
+        factor += coefficient
+        factor *= square
+    factor += _ERF_POLYNOMIAL[-1]
+    factor *= x
+    return np.tanh(factor)
+
+
+def _erf_by_series(x: Array) -> Array:
+    """The Taylor series of erf(x) * exp(x * x) has no terms that cancel."""
+    near = np.clip(x, -6, 6)
+    square, series = near * near, np.ones_like(x)
+    for n in range(_ERF_SERIES_TERMS, 0, -1):
+        series = 1 + series * square / (n + 0.5)
+    result = 2 / math.sqrt(math.pi) * near * np.exp(-square) * series
+    return np.where(np.abs(x) >= 6, np.sign(x), np.clip(result, -1, 1))
 
 
 @elementwise(ge.Round, REAL)
-def round_to_even(x: Array, *, decimals: int) -> Array:
-    require(decimals == 0, f"decimals = {decimals} is not implemented")
+def round_to_even(x: Array) -> Array:
     return x if is_integer(x) else np.rint(x)
 
 
@@ -173,7 +204,7 @@ def relu6(x: Array) -> Array:
     return np.minimum(relu(x), x.dtype.type(6))
 
 
-@elementwise(ge.LeakyRelu, FLOATS)
+@elementwise(ge.LeakyRelu, FLOATS, widens=True)
 def leaky_relu(x: Array, *, negative_slope: float) -> Array:
     return np.where(x > 0, x, x * x.dtype.type(negative_slope))
 
@@ -198,21 +229,12 @@ def select_v2(condition: Mask, then: Array, otherwise: Array) -> Array:
 
 @kernel(ge.Select, ANY)
 def select(condition: Mask, x1: Array, x2: Array) -> Array:
-    """The condition picks the whole, rows, or elements."""
-    same_shape(x1.shape, x2.shape)
-    require(
-        condition.shape in ((), x1.shape[:1], x1.shape),
-        f"a condition of {list(condition.shape)} cannot pick from {list(x1.shape)}",
-    )
     rows = condition.reshape(condition.shape + (1,) * (x1.ndim - condition.ndim))
     return np.where(rows, x1, x2)
 
 
-@kernel(ge.ClipByValue, NUMBERS, has_axes=False)
+@kernel(ge.ClipByValue, NUMBERS, widens=True)
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
-    for bound in (low, high):
-        if bound.shape not in ((), (1,)) or not x.ndim:
-            same_shape(x.shape, bound.shape)
     return map_elements(_clip, x, low, high)
 
 
@@ -221,30 +243,21 @@ def _clip(x: Array, low: Array, high: Array) -> Array:
         result = np.array(_clip(np.real(x), np.real(low), np.real(high)), x.dtype)
         np.imag(result)[...] = _clip(np.imag(x), np.imag(low), np.imag(high))
         return result
-    # A bound that is NaN does not bind.
-    capped = np.where(x > high, high, x)
-    return np.where(capped < low, low, capped)
+    if not is_integer(x):
+        # A bound that is NaN does not bind.
+        low, high = np.fmax(low, -np.inf), np.fmin(high, np.inf)
+    return np.maximum(np.minimum(x, high), low)
 
 
-@kernel(ge.AddN, NUMBERS, has_axes=False)
+@kernel(ge.AddN, NUMBERS, widens=True)
 def add_n(x: list[Array]) -> Array:
-    same_shape(*[each.shape for each in x])
     # TensorFlow adds 2 to 9 terms, and then 8 at a time. It shows in the rounding.
     first = (len(x) - 2) % 8 + 2
     groups = [x[:first], *(x[i : i + 8] for i in range(first, len(x), 8))]
     return reduce(np.add, (reduce(np.add, group) for group in groups))
 
 
-@kernel(ge.BiasAdd, NUMBERS)
-def bias_add(x: Array, bias: Array, *, data_format: str) -> Array:
-    require(
-        data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW"),
-        f"data_format {data_format!r} is not implemented",
-    )
-    require(x.ndim >= 2, "x needs at least 2 dimensions")
-    axis = 1 if data_format.startswith("NC") else x.ndim - 1
-    require(
-        bias.shape == (x.shape[axis],),
-        f"a bias of shape {list(bias.shape)} does not fit {x.shape[axis]} channels",
-    )
-    return x + bias.reshape(bias.shape + (1,) * (x.ndim - 1 - axis))
+@kernel(ge.BiasAdd, NUMBERS, ignores="data_format")
+def bias_add(x: Array, bias: Array, *, node: ge.BiasAdd) -> Array:
+    trailing = x.ndim - 1 - node.channel_axis(x.ndim)
+    return x + bias.reshape(bias.shape + (1,) * trailing)

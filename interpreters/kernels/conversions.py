@@ -7,8 +7,11 @@ import numpy as np
 from xdsl_ge.analysis.edge_shapes import fits
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, Blocking
 from xdsl_ge.dialects.ge.tensor_info import (
+    Dims,
     require,
+    show,
 )
 from xdsl_ge.interpreters import layouts
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, read_as
@@ -27,7 +30,7 @@ from xdsl_ge.interpreters.kernels.element_types import (
 )
 
 
-@kernel(ge.Cast, ANY, has_axes=False)
+@kernel(ge.Cast, ANY)
 def cast(
     x: Array,
     *,
@@ -73,57 +76,45 @@ def _truncate(x: Array, target: ge.DataType) -> Array:
     return result
 
 
-@kernel(ge.Bitcast, NUMBERS | BOOL)
-def bitcast(x: Array, *, type: ge.DataType) -> Array:
-    """A wider element takes up the last axis, and a narrower one adds an axis."""
-    target = type
-    require(target in NUMBERS, f"bits cannot be cast to {target}")
-    old, new, shape = x.itemsize, numpy_type(target).itemsize, x.shape
-    if old < new:
-        require(
-            shape[-1:] == (new // old,),
-            f"the last dimension must be {new // old} to make {target}",
-        )
-        shape = shape[:-1]
-    elif old > new:
-        shape = (*shape, old // new)
-    return read_as(x, ge.Descriptor.plain(target, shape))
+@kernel(ge.Bitcast, NUMBERS | BOOL, ignores="keep_dim")
+def bitcast(x: Array, *, type: ge.DataType, result_shape: Dims) -> Array:
+    require(type in NUMBERS, f"bits cannot be cast to {type}")
+    return read_as(x, ge.Descriptor.plain(type, result_shape))
 
 
-@kernel(ge.TransData, ANY, has_axes=False)
+@kernel(ge.TransData, ANY)
 def trans_data(
-    x: Array, *, node: ge.Node, src_format: str, dst_format: str, groups: int
+    x: Array,
+    *,
+    node: ge.Node,
+    src_format: str,
+    dst_format: str,
+    src_subformat: int,
+    dst_subformat: int,
+    groups: int,
 ) -> Array:
+    """The one kernel that is given its input as stored."""
     given, wanted = node.input_desc(0), node.output_desc(0)
     source, target = _format(src_format, given), _format(dst_format, wanted)
-    groups = _groups(groups, source, target)
+    groups = _groups(groups, (source, src_subformat), (target, dst_subformat))
     if source.name == target.name:
         result = x
-    elif target.name in layouts.BLOCKED_LAYOUTS and _is_plain(source):
-        layout = _layout(target, wanted.shape, x, groups)
-        reserve(layout.stored_shape(x.shape, source.name), x.dtype)
-        result = layout.pack(x, source.name)
-    elif source.name in layouts.BLOCKED_LAYOUTS and _is_plain(target):
-        require(
-            wanted.element_count is not None,
-            "the output's shape must be known, to tell the data from the padding",
-        )
-        result = _layout(source, x.shape, x, groups).unpack(
-            x, wanted.shape, target.name
-        )
-    elif {source.name, target.name} <= set(layouts.PLAIN_ORDERS):
-        result = layouts.reorder(x, source.name, target.name)
+    elif source.axes and target.axes:
+        result = layouts.reorder(x, source, target)
+    elif source.is_plain and target.name in BLOCKED_FORMATS:
+        blocking = Blocking.of(target._replace(sub=groups), given.dtype, wanted.shape)
+        reserve(blocking.stored_shape(x.shape, source), x.dtype)
+        result = layouts.pack(x, blocking, source)
+    elif target.is_plain and source.name in BLOCKED_FORMATS:
+        blocking = Blocking.of(source._replace(sub=groups), given.dtype, x.shape)
+        result = layouts.unpack(x, blocking, wanted.shape, target)
     else:
         raise ge.OpError(f"{source} to {target} is not implemented")
     require(
         fits(result.shape, wanted.shape),
-        f"it gives the shape {list(result.shape)}, but its output is {wanted}",
+        f"it gives the shape {show(result.shape)}, but its output is {wanted}",
     )
     return result
-
-
-def _is_plain(format: ge.Format) -> bool:
-    return format.name in ("ND", *layouts.PLAIN_ORDERS)
 
 
 def _format(attribute: str, desc: ge.Descriptor) -> ge.Format:
@@ -132,28 +123,20 @@ def _format(attribute: str, desc: ge.Descriptor) -> ge.Format:
     if desc.format.name == named.name:
         return desc.format._replace(sub=desc.format.sub or named.sub)
     require(
-        desc.format.name == "ND" or (named.name == "ND" and _is_plain(desc.format)),
+        desc.format.name == "ND" or (named.name == "ND" and desc.format.is_plain),
         f"an attribute says {quote(attribute)}, but the descriptor {desc.format}",
     )
     return named
 
 
-def _groups(attribute: int, source: ge.Format, target: ge.Format) -> int:
-    require(attribute > 0, f"groups must be positive, not {attribute}")
-    filters = [format for format in (source, target) if format.name == "FRACTAL_Z"]
-    found = {attribute, *(format.sub for format in filters)} - {0, 1}
+def _groups(attribute: int, *sides: tuple[ge.Format, int]) -> int:
+    """The count may also be a sub-format, in a descriptor or an attribute."""
+    filters = [(f.sub, sub) for f, sub in sides if f.name == "FRACTAL_Z"]
+    found = {attribute, *(count for pair in filters for count in pair if count)} - {1}
+    require(
+        min(found, default=1) > 0,
+        f"groups must be positive, not {min(found, default=1)}",
+    )
     require(len(found) <= 1, f"the group counts {sorted(found)} disagree")
     require(len(filters) == 1 or not found, "groups are implemented only for FRACTAL_Z")
     return max(found, default=1)
-
-
-def _layout(
-    format: ge.Format, stored: tuple[int, ...], x: Array, groups: int
-) -> layouts.BlockedLayout:
-    """With the block sizes of the stored shape, or else the usual ones."""
-    rows, c0 = stored[-2:] if len(stored) >= 4 else (-1, -1)
-    if c0 <= 0:
-        c0 = format.c0 or max(16, 256 // (ge_type(x.dtype).bits or 8))
-    if rows <= 0:
-        rows = c0 if format.name == "FRACTAL_ZZ" else 16
-    return layouts.BLOCKED_LAYOUTS[format.name](c0, rows, groups)

@@ -56,7 +56,6 @@ class Kernel:
     ignored: tuple[str, ...]
     widens: bool
     is_elementwise: bool = False
-    has_axes: bool = True
 
     @cached_property
     def inputs(self) -> list[InputParameter]:
@@ -79,13 +78,18 @@ class Kernel:
         declared = self.op.declared_signature().attributes
         return tuple(n for n in declared if n not in (*self.keywords, *self.ignored))
 
+    @cached_property
+    def _needs_rule(self) -> bool:
+        # `map_elements` does the same checks, and a conversion is given stored shapes.
+        return not self.is_elementwise and not issubclass(self.op, ge.Conversion)
+
     def run(self, node: ge.Node, inputs: Sequence[Array | None]) -> list[Array]:
         """The node must be an instance of the op, and the inputs fit its ports."""
         groups = node.signature.inputs.group(inputs)
         arguments = read_inputs(node, self.inputs, self.types, groups)
         if node.attributes:
             self._check_attributes(node)
-        shapes = [] if self.is_elementwise else self._apply_rule(node, groups)
+        shapes = self._apply_rule(node, groups) if self._needs_rule else []
         keywords = {name: _keyword(name, node, shapes) for name in self.keywords}
         function = partial(self.function, **keywords) if keywords else self.function
         if self.widens and any(
@@ -171,20 +175,27 @@ def _in_float32(function: Callable[..., Any], node: ge.Node, *arguments: Any) ->
 
 
 def map_elements(function: Callable[..., Any], *inputs: Array) -> Array:
-    """Broadcasts, and goes chunk by chunk so that temporaries stay small."""
+    """Broadcasts, and goes chunk by chunk so that temporaries stay in the cache."""
     shape = broadcast(*[x.shape for x in inputs])
     if 0 < math.prod(shape) <= _CHUNK:
         return np.asarray(function(*inputs))
 
     def write(result: Array) -> None:
+        if isinstance(function, np.ufunc):
+            function(*inputs, out=result)
+            return
+        # A scalar stays one, since numpy has quicker loops for that.
         with np.nditer(
-            [result, *inputs],
+            [result, *(x for x in inputs if x.size != 1)],
             ["external_loop", "buffered", "zerosize_ok"],
-            [["writeonly"], *(["readonly"] for _ in inputs)],
+            [["writeonly"], *(["readonly"] for x in inputs if x.size != 1)],
             buffersize=_CHUNK,
         ) as chunks:
             for chunk, *parts in chunks:
-                chunk[...] = function(*parts)
+                rest = iter(parts)
+                chunk[...] = function(
+                    *[x.reshape(()) if x.size == 1 else next(rest) for x in inputs]
+                )
 
     dtype = function(*[np.empty(0, x.dtype) for x in inputs]).dtype
     reserve(shape, dtype)
@@ -200,7 +211,6 @@ def kernel(
     *,
     ignores: str = "",
     widens: bool = False,
-    has_axes: bool = True,
 ) -> Callable[[_Function], _Function]:
     """
     Declares a function as the kernel of an op, for data of these element types. It
@@ -211,7 +221,7 @@ def kernel(
     `ignores` lists those that have no bearing on the values, beyond the shape rule.
     With `widens`, 16-bit floats arrive as float32, and the results are rounded once.
     """
-    options = tuple(ignores.split()), widens, False, has_axes
+    options = tuple(ignores.split()), widens, False
     return lambda function: _declare(Kernel(op, function, types, *options), function)
 
 
@@ -219,7 +229,7 @@ def elementwise(
     op: type[ge.Node], types: Types, *, ignores: str = "", widens: bool = False
 ) -> Callable[[_Function], _Function]:
     """As `kernel`, for a function or ufunc that may be applied to any part alone."""
-    options = tuple(ignores.split()), widens, True, False
+    options = tuple(ignores.split()), widens, True
     return lambda function: _declare(Kernel(op, function, types, *options), function)
 
 

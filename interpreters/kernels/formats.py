@@ -1,36 +1,69 @@
 """
-Keeps kernels away from tensors whose stored axes are not the ones that a node means.
+Lets every kernel see through formats.
 
-GE leaves axes, and so broadcasting too, in terms of a tensor's original format.
+GE leaves a node's axes and shapes, and its broadcasts, in terms of the origin format.
+So inputs are unpacked, and results are packed again, with zeros for padding.
 """
 
+import math
+from collections.abc import Sequence
+
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.kernels.checks import KernelError
+from xdsl_ge.dialects.ge.storage import stored_shape
+from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.interpreters.arrays import Array, numpy_type
+from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.definition import Kernel
+from xdsl_ge.interpreters.layouts import to_origin, to_stored
 
 
-def _is_converted(desc: ge.Descriptor) -> bool:
-    stored, origin = desc.format.name, desc.origin_format.name
-    if stored in (origin, "ND"):
+def run_in_origin_formats(
+    kernel: Kernel, node: ge.Node, inputs: Sequence[Array | None]
+) -> list[Array]:
+    """Runs a kernel on stored arrays, and gives stored arrays."""
+    given = {i: node.input_desc(i) for i, x in enumerate(inputs) if x is not None}
+    wanted = [node.output_desc(port) for port in range(node.output_count)]
+    descs = [*given.values(), *wanted]
+    converted = next((desc for desc in descs if desc.is_reformatted), None)
+    if converted is None or _works_as_stored(kernel, converted, descs):
+        return kernel.run(node, inputs)
+    require(
+        not isinstance(node, ge.View),
+        f"it moves no data, so it cannot change the axes of {converted.origin_format} "
+        f"while a tensor is stored as {converted.format}",
+    )
+    for desc in wanted:
+        reserve([desc.element_count or 0], numpy_type(desc.dtype))
+    plain = [
+        None if x is None else to_origin(x, given[i]) for i, x in enumerate(inputs)
+    ]
+    return list(map(to_stored, kernel.run(node, plain), wanted))
+
+
+def _works_as_stored(
+    kernel: Kernel, converted: ge.Descriptor, descs: Sequence[ge.Descriptor]
+) -> bool:
+    """Whether the kernel needs no unpacking, which takes time and a known format."""
+    if kernel.op is ge.TransData:
+        return True
+    if not kernel.is_elementwise and kernel.op is not ge.Cast:
         return False
-    # A plain order that came from ND only puts names to the axes.
-    return origin != "ND" or "C0" in stored or "FRACTAL" in stored
+    places = _places(converted)
+    if any(_places(d) != places and d.shape not in ((), (1,)) for d in descs):
+        return False
+    # Most ops would turn padding into something else than zero, or divide by it.
+    return kernel.op is ge.Cast or not _has_known_padding(converted)
 
 
-def _line_up(descs: list[ge.Descriptor]) -> bool:
-    """Whether all but the scalars store their elements in the same places."""
-    whole = [desc for desc in descs if desc.shape not in ((), (1,))]
-    return len({(d.format.name, d.shape, d.origin_shape) for d in whole}) <= 1
+def _places(desc: ge.Descriptor) -> object:
+    """What decides where each element is stored."""
+    return desc.format[:2], desc.shape, desc.origin_format, desc.origin_shape
 
 
-def check_formats(node: ge.Node, kernel: Kernel) -> None:
-    if not kernel.has_axes and not kernel.is_elementwise:
-        return
-    inputs = [node.input_desc(port) for port, _ in node.connected_inputs()]
-    outputs = map(node.output_desc, range(node.output_count))
-    converted = next(filter(_is_converted, (*inputs, *outputs)), None)
-    if converted is not None and not (kernel.is_elementwise and _line_up(inputs)):
-        raise KernelError(
-            f"it works on the axes of {converted.origin_format}, "
-            f"but a tensor is stored as {converted.format}"
-        )
+def _has_known_padding(desc: ge.Descriptor) -> bool:
+    if desc.element_count in (None, math.prod(desc.origin_shape)):
+        return False
+    try:
+        return stored_shape(desc) == desc.shape
+    except ge.OpError:
+        return False

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
 
+from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.signature import PortDef
 from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, show
@@ -71,7 +72,7 @@ class InputParameter(NamedTuple):
             x.size <= MAX_KNOWN_ELEMENTS and x.dtype.kind != "c"
         )
         elements = tuple(x.reshape(-1).tolist()) if is_followed else None
-        format = desc.origin_format.name
+        format = info_of(desc).format
         return ge.TensorInfo(ge_type(x.dtype), x.shape, format, elements)
 
 

@@ -22,12 +22,6 @@ from xdsl_ge.interpreters.kernels.element_types import (
 )
 
 
-def _vector(x: Array) -> Array:
-    """In a type that numpy can sort."""
-    require(x.ndim == 1, f"an input is no vector: {list(x.shape)}")
-    return widened(x)
-
-
 @kernel(ge.Where, NUMBERS | BOOL)
 def where(x: Array) -> Array:
     is_set = x != 0
@@ -38,7 +32,7 @@ def where(x: Array) -> Array:
 @kernel(ge.UniqueWithCounts, REAL | BOOL)
 def unique_with_counts(x: Array, *, out_idx: ge.DataType) -> tuple[Array, Array, Array]:
     """In the order of first appearance. No NaN equals another."""
-    _, first, inverse, count = np.unique(_vector(x), True, True, True, equal_nan=False)
+    _, first, inverse, count = np.unique(widened(x), True, True, True, equal_nan=False)
     order = np.argsort(first)
     dtype = out_idx
     idx = as_indices(np.argsort(order)[inverse], dtype)
@@ -52,7 +46,7 @@ def unique(x: Array, *, out_idx: ge.DataType) -> tuple[Array, Array]:
 
 @kernel(ge.ListDiff, REAL)
 def list_diff(x: Array, y: Array, *, out_idx: ge.DataType) -> tuple[Array, Array]:
-    idx = np.flatnonzero(~np.isin(_vector(x), _vector(y)))
+    idx = np.flatnonzero(~np.isin(widened(x), widened(y)))
     return x[idx], as_indices(idx, out_idx)
 
 
@@ -62,7 +56,6 @@ def top_k(
 ) -> tuple[Array, Array]:
     """Of equal values the first comes first. `sorted = false` allows this order too."""
     axis = axis_of(dim, x.ndim)
-    require(0 <= k <= x.shape[axis], f"k = {k} is out of range [0, {x.shape[axis]}]")
     keys = widened(x)
     require(is_integer(x) or not np.isnan(keys).any(), "NaN has no place in the order")
     if largest:
@@ -74,7 +67,6 @@ def top_k(
 
 def _position(x: Array, dimension: int, is_max: bool) -> Array:
     axis = axis_of(dimension, x.ndim)
-    require(x.shape[axis], f"axis {axis} is empty")
     keys = widened(x)
     if keys.dtype.kind == "f":
         # A NaN never wins a comparison, where numpy lets it win all.
@@ -86,6 +78,11 @@ def _position(x: Array, dimension: int, is_max: bool) -> Array:
 @kernel(ge.ArgMaxV2, REAL | BOOL)
 def arg_max(x: Array, dimension: int, *, dtype: ge.DataType) -> Array:
     return as_indices(_position(x, dimension, True), dtype)
+
+
+@kernel(ge.ArgMaxD, REAL | BOOL)
+def arg_max_d(x: Array, *, dimension: int, dtype: ge.DataType) -> Array:
+    return arg_max(x, dimension, dtype=dtype)
 
 
 @kernel(ge.ArgMin, REAL | BOOL)

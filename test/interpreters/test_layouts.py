@@ -11,9 +11,8 @@ from kernel_calls import run
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import ge_type
 from xdsl_ge.interpreters.kernels import KernelError
-from xdsl_ge.interpreters.layouts import PLAIN_ORDERS
 
-ORDERS = st.sampled_from(PLAIN_ORDERS)
+ORDERS = st.sampled_from(["NCHW", "NHWC", "HWCN", "CHWN"])
 BLOCKS = st.sampled_from([2, 4, 16, 32])
 SMALL, LARGE = st.integers(0, 2), st.integers(0, 35)
 
@@ -150,7 +149,7 @@ NCHW, BLOCKED = (2, 3, 1, 1), (2, 1, 1, 1, 16)
         ("its output is 2x2x1x1x16", NCHW, "NCHW", "NC1HWC0", (2, 2, 1, 1, 16), {}),
         ("is stored as", BLOCKED, "NC1HWC0", "NCHW", (2, 17, 1, 1), {}),
         ("must be known", BLOCKED, "NC1HWC0", "NCHW", (2, -1, 1, 1), {}),
-        ("needs 4 dimensions", (3,), "NCHW", "NC1HWC0", [-2], {}),
+        ("axes of rank 5", BLOCKED, "NCHW", "NC1HWC0", [-2], {}),
         ("not implemented", BLOCKED, "NC1HWC0", "FRACTAL_Z", [-2], {}),
         ("not implemented", NCHW, "NCHW", "NC1HWC0_C04", [-2], {}),
         ("do not make 3 groups", NCHW, "NCHW", "FRACTAL_Z", [-2], {"groups": 3}),

@@ -17,8 +17,9 @@ CASES = [
     case("Add", [empty(0, 3), [1.0, 2.0, 3.0]], empty(0, 3)),
     case("AddV2", [u64(2**64 - 1), u64(2)], u64(1)),
     case("AddN", [[1, 2], [3, 4], [5, 6]], [9, 12], N=3),
+    case("AddN", [f16(2048), f16(1), f16(1)], f16(2050)),
     # The last eight are summed first, and only then are they large enough to count.
-    case("AddN", [f16(2048), f16(0), *[f16(1)] * 8], f16(2056)),
+    case("AddN", [np.float64(x) for x in (2**53, 0, *[1] * 8)], np.float64(2**53 + 8)),
     case("BiasAdd", [M, [10, 20, 30]], [[11, 22, 33], [14, 25, 36]]),
     case(
         "BiasAdd", [[M], [10, 20]], [[[11, 12, 13], [24, 25, 26]]], data_format="NCHW"

@@ -30,4 +30,6 @@ CASES = [
         src_format="NCHW",
         dst_format="NHWC",
     ),
+    case("Bitcast", [[1, 2]], np.int16([1, 0, 2, 0]), keep_dim=T),
+    case("Bitcast", [u8([1, 0, 2, 0])], np.int16([1, 2]), keep_dim=T),
 ]

@@ -19,4 +19,6 @@ CASES = [
     case("ScatterNd", [[[1], [3], [1]], [5, 6, 7], [4]], [0, 12, 0, 6]),
     case("UnsortedSegmentSum", [[5, 6, 7], [1, -1, 1], 3], [0, 12, 0]),
     case("UnsortedSegmentSum", [DEEP, [0], 1], DEEP),
+    case("GatherNd", [M, [[-1, -3], [0, -1]]], [4, 3], negative_index_support=T),
+    case("GatherV2", [M, i8([-1, 0]), 1], [[3, 1], [6, 4]], negative_index_support=T),
 ]

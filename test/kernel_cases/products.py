@@ -1,3 +1,4 @@
+import numpy as np
 from kernel_calls import M, T, case, empty
 
 CASES = [
@@ -6,5 +7,11 @@ CASES = [
     case("MatMul", [empty(2, 0), empty(0, 1)], [[0.0], [0.0]]),
     case(
         "MatMulV2", [[[1], [2]], M, [10, 20, 30], None], [[19, 32, 45]], transpose_x1=T
+    ),
+    case("BatchMatMul", [[M, M], [[1, 0, 1]]], [[[4], [10]]] * 2, adj_x2=T),
+    case(
+        "MatMul",
+        [np.float16([[2048, 1]]), np.float16([[1], [1]]), np.float16([1])],
+        np.float16([[2050]]),
     ),
 ]

@@ -15,4 +15,5 @@ CASES = [
     ),
     case("Where", [[[F, T], [T, F]]], i64([[0, 1], [1, 0]])),
     case("Where", [T], empty(1, 0, dtype=i64)),
+    case("ArgMaxD", [M], i64([2, 2]), dimension=1),
 ]

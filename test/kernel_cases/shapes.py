@@ -24,4 +24,7 @@ CASES = [
     case("Squeeze", [[[[1], [2]]]], [1, 2]),
     case("Squeeze", [[[[1], [2]]]], [[1, 2]], axis=[-1]),
     case("Unsqueeze", [[1, 2]], [[[1], [2]]], axes=[0, -1]),
+    case("Reshape", [[M], [0, -1]], [[1, 2, 3, 4, 5, 6]], allowzero=0),
+    case("Reshape", [M], [[[1, 2, 3]], [[4, 5, 6]]], shape=[0, 1, -1]),
+    case("Reshape", [empty(3, 0), [0, 3]], empty(0, 3), allowzero=1),
 ]

@@ -33,4 +33,15 @@ CASES = [
     case("Transpose", [M, [1, 0]], [[1, 4], [2, 5], [3, 6]]),
     case("TransposeD", [M], [[1, 4], [2, 5], [3, 6]], perm=[1, 0]),
     case("Unpack", [M], [1, 4], [2, 5], [3, 6], axis=1, num=3),
+    case("Concat", [0, [1], [2, 3]], [1, 2, 3]),
+    case("ConcatV2D", [M, [[7], [8]]], [[1, 2, 3, 7], [4, 5, 6, 8]], concat_dim=1),
+    case(
+        "StridedSliceD",
+        [M],
+        [[3, 1]],
+        begin=[0, 2],
+        end=[1, 0],
+        strides=[1, -2],
+        end_mask=2,
+    ),
 ]

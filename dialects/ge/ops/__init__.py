@@ -8,6 +8,7 @@ holds for `StatelessWhile`.
 """
 
 from xdsl_ge.dialects.ge.ops.arithmetic import *
+from xdsl_ge.dialects.ge.ops.arranging import *
 from xdsl_ge.dialects.ge.ops.boundary import *
 from xdsl_ge.dialects.ge.ops.compute import *
 from xdsl_ge.dialects.ge.ops.control import *
@@ -22,3 +23,4 @@ from xdsl_ge.dialects.ge.ops.searching import *
 from xdsl_ge.dialects.ge.ops.shapes import *
 from xdsl_ge.dialects.ge.ops.slicing import *
 from xdsl_ge.dialects.ge.ops.state import *
+from xdsl_ge.dialects.ge.ops.views import *

@@ -1,199 +1,313 @@
 """Element-wise ops."""
 
 from xdsl_ge.dialects.ge.declarations import Input, OtherInput, Output
-from xdsl_ge.dialects.ge.ops.compute import Binary, Compute, Elementwise, Unary
+from xdsl_ge.dialects.ge.ops.compute import (
+    Binary,
+    Compute,
+    Elementwise,
+    Predicate,
+    Unary,
+)
+from xdsl_ge.dialects.ge.tensor_info import (
+    Dims,
+    TensorInfo,
+    dynamic_dims,
+    fits,
+    known_shape,
+    require,
+    same_size,
+    show,
+    with_size,
+)
 
 
-class Abs(Unary): ...
+class Abs(Unary):
+    """The absolute value."""
 
 
-class Add(Binary): ...
+class Add(Binary):
+    """`x1 + x2`."""
 
 
 class AddN(Compute):
+    """The sum of tensors of one shape."""
+
     x: list[Input]
     y: Output
     N: int
 
+    def infer_shape(self, x: list[TensorInfo]) -> Dims:
+        return known_shape(x)
 
-class AddV2(Binary): ...
+
+class AddV2(Binary):
+    """`x1 + x2`, under TensorFlow's newer name."""
 
 
 class BiasAdd(Compute):
+    """Adds a vector along the channel axis, which `data_format` names."""
+
     x: Input
     bias: Input
     y: Output
     data_format: str = "NHWC"
 
+    def channel_axis(self, rank: int) -> int:
+        known = ("NHWC", "NCHW", "NDHWC", "NCDHW")
+        name = self.data_format
+        require(name in known, f"data_format {name!r} is not implemented")
+        require(rank >= 2, "x needs at least 2 dimensions")
+        return 1 if name.startswith("NC") else rank - 1
 
-class BitwiseAnd(Binary): ...
+    def infer_shape(self, x: TensorInfo, bias: TensorInfo) -> Dims:
+        axis, (length,) = self.channel_axis(x.rank), bias.dims_of_rank(1, "bias")
+        size = same_size(x.dims[axis], length, "the channels of x and of the bias")
+        return with_size(x.dims, axis, size)
 
 
-class BitwiseOr(Binary): ...
+class BitwiseAnd(Binary):
+    """`x1 & x2`."""
 
 
-class BitwiseXor(Binary): ...
+class BitwiseOr(Binary):
+    """The bits that are set in `x1` or in `x2`."""
 
 
-class Ceil(Unary): ...
+class BitwiseXor(Binary):
+    """`x1 ^ x2`."""
+
+
+class Ceil(Unary):
+    """Rounds up to a whole number."""
 
 
 class ClipByValue(Compute):
+    """Limits `x` to two bounds, each a scalar or of the shape of `x`."""
+
     x: Input
     clip_value_min: Input
     clip_value_max: Input
     y: Output
 
-
-class Cos(Unary): ...
-
-
-class Div(Binary): ...
+    def infer_shape(self, x: TensorInfo, low: TensorInfo, high: TensorInfo) -> Dims:
+        scalars = ((), (1,), dynamic_dims(1)) if x.rank else ((),)
+        return known_shape([x, *(b for b in (low, high) if b.shape not in scalars)])
 
 
-class Equal(Binary): ...
+class Cos(Unary):
+    """The cosine."""
 
 
-class Erf(Unary): ...
+class Div(Binary):
+    """`x1 / x2`. An integer quotient is rounded toward zero."""
+
+
+class Equal(Binary, Predicate):
+    """`x1 == x2`."""
+
+
+class Erf(Unary):
+    """The Gauss error function."""
 
 
 class Exp(Unary):
+    """`base ** (shift + scale * x)`, where a base of -1 means e."""
+
     base: float = -1.0
     scale: float = 1.0
     shift: float = 0.0
 
 
-class Floor(Unary): ...
+class Floor(Unary):
+    """Rounds down to a whole number."""
 
 
-class FloorDiv(Binary): ...
+class FloorDiv(Binary):
+    """`x1 / x2`, rounded down."""
 
 
-class FloorMod(Binary): ...
+class FloorMod(Binary):
+    """The remainder of FloorDiv, which has the sign of `x2`."""
 
 
-class Greater(Binary): ...
+class Greater(Binary, Predicate):
+    """`x1 > x2`."""
 
 
-class GreaterEqual(Binary): ...
+class GreaterEqual(Binary, Predicate):
+    """`x1 >= x2`."""
 
 
-class IsFinite(Unary): ...
+class IsFinite(Unary, Predicate):
+    """Whether `x` is neither infinite nor NaN."""
 
 
-class IsNan(Unary): ...
+class IsNan(Unary, Predicate):
+    """Whether `x` is NaN."""
 
 
 class LeakyRelu(Unary):
+    """`x` where it is positive, and `negative_slope * x` elsewhere."""
+
     negative_slope: float = 0.0
 
 
-class Less(Binary): ...
+class Less(Binary, Predicate):
+    """`x1 < x2`."""
 
 
-class LessEqual(Binary): ...
+class LessEqual(Binary, Predicate):
+    """`x1 <= x2`."""
 
 
 class Log(Unary):
+    """The logarithm of `shift + scale * x`, where a base of -1 means e."""
+
     base: float = -1.0
     scale: float = 1.0
     shift: float = 0.0
 
 
-class LogicalAnd(Binary): ...
+class LogicalAnd(Binary):
+    """`x1 and x2`."""
 
 
-class LogicalNot(Unary): ...
+class LogicalNot(Unary):
+    """`not x`."""
 
 
-class LogicalOr(Binary): ...
+class LogicalOr(Binary):
+    """`x1 or x2`."""
 
 
-class Maximum(Binary): ...
+class Maximum(Binary):
+    """The larger of `x1` and `x2`, or NaN if either is."""
 
 
-class Minimum(Binary): ...
+class Minimum(Binary):
+    """The smaller of `x1` and `x2`, or NaN if either is."""
 
 
-class Mod(Binary): ...
+class Mod(Binary):
+    """The remainder of TruncateDiv, which has the sign of `x1`."""
 
 
-class Mul(Binary): ...
+class Mul(Binary):
+    """`x1 * x2`."""
 
 
-class Neg(Unary): ...
+class Neg(Unary):
+    """`-x`."""
 
 
-class NotEqual(Binary): ...
+class NotEqual(Binary, Predicate):
+    """`x1 != x2`."""
 
 
-class OnesLike(Unary): ...
+class OnesLike(Unary):
+    """Ones in the shape and type of `x`."""
 
 
-class Pow(Binary): ...
+class Pow(Binary):
+    """`x1 ** x2`."""
 
 
-class RealDiv(Binary): ...
+class RealDiv(Binary):
+    """`x1 / x2`, for floats."""
 
 
-class Reciprocal(Unary): ...
+class Reciprocal(Unary):
+    """`1 / x`."""
 
 
-class Relu(Unary): ...
+class Relu(Unary):
+    """`max(x, 0)`."""
 
 
-class Relu6(Unary): ...
+class Relu6(Unary):
+    """`min(max(x, 0), 6)`."""
 
 
-class Rint(Unary): ...
+class Rint(Unary):
+    """Rounds to the nearest whole number, and a tie to the even one."""
 
 
 class Round(Unary):
+    """Rounds to `decimals` places, and a tie to the even digit."""
+
     decimals: int = 0
 
 
-class Rsqrt(Unary): ...
+class Rsqrt(Unary):
+    """`1 / sqrt(x)`."""
 
 
 class Select(Compute):
+    """`x1` or `x2`, as a whole, by row or by element, as `condition` says."""
+
     condition: OtherInput
     x1: Input
     x2: Input
     y: Output
 
+    moves_elements = True
+
+    def infer_shape(
+        self, condition: TensorInfo, x1: TensorInfo, x2: TensorInfo
+    ) -> Dims:
+        shape, picks = known_shape([x1, x2]), condition.shape or ()
+        require(
+            len(picks) in (0, min(1, len(shape)), len(shape))
+            and fits(picks, shape[: len(picks)]),
+            f"a condition of {show(picks)} cannot pick from {show(shape)}",
+        )
+        return shape
+
 
 class SelectV2(Elementwise):
+    """`then` where `condition` holds, and `else` elsewhere."""
+
     condition: OtherInput
     then: Input
     else_: Input
     result: Output
 
 
-class Sigmoid(Unary): ...
+class Sigmoid(Unary):
+    """`1 / (1 + exp(-x))`."""
 
 
-class Sign(Unary): ...
+class Sign(Unary):
+    """-1, 0 or 1, by the sign of `x`."""
 
 
-class Sin(Unary): ...
+class Sin(Unary):
+    """The sine."""
 
 
-class Sqrt(Unary): ...
+class Sqrt(Unary):
+    """The square root."""
 
 
-class Square(Unary): ...
+class Square(Unary):
+    """`x * x`."""
 
 
-class SquaredDifference(Binary): ...
+class SquaredDifference(Binary):
+    """The square of `x1 - x2`."""
 
 
-class Sub(Binary): ...
+class Sub(Binary):
+    """`x1 - x2`."""
 
 
-class Tanh(Unary): ...
+class Tanh(Unary):
+    """The hyperbolic tangent."""
 
 
-class TruncateDiv(Binary): ...
+class TruncateDiv(Binary):
+    """`x1 / x2`, rounded toward zero."""
 
 
-class ZerosLike(Unary): ...
+class ZerosLike(Unary):
+    """Zeros in the shape and type of `x`."""

@@ -5,6 +5,8 @@ from typing import Any, cast
 from xdsl.irdl import traits_def
 
 from xdsl_ge.dialects.ge.declarations import Input, Output
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.effects import ForwardsInput
 from xdsl_ge.dialects.ge.node import Node, has_fusion_marks
 from xdsl_ge.dialects.ge.open_op import Op
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, broadcast
@@ -27,8 +29,15 @@ class Compute(Node, abstract=True):
         if name in ("dtype", "out_idx", "indices_dtype") and self.output_count:
             # Before shapes are inferred, every output says f32.
             dtype = self.output_desc(self.output_count - 1).dtype
-            return dtype if "INT" in dtype.name else None
+            return dtype if dtype.is_integer else None
         return super().derive_attribute(name)
+
+
+class SameShape(Compute, abstract=True):
+    """An op whose result has the shape of its first input."""
+
+    def infer_shape(self, *inputs: Any, **_: Any) -> Dims:
+        return inputs[0].dims
 
 
 class Elementwise(Compute, abstract=True):
@@ -50,7 +59,15 @@ class Binary(Elementwise, abstract=True):
     y: Output
 
 
-class View(Compute, abstract=True):
+class Predicate(Elementwise, abstract=True):
+    """An element-wise op that gives true or false."""
+
+    def infer_dtype(self, *inputs: Any, **_: Any) -> DataType:
+        self.data_type(inputs)
+        return DataType.BOOL
+
+
+class View(Compute, ForwardsInput, abstract=True):
     """Gives its first input another shape. The output is that input's buffer."""
 
     moves_elements = True

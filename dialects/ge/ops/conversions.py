@@ -7,8 +7,18 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.ge.declarations import Input, Output, TypeAsInt
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.layout import ND, Format
 from xdsl_ge.dialects.ge.ops.compute import Compute
-from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo
+from xdsl_ge.dialects.ge.storage import reordered
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    NotKnown,
+    TensorInfo,
+    fits,
+    require,
+    show,
+)
 from xdsl_ge.dialects.ge.traits import HasConversionPatterns, PureWhenFree
 
 
@@ -51,16 +61,75 @@ class TransData(Conversion):
     dst_subformat: int = 0
     groups: int = 1
 
+    def _origin_formats(self) -> tuple[Format, Format]:
+        """Those of input and output. An attribute names one that is left as ND."""
+        given, wanted = self.input_desc(0), self.output_desc(0)
+        return (
+            given.origin_format if given.format != ND else Format(self.src_format),
+            wanted.origin_format if wanted.format != ND else Format(self.dst_format),
+        )
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        """The origin stays, unless the graph takes the new format for the origin."""
+        source, target = self._origin_formats()
+        is_plain = source.is_plain and target.is_plain
+        if source == target or (is_plain and ND in (source, target)):
+            return x.dims
+        if is_plain:
+            return reordered(x.dims, source, target)
+        raise NotKnown("a blocked tensor has no origin")
+
+    def infer_format(self, x: TensorInfo) -> str | None:
+        source, target = self._origin_formats()
+        return None if source == target else self.output_desc(0).origin_format.name
+
     def verify_node(self) -> None:
         for key in ("src_format", "dst_format"):
             if not isinstance(self.get(key), str):
                 raise VerifyException(f'TransData needs {key}, a string such as "NCHW"')
 
 
+class TransDataRNN(Compute):
+    """Stores the weights or the bias of a recurrent layer in another format."""
+
+    src: Input
+    dst: Output
+    src_format: str
+    dst_format: str
+    input_size: int
+    hidden_size: int
+
+
 class Bitcast(Compute):
+    """Reads the same bytes as elements of another type."""
+
     x: Input
     y: Output
     type: DataType
+    keep_dim: bool = False
 
     def derive_attribute(self, name: str) -> Any:
         return self.output_desc(0).dtype if name == "type" else None
+
+    def infer_dtype(self, x: TensorInfo) -> DataType:
+        return self.type
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        """A wider element takes up the last axis, and a narrower one adds an axis."""
+        old, new, shape = x.dtype.bits, self.type.bits, x.dims
+        if old is None or new is None:
+            raise NotKnown("the size of an element is unknown")
+        if old == new:
+            return shape
+        problem = f"{show(shape)} of {x.dtype} cannot be read as {self.type}"
+        if self.keep_dim:
+            require(shape, problem)
+            if shape[-1] == DYNAMIC:
+                return shape
+            require(shape[-1] * old % new == 0, problem)
+            return (*shape[:-1], shape[-1] * old // new)
+        if old > new:
+            return (*shape, old // new)
+        problem += f": the last dimension must be {new // old}"
+        require(fits(shape[-1:], [new // old]), problem)
+        return shape[:-1]

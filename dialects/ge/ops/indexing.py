@@ -2,30 +2,95 @@
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Output
 from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    NotKnown,
+    TensorInfo,
+    axis_of,
+    dynamic_dims,
+    fits,
+    require,
+    same_shape,
+    show,
+)
+
+
+def _slice_shape(x: TensorInfo, leading: Dims) -> Dims:
+    """The shape of what `x` holds for each index of a tensor of shape `leading`."""
+    require(
+        fits(x.dims[: len(leading)], leading),
+        f"the shape {show(x.dims)} does not start with {show(leading)}",
+    )
+    return x.dims[len(leading) :]
+
+
+def _count(info: TensorInfo, name: str) -> int:
+    if (count := info.partial_item) is None:
+        return DYNAMIC
+    require(count >= 0, f"{name} cannot be {count}")
+    return count
+
+
+def _index_depth(indices: Dims, rank: int) -> int:
+    """How many coordinates each row of the indices holds."""
+    require(
+        indices and indices[-1] <= rank,
+        f"indices of shape {show(indices)} cannot index rank {rank}",
+    )
+    return indices[-1]
 
 
 class DynamicPartition(Compute):
+    """Deals the slices of `x` out to the outputs that `partitions` names."""
+
     x: Input
     partitions: IndexInput
     y: list[Output]
     num_partitions: int = 1
 
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, partitions: TensorInfo) -> Dims:
+        return (DYNAMIC, *_slice_shape(x, partitions.dims))
+
 
 class DynamicStitch(Compute):
+    """Puts the slices of each `x` into one tensor, at the rows that `indices` names."""
+
     indices: list[IndexInput]
     x: list[Input]
     y: Output
     N: int = 1
 
+    def infer_shape(self, indices: list[TensorInfo], x: list[TensorInfo]) -> Dims:
+        require(x, "it needs at least one input")
+        rest = same_shape(*map(_slice_shape, x, [each.dims for each in indices]))
+        if not all(each.is_constant for each in indices):
+            return (DYNAMIC, *rest)
+        return (max([-1, *(i for each in indices for i in each.ints)]) + 1, *rest)
+
 
 class GatherNd(Compute):
+    """The slices of `x` at the coordinates in the last axis of `indices`."""
+
     x: Input
     indices: IndexInput
     y: Output
     negative_index_support: bool = False
 
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, indices: TensorInfo) -> Dims:
+        require(x.rank, "x is a scalar")
+        if (depth := _index_depth(indices.dims, x.rank)) == DYNAMIC:
+            raise NotKnown("the number of coordinates in an index is unknown")
+        return indices.dims[:-1] + x.dims[depth:]
+
 
 class GatherV2(Compute):
+    """The slices of `x` at these indices along an axis."""
+
     x: Input
     indices: IndexInput
     axis: IndexInput
@@ -34,13 +99,36 @@ class GatherV2(Compute):
     is_preprocessed: bool = False
     negative_index_support: bool = False
 
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, indices: TensorInfo, axis: TensorInfo) -> Dims:
+        given = self.batch_dims
+        batch = given + indices.rank if given < 0 else given
+        along = axis_of(axis.item if axis.is_constant else -1, x.rank)
+        require(
+            0 <= batch <= min(along, indices.rank)
+            and fits(x.dims[:batch], indices.dims[:batch]),
+            f"batch_dims = {given} does not fit the shapes",
+        )
+        if not axis.is_constant:
+            return dynamic_dims(x.rank - 1 + indices.rank - batch)
+        shared = same_shape(x.dims[:batch], indices.dims[:batch])
+        return shared + x.dims[batch:along] + indices.dims[batch:] + x.dims[along + 1 :]
+
 
 class InvertPermutation(Compute):
+    """The permutation that undoes `x`."""
+
     x: Input
     y: Output
 
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return x.dims_of_rank(1, "x")
+
 
 class OneHot(Compute):
+    """Adds an axis of size `depth`, with `on_value` at each index of `x`."""
+
     x: IndexInput
     depth: IndexInput
     on_value: Input
@@ -48,18 +136,47 @@ class OneHot(Compute):
     y: Output
     axis: int = -1
 
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, depth: TensorInfo, *_: TensorInfo) -> Dims:
+        require(self.axis >= -1, f"axis {self.axis} is out of range")
+        axis = axis_of(self.axis, x.rank + 1)
+        return (*x.dims[:axis], _count(depth, "depth"), *x.dims[axis:])
+
 
 class ScatterNd(Compute):
+    """Adds the slices of `x` into zeros of this shape, at the coordinates given."""
+
     indices: IndexInput
     x: Input
     shape: IndexInput
     y: Output
 
+    def infer_shape(
+        self, indices: TensorInfo, x: TensorInfo, shape: TensorInfo
+    ) -> Dims:
+        result = shape.as_shape()
+        require(result, "the result is a scalar")
+        if indices.shape is None or x.shape is None:
+            return result
+        rows = (*indices.dims, 1) if indices.rank == 1 else indices.dims
+        if (depth := _index_depth(rows, len(result))) != DYNAMIC:
+            require(
+                fits(_slice_shape(x, rows[:-1]), result[depth:]),
+                f"x of {show(x.dims)} does not hold slices of {show(result[depth:])}",
+            )
+        return result
+
 
 class UnsortedSegmentSum(Compute):
+    """Sums the slices of `x` that have the same id. A negative id drops its slice."""
+
     x: Input
     segment_ids: IndexInput
     num_segments: IndexInput
     y: Output
     is_preprocessed: bool = False
     check_ids: bool = False
+
+    def infer_shape(self, x: TensorInfo, ids: TensorInfo, count: TensorInfo) -> Dims:
+        return (_count(count, "num_segments"), *_slice_shape(x, ids.dims))

@@ -1,80 +1,145 @@
 """Ops that combine the elements along axes."""
 
+from collections.abc import Sequence
+
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
+from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    TensorInfo,
+    axes_of,
+    axis_of,
+    dynamic_dims,
+    require,
+)
+
+
+class Reduction(Compute, abstract=True):
+    """Combines the elements along some axes, which `keep_dims` keeps with size 1."""
+
+    y: Output
+    keep_dims: bool = False
+
+    def reduced_axes(self, axes: Sequence[int], rank: int) -> Ints:
+        """Counted from the front. With none given, an attribute may ask for all."""
+        name = "noop_with_empty_axes"
+        if not axes and name in self.signature.attributes and not self.attribute(name):
+            return tuple(range(rank))
+        return axes_of(axes, rank)
+
+    def reduced_shape(self, shape: Dims, axes: Sequence[int]) -> Dims:
+        reduced = self.reduced_axes(axes, len(shape))
+        if self.keep_dims:
+            return tuple(1 if i in reduced else size for i, size in enumerate(shape))
+        return tuple(size for i, size in enumerate(shape) if i not in reduced)
+
+
+class ReductionByInput(Reduction, abstract=True):
+    x: Input
+    axes: IndexInput
+
+    def infer_shape(self, x: TensorInfo, axes: TensorInfo) -> Dims:
+        if axes.is_constant:
+            return self.reduced_shape(x.dims, axes.ints)
+        if self.keep_dims:
+            return tuple(1 if size == 1 else DYNAMIC for size in x.dims)
+        count = len(axes.partial_ints)
+        require(count <= x.rank, f"rank {x.rank} does not have {count} axes")
+        return dynamic_dims(x.rank - count)
+
+
+class ReductionByAttribute(Reduction, abstract=True):
+    x: Input
+    axes: Ints
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return self.reduced_shape(x.dims, self.axes)
+
+
+class ReduceAll(ReductionByInput):
+    """Whether all elements along the axes are true."""
+
+
+class ReduceAny(ReductionByInput):
+    """Whether any element along the axes is true."""
+
+
+class ReduceMax(ReductionByInput):
+    """The largest element along the axes."""
+
+    noop_with_empty_axes: bool = True
+
+
+class ReduceMean(ReductionByInput):
+    """The mean along the axes. That of integers is rounded toward zero."""
+
+    noop_with_empty_axes: bool = True
+
+
+class ReduceMin(ReductionByInput):
+    """The smallest element along the axes."""
+
+    noop_with_empty_axes: bool = True
+
+
+class ReduceProd(ReductionByInput):
+    """The product along the axes."""
+
+    noop_with_empty_axes: bool = True
+
+
+class ReduceSum(ReductionByInput):
+    """The sum along the axes."""
+
+    noop_with_empty_axes: bool = True
+
+
+class ReduceMaxD(ReductionByAttribute):
+    """ReduceMax, with the axes as an attribute."""
+
+
+class ReduceMeanD(ReductionByAttribute):
+    """ReduceMean, with the axes as an attribute."""
+
+    noop_with_empty_axes: bool = False
+
+
+class ReduceMinD(ReductionByAttribute):
+    """ReduceMin, with the axes as an attribute."""
+
+
+class ReduceSumD(ReductionByAttribute):
+    """ReduceSum, with the axes as an attribute."""
 
 
 class Cumsum(Compute):
+    """The running sums along an axis."""
+
     x: Input
     axis: IndexInput
     y: Output
     exclusive: bool = False
     reverse: bool = False
 
-
-class ReduceAll(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-
-
-class ReduceAny(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-
-
-class ReduceMax(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-    noop_with_empty_axes: bool = True
-
-
-class ReduceMean(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-    noop_with_empty_axes: bool = True
-
-
-class ReduceMin(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-    noop_with_empty_axes: bool = True
-
-
-class ReduceProd(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-    noop_with_empty_axes: bool = True
-
-
-class ReduceSum(Compute):
-    x: Input
-    axes: IndexInput
-    y: Output
-    keep_dims: bool = False
-    noop_with_empty_axes: bool = True
-
-
-class ReduceSumD(Compute):
-    x: Input
-    y: Output
-    axes: Ints
-    keep_dims: bool = False
+    def infer_shape(self, x: TensorInfo, axis: TensorInfo) -> Dims:
+        axis_of(axis.partial_item or 0, x.rank)
+        return x.dims
 
 
 class SoftmaxV2(Compute):
+    """`exp(x)`, scaled so that it sums to 1 along the axes."""
+
     x: Input
     y: Output
     axes: Ints = (-1,)
     half_to_float: bool = False
+
+    def infer_dtype(self, x: TensorInfo) -> DataType:
+        widens = self.half_to_float and x.dtype is DataType.FLOAT16
+        return DataType.FLOAT if widens else x.dtype
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        require(axes_of(self.axes, x.rank), "there is no axis")
+        return x.dims

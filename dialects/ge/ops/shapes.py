@@ -1,101 +1,206 @@
-"""Ops that ask for a shape, give data another one, or make a tensor from one."""
+"""Ops that ask for a shape, compute with shapes, or make a tensor from one."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from typing import Any
 
 from xdsl_ge.dialects.ge.declarations import (
     IndexInput,
     Input,
-    Ints,
     OtherInput,
     Output,
     TypeAsInt,
 )
 from xdsl_ge.dialects.ge.dtypes import DataType
-from xdsl_ge.dialects.ge.ops.compute import Compute, View
+from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    Element,
+    TensorInfo,
+    dynamic_dims,
+    fits,
+    require,
+    same_shape,
+    show,
+)
+
+
+class ShapeQuery(Compute, abstract=True):
+    """Reads the shape of its input, and none of the elements."""
+
+    x: OtherInput
+    y: Output
+
+    def infer_dtype(self, *_: Any) -> DataType:
+        has_dtype = "dtype" in self.signature.attributes
+        return self.attribute("dtype") if has_dtype else DataType.INT32
+
+
+def _shape_of_shape(x: TensorInfo) -> Dims:
+    return (DYNAMIC if x.shape is None else x.rank,)
+
+
+def _as_elements(sizes: Sequence[int]) -> list[Element]:
+    return [None if size == DYNAMIC else size for size in sizes]
+
+
+class Shape(ShapeQuery):
+    """The dimensions of `x`, as a vector."""
+
+    dtype: TypeAsInt = DataType.INT32
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return _shape_of_shape(x)
+
+    def infer_elements(self, x: TensorInfo) -> dict[int, list[Element]]:
+        return {} if x.shape is None else {0: _as_elements(x.shape)}
+
+
+class ShapeN(ShapeQuery):
+    """The dimensions of each input."""
+
+    x: list[OtherInput]
+    y: list[Output]
+    dtype: TypeAsInt = DataType.INT32
+
+    def infer_shape(self, x: list[TensorInfo]) -> list[Dims]:
+        require(self.output_count == len(x), "it needs an output for each input")
+        return list(map(_shape_of_shape, x))
+
+    def infer_elements(self, x: list[TensorInfo]) -> dict[int, list[Element]]:
+        shapes = enumerate(each.shape for each in x)
+        return {port: _as_elements(dims) for port, dims in shapes if dims is not None}
+
+
+class Size(ShapeQuery):
+    """The number of elements of `x`."""
+
+    dtype: TypeAsInt = DataType.INT32
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return ()
+
+    def infer_elements(self, x: TensorInfo) -> dict[int, list[Element]]:
+        return {0: _as_elements([x.size])}
+
+
+class Rank(ShapeQuery):
+    """The number of dimensions of `x`."""
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return ()
+
+    def infer_elements(self, x: TensorInfo) -> dict[int, list[Element]]:
+        return {0: _as_elements(_shape_of_shape(x))}
 
 
 class BroadcastArgs(Compute):
+    """The shape to which two shapes broadcast."""
+
     x1: Input
     x2: Input
     y: Output
 
+    def infer_shape(self, x1: TensorInfo, x2: TensorInfo) -> Dims:
+        lengths = x1.dims_of_rank(1, "x1") + x2.dims_of_rank(1, "x2")
+        return (DYNAMIC if DYNAMIC in lengths else max(lengths),)
+
 
 class BroadcastGradientArgs(Compute):
+    """For each of two shapes, the axes along which it is broadcast to the other."""
+
     x1: Input
     x2: Input
     y1: Output
     y2: Output
 
-
-class BroadcastTo(Compute):
-    x: Input
-    shape: IndexInput
-    y: Output
+    def infer_shape(self, x1: TensorInfo, x2: TensorInfo) -> Dims:
+        x1.dims_of_rank(1, "x1")
+        x2.dims_of_rank(1, "x2")
+        return dynamic_dims(1)
 
 
 class ConcatOffset(Compute):
+    """Where tensors of these shapes start in their concatenation."""
+
     concat_dim: IndexInput
     x: list[Input]
     y: list[Output]
     N: int
 
+    def infer_shape(self, concat_dim: TensorInfo, x: list[TensorInfo]) -> list[Dims]:
+        require(x, "it needs at least one shape")
+        return [same_shape(*[each.dims_of_rank(1, "x") for each in x])] * len(x)
 
-class ExpandDims(View):
+
+class BroadcastTo(Compute):
+    """Repeats `x` along new axes and those of size 1, until it has the shape."""
+
     x: Input
-    axis: IndexInput
+    shape: IndexInput
     y: Output
+
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, shape: TensorInfo) -> Dims:
+        wanted, given = shape.as_shape(), x.shape or ()
+        # A dimension that may be 1 says nothing about the result.
+        fixed = [DYNAMIC if size == 1 else size for size in given]
+        least = (*dynamic_dims(len(wanted) - len(given)), *fixed)
+        require(
+            fits(least, wanted),
+            f"the shape {show(given)} does not broadcast to {show(wanted)}",
+        )
+        return same_shape(least, wanted)
 
 
 class Fill(Compute):
+    """A tensor of the shape `dims`, in which each element is `value`."""
+
     dims: IndexInput
     value: Input
     y: Output
 
+    moves_elements = True
+
+    def infer_shape(self, dims: TensorInfo, value: TensorInfo) -> Dims:
+        return dims.as_shape()
+
+
+def _as_float32(number: float) -> float:
+    return array("f", [number])[0]
+
 
 class Range(Compute):
+    """The numbers from `start` up to `limit`, in steps of `delta`."""
+
     start: Input
     limit: Input
     delta: Input
     y: Output
     is_closed: bool = False
 
-
-class Rank(Compute):
-    x: Input
-    y: Output
-
-
-class Reshape(View):
-    x: Input
-    shape: IndexInput | None
-    y: Output
-    axis: int = 0
-    num_axes: int = -1
-
-
-class Shape(Compute):
-    x: Input
-    y: Output
-    dtype: TypeAsInt = DataType.INT32
-
-
-class ShapeN(Compute):
-    x: list[OtherInput]
-    y: list[Output]
-    dtype: TypeAsInt = DataType.INT32
-
-
-class Size(Compute):
-    x: Input
-    y: Output
-    dtype: TypeAsInt = DataType.INT32
-
-
-class Squeeze(View):
-    x: Input
-    y: Output
-    axis: Ints = ()
-
-
-class Unsqueeze(View):
-    x: Input
-    y: Output
-    axes: Ints = ()
+    def infer_shape(
+        self, start: TensorInfo, limit: TensorInfo, delta: TensorInfo
+    ) -> Dims:
+        first, last, step = (each.partial_item for each in (start, limit, delta))
+        require(step != 0, "delta is 0")
+        if first is None or last is None or step is None or self.is_closed:
+            return dynamic_dims(1)
+        require(
+            first <= last if step > 0 else first >= last,
+            f"steps of {step} do not lead from {first} to {last}",
+        )
+        if start.dtype.is_integer:
+            return (-((first - last) // step),)
+        # The count is computed in the element type, whose rounding can change it.
+        if start.dtype is DataType.FLOAT:
+            steps = _as_float32(_as_float32(last - first) / step)
+        elif start.dtype is DataType.DOUBLE:
+            steps = (last - first) / step
+        else:
+            return dynamic_dims(1)
+        require(math.isfinite(steps), "the range has no end")
+        return (math.ceil(steps),)

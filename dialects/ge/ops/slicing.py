@@ -1,90 +1,88 @@
-"""Ops that cut, join, pad and reorder tensors."""
+"""Ops that cut tensors into parts."""
+
+from collections.abc import Sequence
+from itertools import islice
+from types import EllipsisType
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    PartialInts,
+    TensorInfo,
+    axis_of,
+    dynamic_dims,
+    require,
+    same_size,
+    show,
+    with_size,
+)
 
 
-class ConcatD(Compute):
-    x: list[Input]
-    y: Output
-    concat_dim: int
-    N: int = 1
+def one_per_axis(x: TensorInfo, values: PartialInts, name: str) -> Dims:
+    """The shape of `x`, which must have an axis for each of the values."""
+    if x.shape is not None:
+        require(len(values) == x.rank, f"{name} has length {len(values)}, not {x.rank}")
+    return x.dims_of_rank(len(values), "x")
 
 
-class ConcatV2(Compute):
-    x: list[Input]
-    concat_dim: IndexInput
-    y: Output
-    N: int = 1
-
-
-class MirrorPad(Compute):
-    x: Input
-    paddings: IndexInput
-    y: Output
-    mode: str
-
-
-class Pack(Compute):
-    x: list[Input]
-    y: Output
-    axis: int = 0
-    N: int = 1
-
-
-class Pad(Compute):
-    x: Input
-    paddings: IndexInput
-    y: Output
-
-
-class PadV2(Compute):
-    x: Input
-    paddings: IndexInput
-    constant_values: Input
-    y: Output
-
-
-class ReverseV2(Compute):
-    x: Input
-    axis: IndexInput
-    y: Output
+def _box(x: TensorInfo, offsets: PartialInts, sizes: PartialInts) -> Dims:
+    limits = one_per_axis(x, sizes, "size")
+    one_per_axis(x._replace(shape=limits), offsets, "offsets")
+    shape: list[int] = []
+    for offset, size, limit in zip(offsets, sizes, limits, strict=True):
+        start = offset or 0
+        end = start if size is None or size == -1 else start + size
+        require(
+            0 <= start <= end and (end <= limit or limit == DYNAMIC),
+            f"the slice [{start}, {end}) is out of range for {show(limits)}",
+        )
+        if size == -1 and offset is not None and limit != DYNAMIC:
+            size = limit - offset
+        shape.append(DYNAMIC if size is None else size)
+    return tuple(shape)
 
 
 class Slice(Compute):
+    """The box of this size at these offsets. A size of -1 reaches to the end."""
+
     x: Input
     offsets: IndexInput
     size: IndexInput
     y: Output
 
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, offsets: TensorInfo, size: TensorInfo) -> Dims:
+        if DYNAMIC in (offsets.size, size.size):
+            return dynamic_dims(x.rank)
+        return _box(x, offsets.partial_ints, size.partial_ints)
+
 
 class SliceD(Compute):
+    """Slice, with the offsets and the size as attributes."""
+
     x: Input
     y: Output
     offsets: Ints
     size: Ints
 
+    moves_elements = True
 
-class Split(Compute):
-    split_dim: IndexInput
-    x: Input
-    y: list[Output]
-    num_split: int
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return _box(x, self.offsets, self.size)
 
 
-class SplitV(Compute):
-    x: Input
-    size_splits: IndexInput
-    split_dim: IndexInput
-    y: list[Output]
-    num_split: int
+def sliced_size(size: int, part: slice) -> int:
+    """How many of `size` elements Python's slice takes."""
+    require(part.step != 0, "a stride is 0")
+    return DYNAMIC if size == DYNAMIC else len(range(*part.indices(size)))
 
 
-class StridedSlice(Compute):
-    x: Input
-    begin: IndexInput
-    end: IndexInput
-    strides: IndexInput
+class StridedSliceBase(Compute, abstract=True):
+    """Python's `x[begin:end:stride, ...]`. Bit i of each mask is about entry i."""
+
     y: Output
     begin_mask: int = 0
     end_mask: int = 0
@@ -92,27 +90,153 @@ class StridedSlice(Compute):
     new_axis_mask: int = 0
     shrink_axis_mask: int = 0
 
+    moves_elements = True
 
-class Tile(Compute):
+    def subscript(
+        self, begin: Sequence[int], end: Sequence[int], strides: Sequence[int]
+    ) -> list[slice | int | EllipsisType | None]:
+        """What Python would write between the brackets."""
+        require(
+            len(begin) == len(end) == len(strides) < 32,
+            "begin, end and strides need the same length, under 32",
+        )
+        ellipsis, new_axes = self.ellipsis_mask, self.new_axis_mask
+        shrunk, no_begin, no_end = self.shrink_axis_mask, self.begin_mask, self.end_mask
+        require(ellipsis.bit_count() <= 1, "there is more than one ellipsis")
+        entries: list[slice | int | EllipsisType | None] = []
+        for i, (first, last, step) in enumerate(zip(begin, end, strides, strict=True)):
+            bit = 1 << i
+            if ellipsis & bit:
+                entries.append(...)
+            elif new_axes & bit:
+                entries.append(None)
+            elif shrunk & bit:
+                require(step > 0, "an axis that is dropped needs a positive stride")
+                entries.append(first)
+            else:
+                start = None if no_begin & bit else first
+                entries.append(slice(start, None if no_end & bit else last, step))
+        return entries
+
+    def sliced_shape(
+        self, shape: Dims, begin: PartialInts, end: PartialInts, strides: PartialInts
+    ) -> Dims:
+        # The masks alone decide the kind of each entry, so stand-ins will do here.
+        entries = self.subscript(
+            [first or 0 for first in begin],
+            [last or 0 for last in end],
+            [1 if step is None else step for step in strides],
+        )
+        skipped = len(shape) - sum(isinstance(e, slice | int) for e in entries)
+        require(skipped >= 0, f"there are too many indices for {show(shape)}")
+        sizes, result = iter(shape), list[int]()
+        for i, entry in enumerate(entries):
+            if isinstance(entry, slice):
+                is_known = (
+                    strides[i] is not None
+                    and (begin[i] is not None or entry.start is None)
+                    and (end[i] is not None or entry.stop is None)
+                )
+                size = sliced_size(next(sizes), entry)
+                result.append(size if is_known else DYNAMIC)
+            elif isinstance(entry, int):
+                size = next(sizes)
+                is_inside = size == DYNAMIC or -size <= entry < size
+                require(is_inside, f"index {entry} is out of bounds for size {size}")
+            else:
+                result += [1] if entry is None else islice(sizes, skipped)
+        return (*result, *sizes)
+
+
+class StridedSlice(StridedSliceBase):
+    """Python's `x[begin:end:stride, ...]`, with masks for its other forms."""
+
     x: Input
-    multiples: IndexInput
-    y: Output
+    begin: IndexInput
+    end: IndexInput
+    strides: IndexInput
+
+    def infer_shape(self, x: TensorInfo, *bounds: TensorInfo) -> Dims:
+        return self.sliced_shape(x.dims, *[each.partial_ints for each in bounds])
 
 
-class Transpose(Compute):
+class StridedSliceD(StridedSliceBase):
+    """StridedSlice, with the bounds as attributes."""
+
     x: Input
-    perm: IndexInput
-    y: Output
+    begin: Ints
+    end: Ints
+    strides: Ints
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        return self.sliced_shape(x.dims, self.begin, self.end, self.strides)
 
 
-class TransposeD(Compute):
+class Split(Compute):
+    """Cuts `x` into equal parts along an axis."""
+
+    split_dim: IndexInput
     x: Input
-    y: Output
-    perm: Ints
+    y: list[Output]
+    num_split: int
+
+    moves_elements = True
+
+    def infer_shape(self, split_dim: TensorInfo, x: TensorInfo) -> Dims:
+        if not split_dim.is_constant:
+            return dynamic_dims(x.rank)
+        axis, count = axis_of(split_dim.item, x.rank), self.output_count
+        if (size := x.dims[axis]) == DYNAMIC:
+            return x.dims
+        require(count and not size % count, f"{size} does not split into {count} parts")
+        return with_size(x.dims, axis, size // count)
+
+
+class SplitV(Compute):
+    """Cuts `x` into parts of these sizes, of which one may be -1, for the rest."""
+
+    x: Input
+    size_splits: IndexInput
+    split_dim: IndexInput
+    y: list[Output]
+    num_split: int
+
+    moves_elements = True
+
+    def infer_shape(
+        self, x: TensorInfo, size_splits: TensorInfo, split_dim: TensorInfo
+    ) -> Dims | list[Dims]:
+        count = self.output_count
+        require(size_splits.size in (count, DYNAMIC), f"it needs {count} sizes")
+        if not split_dim.is_constant:
+            return dynamic_dims(x.rank)
+        axis = axis_of(split_dim.item, x.rank)
+        if size_splits.elements is None:
+            return with_size(x.dims, axis, DYNAMIC)
+        given, whole = size_splits.partial_ints, x.dims[axis]
+        sizes = [DYNAMIC if size is None else size for size in given]
+        require(given.count(-1) <= 1, "more than one size is -1")
+        require(min(sizes, default=0) >= -1, "a size is negative")
+        if whole != DYNAMIC:
+            rest = whole - sum(size for size in sizes if size != DYNAMIC)
+            adds_up = rest >= 0 if DYNAMIC in sizes else rest == 0
+            require(adds_up, f"the sizes do not add up to {whole}")
+            if sizes.count(DYNAMIC) == 1:
+                sizes[sizes.index(DYNAMIC)] = rest
+        return [with_size(x.dims, axis, size) for size in sizes]
 
 
 class Unpack(Compute):
+    """Gives each slice of `x` along an axis, which goes away."""
+
     x: Input
     y: list[Output]
     num: int
     axis: int = 0
+
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo) -> Dims:
+        axis = axis_of(self.axis, x.rank)
+        same_size(x.dims[axis], self.output_count, "the numbers of slices and outputs")
+        return x.dims[:axis] + x.dims[axis + 1 :]

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from kernel_calls import run
 
-from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.kernels import KernelError, TooLargeError
 
 M = [[1, 2, 3], [4, 5, 6]]
@@ -43,7 +42,7 @@ REFUSALS = [
     case("axis 0 is empty", "ArgMin", [[], 0]),
     case("k = 4 is out of range", "TopKV2", [M, 4], ["i4"] * 2),
     case("NaN", "TopKV2", [[np.nan], 1], ["f4", "i4"]),
-    case("[2, 4) is out of range [0, 3)", "Slice", [M, [0, 2], [1, 2]]),
+    case("[2, 4) is out of range for [2, 3]", "Slice", [M, [0, 2], [1, 2]]),
     case("a stride is 0", "StridedSlice", [M, [0], [1], [0]]),
     case("out of bounds", "StridedSlice", [M, [2], [3], [1]], shrink_axis_mask=1),
     # Shapes
@@ -53,7 +52,7 @@ REFUSALS = [
     case("[2, 3] cannot become [4, -1]", "Reshape", [M, [4, -1]]),
     case("cannot become", "Reshape", [M, [-1, -1]]),
     case("does not broadcast to [1, 3]", "BroadcastTo", [M, [1, 3]]),
-    case("negative dimension", "Fill", [[-1], 0]),
+    case("a dimension cannot be -1", "Fill", [[-1], 0]),
     case("differ in more than axis 1", "ConcatV2", [M, [[1]], 1]),
     case("cannot be multiplied", "MatMul", [M, M]),
     case("3 does not split into 2", "Split", [1, M], ["i4"] * 2),
@@ -134,21 +133,3 @@ def test_a_product_that_would_take_minutes_is_refused():
     square = np.broadcast_to(np.int32(1), (4096, 4096))
     with pytest.raises(KernelError, match="68719476736 multiplications"):
         run("MatMul", [square, square], max_bytes=2**28)
-
-
-def blocked(shape, origin_shape):
-    formats = ge.Format("NC1HWC0"), ge.Format("NCHW")
-    return ge.Descriptor(ge.DataType.INT32, shape, *formats, origin_shape)
-
-
-def test_axes_and_broadcasts_do_not_apply_to_a_converted_tensor():
-    x = np.ones((1, 1, 1, 1, 16), "i4")
-    three, one = blocked(x.shape, (1, 3, 1, 1)), blocked(x.shape, (1, 1, 1, 1))
-    assert (run("Add", [x, x], [three], input_descs=[three, three])[0] == 2).all()
-    for op, inputs, descs in [
-        ("ReduceSum", [x, 1], [three]),
-        ("Add", [x, x], [three, one]),
-        ("Fill", [[1, 3, 1, 1], 1], []),
-    ]:
-        with pytest.raises(KernelError, match=r"axes of NCHW, but .* as NC1HWC0"):
-            run(op, inputs, [three], input_descs=descs)

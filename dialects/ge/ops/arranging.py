@@ -1,0 +1,224 @@
+"""Ops that join, pad, repeat and reorder tensors."""
+
+from typing import Any
+
+from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
+from xdsl_ge.dialects.ge.layout import Format
+from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.slicing import one_per_axis
+from xdsl_ge.dialects.ge.signature import OpError
+from xdsl_ge.dialects.ge.tensor_info import (
+    DYNAMIC,
+    Dims,
+    TensorInfo,
+    axes_of,
+    axis_of,
+    dynamic_dims,
+    fits,
+    known_shape,
+    product,
+    require,
+    show,
+    total,
+    with_size,
+)
+
+
+class Concatenation(Compute, abstract=True):
+    """Joins tensors along an axis, in which alone they may differ."""
+
+    y: Output
+    N: int = 1
+
+    moves_elements = True
+
+    def infer_shape(self, *inputs: Any, **_: Any) -> Dims:
+        return self.joined_shape(inputs[0], self.attribute("concat_dim"))
+
+    def joined_shape(self, x: list[TensorInfo], given: int | None) -> Dims:
+        require(x, "it needs at least one input")
+        rank = next((each for each in x if each.shape is not None), x[0]).rank
+        shapes = [each.dims_of_rank(rank, "each input") for each in x]
+        if given is None:
+            return dynamic_dims(rank)
+        axis = axis_of(given, rank)
+        result = with_size(shapes[0], axis, DYNAMIC)
+        for shape in shapes[1:]:
+            if not fits(result, shape):
+                raise OpError(
+                    f"the shapes {show(shapes[0])} and {show(shape)} "
+                    f"differ in more than axis {axis}"
+                )
+            result = with_size(tuple(map(max, result, shape)), axis, DYNAMIC)
+        return with_size(result, axis, total([shape[axis] for shape in shapes]))
+
+
+class ConcatV2(Concatenation):
+    """Joins tensors along an axis."""
+
+    x: list[Input]
+    concat_dim: IndexInput
+
+    def infer_shape(self, x: list[TensorInfo], concat_dim: TensorInfo) -> Dims:
+        return self.joined_shape(x, concat_dim.partial_item)
+
+
+class Concat(Concatenation):
+    """ConcatV2, with the axis as its first input."""
+
+    concat_dim: IndexInput
+    x: list[Input]
+
+    def infer_shape(self, concat_dim: TensorInfo, x: list[TensorInfo]) -> Dims:
+        return self.joined_shape(x, concat_dim.partial_item)
+
+
+class ConcatD(Concatenation):
+    """ConcatV2, with the axis as an attribute."""
+
+    x: list[Input]
+    concat_dim: int
+
+
+class ConcatV2D(Concatenation):
+    """ConcatD, under the name that GE gives to a compiled ConcatV2."""
+
+    x: list[Input]
+    concat_dim: int
+
+
+class Pack(Compute):
+    """Stacks tensors of one shape along a new axis."""
+
+    x: list[Input]
+    y: Output
+    axis: int = 0
+    N: int = 1
+
+    moves_elements = True
+
+    def infer_shape(self, x: list[TensorInfo]) -> Dims:
+        shape = known_shape(x)
+        axis = axis_of(self.axis, len(shape) + 1)
+        return (*shape[:axis], len(x), *shape[axis:])
+
+
+class Padding(Compute, abstract=True):
+    """Adds elements before and after each axis, as many as a row of `paddings` says."""
+
+    x: Input
+    paddings: IndexInput
+    y: Output
+
+    def infer_shape(self, x: TensorInfo, paddings: TensorInfo, *_: Any) -> Dims:
+        table = paddings.dims_of_rank(2, "paddings")
+        shape = dynamic_dims(table[0]) if x.shape is None and table[0] >= 0 else x.dims
+        require(
+            fits(table, [len(shape), 2]),
+            f"paddings has the shape {show(table)}, not [{len(shape)}, 2]",
+        )
+        if paddings.elements is None:
+            return dynamic_dims(len(shape))
+        given = paddings.partial_ints
+        require(all(n is None or n >= 0 for n in given), "a padding is negative")
+        amounts = [DYNAMIC if amount is None else amount for amount in given]
+        return tuple(map(total, zip(shape, amounts[::2], amounts[1::2], strict=True)))
+
+
+class Pad(Padding):
+    """Pads with zeros."""
+
+
+class PadV2(Padding):
+    """Pads with a scalar."""
+
+    x: Input
+    paddings: IndexInput
+    constant_values: Input
+
+    moves_elements = True
+
+
+class MirrorPad(Padding):
+    """Pads with a mirror image, which repeats the edge if `mode` is SYMMETRIC."""
+
+    mode: str
+
+    moves_elements = True
+
+
+class ReverseV2(Compute):
+    """Reverses the order of the elements along some axes."""
+
+    x: Input
+    axis: IndexInput
+    y: Output
+
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, axis: TensorInfo) -> Dims:
+        if axis.is_constant:
+            axes_of(axis.ints, x.rank)
+        return x.dims
+
+
+class Tile(Compute):
+    """Repeats the whole of `x`, so many times along each axis."""
+
+    x: Input
+    multiples: IndexInput
+    y: Output
+
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, multiples: TensorInfo) -> Dims:
+        if multiples.size == DYNAMIC:
+            return dynamic_dims(x.rank)
+        given = multiples.partial_ints
+        require(all(n is None or n >= 0 for n in given), "a multiple is negative")
+        shape = one_per_axis(x, given, "multiples")
+        return tuple(map(product, zip(shape, multiples.as_shape(), strict=True)))
+
+
+class Transposition(Compute, abstract=True):
+    """Reorders the axes: axis i of the result is axis `perm[i]` of `x`."""
+
+    y: Output
+
+    moves_elements = True
+
+    def _order(self, x: TensorInfo, perm: TensorInfo | None) -> Ints | None:
+        if perm is not None and not perm.is_constant:
+            return None
+        axes = self.attribute("perm") if perm is None else perm.ints
+        return axes_of(axes, len(one_per_axis(x, axes, "perm")))
+
+    def infer_shape(self, x: TensorInfo, perm: TensorInfo | None = None) -> Dims:
+        if (order := self._order(x, perm)) is not None:
+            shape = x.dims_of_rank(len(order), "x")
+            return tuple(shape[axis] for axis in order)
+        if x.shape is None and perm is not None:
+            return dynamic_dims(len(perm.partial_ints))
+        return dynamic_dims(x.rank)
+
+    def infer_format(self, x: TensorInfo, perm: TensorInfo | None = None) -> str:
+        """The axes keep their names, if GE has a format for the new order."""
+        order, names = self._order(x, perm), Format(x.format).axes
+        if order is None or len(order) != len(names):
+            return "ND"
+        permuted = "".join(names[axis] for axis in order)
+        return permuted if Format(permuted).axes else "ND"
+
+
+class Transpose(Transposition):
+    """Reorders the axes: axis i of the result is axis `perm[i]` of `x`."""
+
+    x: Input
+    perm: IndexInput
+
+
+class TransposeD(Transposition):
+    """Transpose, with the order as an attribute."""
+
+    x: Input
+    perm: Ints
