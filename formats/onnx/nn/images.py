@@ -56,13 +56,6 @@ def without_pads(window: Window) -> Window:
     return window._replace(pads=((0, 0),) * len(window.kernel))
 
 
-def pad_image(op: OnnxOp, x: Value, pads: Pads, value: float = 0) -> Value:
-    if not any(map(any, pads)):
-        return x
-    before, after = zip(*pads, strict=True)
-    return op.onnx("Pad", x, [0, 0, *before, 0, 0, *after], op.const(value, x.dtype))
-
-
 def pad_same(
     op: OnnxOp, x: Value, window: Window, mode: str, value: float = 0
 ) -> Value:

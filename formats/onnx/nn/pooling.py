@@ -1,5 +1,6 @@
 """Pools. Where GE's have no dilation or no such padding, they are composed."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,6 @@ from xdsl_ge.formats.onnx.nn.convolutions import convolve
 from xdsl_ge.formats.onnx.nn.images import (
     ImageFrame,
     has_dynamic_pads,
-    pad_image,
     pad_same,
     read_window,
     spatial_sizes,
@@ -168,15 +168,13 @@ def average_pool(
         return _average(op, x, window, bool(count_include_pad))
     wide = widened(x)
     sums = window_sums(op, wide, window, auto_pad)
-    if count_include_pad and not window.ceil_mode:
-        return (sums / float(np.prod(kernel_shape))).cast(x.dtype)
-    ones = op.emit("OnesLike", wide)
-    if count_include_pad:
-        ones = pad_image(op, ones, window.pads, 1)
-        pairs = zip(window.pads, _rounded_down(op, x, window).pads, strict=True)
-        overhang = tuple((0, whole - own) for (_, own), (_, whole) in pairs)
-        window = window._replace(pads=overhang, ceil_mode=False)
-    return (sums / window_sums(op, ones, window, auto_pad)).cast(x.dtype)
+    if not count_include_pad:
+        counts = window_sums(op, op.emit("OnesLike", wide), window, auto_pad)
+        return (sums / counts).cast(x.dtype)
+    # ONNX's own tests count a dilated window's overhang, and onnxruntime does not.
+    has_overhang = _rounded_down(op, x, window).pads != window.pads
+    op.require(not has_overhang, "count_include_pad is ambiguous in a dilated overhang")
+    return (sums / math.prod(kernel_shape)).cast(x.dtype)
 
 
 def p_norm(op: OnnxOp, x: Value, p: float, total: Callable[[Value], Value]) -> Value:

@@ -90,7 +90,8 @@ def thresholded_relu(x: Array, *, alpha: float) -> Array:
 
 @kernel(ge.PRelu, REAL, widens=True)
 def parametric_relu(x: Array, weight: Array, *, node: ge.PRelu) -> Array:
-    shape = () if weight.size == 1 else node.weight_shape(x.ndim, weight.shape)
+    format = node.input_desc(0).origin_format.name
+    shape = () if weight.size == 1 else node.weight_shape(weight.shape, x.ndim, format)
     return np.where(x < 0, x * weight.reshape(shape), x)
 
 

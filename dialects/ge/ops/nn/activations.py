@@ -96,16 +96,17 @@ class PRelu(Compute):
     weight: Input
     y: Output
 
-    def weight_shape(self, rank: int, weight: Dims) -> Dims:
+    @staticmethod
+    def weight_shape(weight: Dims, rank: int, format: str) -> Dims:
         """The shape in which it broadcasts: a vector has a slope for each channel."""
-        if len(weight) != 1 or self.input_desc(0).origin_format.name.endswith("WC"):
+        if len(weight) != 1 or format.endswith("WC"):
             return weight
         return weight + (1,) * (rank - 2)
 
     def infer_shape(self, x: TensorInfo, weight: TensorInfo) -> Dims:
         if weight.shape is None or weight.size == 1:
             return x.dims
-        slopes = self.weight_shape(x.rank, weight.shape)
+        slopes = self.weight_shape(weight.shape, x.rank, x.format)
         return same_shape(x.dims, broadcast(x.dims, slopes))
 
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
-from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS, Layer
+from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS, UNKNOWN, Layer
 from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
 from xdsl_ge.dialects.ge.signature import OpError
 from xdsl_ge.dialects.ge.tensor_info import (
@@ -32,11 +32,14 @@ class Convolution(Layer, abstract=True):
 
     @property
     def filter_axes(self) -> Axes:
+        return self.axes_of_filter(UNKNOWN, self.image_axes)
+
+    def axes_of_filter(self, filter: TensorInfo, image_axes: Axes) -> Axes:
         """An ND filter is taken to be in the order of the image's framework."""
         first, last = IMAGE_FORMATS[self.spatial_rank]
         tensorflow = _TENSORFLOW_FILTERS[self.spatial_rank]
-        found = self.port_format(self.filter_port, (first, last, tensorflow))
-        return Axes(found or (first if self.image_axes.format == first else tensorflow))
+        found = self.port_format(self.filter_port, (first, last, tensorflow), filter)
+        return Axes(found or (first if image_axes.format == first else tensorflow))
 
     @property
     def padding_mode(self) -> str:
@@ -45,12 +48,12 @@ class Convolution(Layer, abstract=True):
             return str(mode)
         return "SAME" if set(self.pads) == {DYNAMIC} else "EXPLICIT"
 
-    def window(self, sizes: Dims, kernel: Dims) -> Window:
+    def window(self, sizes: Dims, kernel: Dims, axes: Axes | None = None) -> Window:
         """
         The resolved geometry, from the spatial sizes of the image and the filter. For a
         transposed convolution, the image is its result.
         """
-        axes, mode = self.image_axes, self.padding_mode
+        axes, mode = axes or self.image_axes, self.padding_mode
         is_derived = mode.startswith(("SAME", "VALID"))
         return Window(
             kernel,
@@ -86,9 +89,11 @@ class ForwardConvolution(Convolution, abstract=True):
     y: Output
     offset_x: int = 0
 
-    def grouping(self, channels: int, filter: Dims | None) -> tuple[int, int]:
+    def grouping(
+        self, channels: int, filter: Dims | None, filter_axes: Axes | None = None
+    ) -> tuple[int, int]:
         """The numbers of groups and of output channels, given the image's channels."""
-        outputs, per_group, _ = self.filter_axes.split(filter)
+        outputs, per_group, _ = (filter_axes or self.filter_axes).split(filter)
         groups: int = self.attribute("groups")
         if min(channels, per_group) > 0:
             # TensorFlow has no attribute: a filter with fewer channels means groups.
@@ -105,10 +110,11 @@ class ForwardConvolution(Convolution, abstract=True):
         bias: TensorInfo | None = None,
         offset_w: TensorInfo | None = None,
     ) -> Dims:
-        axes = self.image_axes
+        axes = self.axes_of_image(x)
+        filter_axes = self.axes_of_filter(filter, axes)
         batch, channels, sizes = axes.split(x.shape)
-        _, outputs = self.grouping(channels, filter.shape)
-        window = self.window(sizes, self.filter_axes.split(filter.shape)[2])
+        _, outputs = self.grouping(channels, filter.shape, filter_axes)
+        window = self.window(sizes, filter_axes.split(filter.shape)[2], axes)
         return axes.join(batch, _with_bias(outputs, bias), window.output_sizes(sizes))
 
 
@@ -127,8 +133,10 @@ class Conv3D(ForwardConvolution):
 class DepthwiseConv2D(ForwardConvolution):
     """Each channel is a group. The filter's N is the number of results for each."""
 
-    def grouping(self, channels: int, filter: Dims | None) -> tuple[int, int]:
-        multiplier, listed, _ = self.filter_axes.split(filter)
+    def grouping(
+        self, channels: int, filter: Dims | None, filter_axes: Axes | None = None
+    ) -> tuple[int, int]:
+        multiplier, listed, _ = (filter_axes or self.filter_axes).split(filter)
         # Newer parsers merge the two axes, and leave a C of 1.
         if listed != 1:
             channels = same_size(channels, listed, "the channels of x and the filter")
@@ -149,26 +157,26 @@ class TransposedConvolution(Convolution, abstract=True):
 
     def result_shape(
         self,
-        x: Dims | None,
-        filter: Dims | None,
+        x: TensorInfo,
+        filter: TensorInfo,
         requested: Dims = (),
         bias: TensorInfo | None = None,
     ) -> Dims:
         """`requested` is `input_size`. If it is all zeros, the attributes decide."""
-        axes = self.image_axes
-        batch, channels, counts = axes.split(x)
-        inputs, per_group, kernel = self.filter_axes.split(filter)
+        axes = self.axes_of_image(x)
+        batch, channels, counts = axes.split(x.shape)
+        filter_axes = self.axes_of_filter(filter, axes)
+        inputs, per_group, kernel = filter_axes.split(filter.shape)
         inputs = same_size(channels, inputs, "the channels of x and the filter")
         _require_groups(inputs, self.groups)
         outputs = _with_bias(product((per_group, self.groups)), bias)
         if not any(requested):
-            return axes.join(batch, outputs, self._implied_sizes(counts, kernel))
+            return axes.join(batch, outputs, self._implied_sizes(counts, kernel, axes))
         sizes = axes.split(requested)[2]
-        same_shape(counts, self.window(sizes, kernel).output_sizes(sizes))
+        same_shape(counts, self.window(sizes, kernel, axes).output_sizes(sizes))
         return same_shape(requested, axes.join(batch, outputs, sizes))
 
-    def _implied_sizes(self, counts: Dims, kernel: Dims) -> Dims:
-        axes = self.image_axes
+    def _implied_sizes(self, counts: Dims, kernel: Dims, axes: Axes) -> Dims:
         strides = axes.per_axis(self.strides, "strides")
         scaled = tuple(map(product, zip(counts, strides, strict=True)))
         if self.padding_mode.startswith("SAME"):
@@ -176,7 +184,7 @@ class TransposedConvolution(Convolution, abstract=True):
         extras = (0,) * len(counts)
         if "output_padding" in self.signature.attributes:
             extras = axes.split(self.attribute("output_padding"))[2]
-        least = self.window(scaled, kernel).input_sizes(counts)
+        least = self.window(scaled, kernel, axes).input_sizes(counts)
         sizes: list[int] = []
         for count, taps, size, extra in zip(counts, kernel, least, extras, strict=True):
             is_known = DYNAMIC not in (count, taps)
@@ -205,7 +213,7 @@ class SizedTransposedConvolution(TransposedConvolution, abstract=True):
         bias: TensorInfo | None = None,
         offset_w: TensorInfo | None = None,
     ) -> Dims:
-        return self.result_shape(x.shape, filter.shape, input_size.as_shape(), bias)
+        return self.result_shape(x, filter, input_size.as_shape(), bias)
 
 
 class Conv2DTranspose(SizedTransposedConvolution): ...
@@ -232,7 +240,7 @@ class Conv2DBackpropInput(TransposedConvolution):
         self, input_size: TensorInfo, filter: TensorInfo, out_backprop: TensorInfo
     ) -> Dims:
         requested = input_size.as_shape()
-        return self.result_shape(out_backprop.shape, filter.shape, requested)
+        return self.result_shape(out_backprop, filter, requested)
 
 
 class Deconvolution(TransposedConvolution):
@@ -254,4 +262,4 @@ class Deconvolution(TransposedConvolution):
         bias: TensorInfo | None = None,
         offset_w: TensorInfo | None = None,
     ) -> Dims:
-        return self.result_shape(x.shape, filter.shape, bias=bias)
+        return self.result_shape(x, filter, bias=bias)

@@ -4,10 +4,12 @@ from typing import Any, ClassVar
 
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.nn.window import Axes
-from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.dialects.ge.tensor_info import TensorInfo, require
 
 IMAGE_FORMATS = {2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
 """By the number of spatial axes: channels first, and channels last."""
+
+UNKNOWN = TensorInfo()
 
 
 class Layer(Compute, abstract=True):
@@ -22,8 +24,12 @@ class Layer(Compute, abstract=True):
         The axes of the image and of the result. The port's origin format decides, as
         in GE, and `data_format` counts only where that is ND.
         """
+        return self.axes_of_image(UNKNOWN)
+
+    def axes_of_image(self, image: TensorInfo) -> Axes:
+        """For a shape rule, which learns of a format before the port records it."""
         formats = IMAGE_FORMATS[self.spatial_rank]
-        name = self.port_format(self.image_port, formats) or self.stated_format
+        name = self.port_format(self.image_port, formats, image) or self.stated_format
         require(name in formats, f"data_format must be {' or '.join(formats)}")
         return Axes(name)
 
@@ -33,11 +39,13 @@ class Layer(Compute, abstract=True):
             return self.attribute("data_format")
         return IMAGE_FORMATS[self.spatial_rank][0]
 
-    def port_format(self, port: int, choices: tuple[str, ...]) -> str | None:
+    def port_format(
+        self, port: int, choices: tuple[str, ...], inferred: TensorInfo
+    ) -> str | None:
         """A compile's first dumps give a port its format before its origin format."""
         desc = self.input_desc(port)
-        names = desc.origin_format.name, desc.format.name
+        names = desc.origin_format.name, desc.format.name, inferred.format
         return next((name for name in names if name in choices), None)
 
     def infer_format(self, *inputs: Any, **_: Any) -> str | None:
-        return self.image_axes.format
+        return self.axes_of_image(inputs[self.image_port]).format

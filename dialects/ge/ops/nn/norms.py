@@ -5,7 +5,7 @@ from typing import Any
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.compute import Compute
-from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS, Layer
+from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS, UNKNOWN, Layer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -23,13 +23,13 @@ _FORMATS = (*IMAGE_FORMATS[2], *IMAGE_FORMATS[3])
 class ChannelNorm(Layer, abstract=True):
     """A norm with parameters for each channel. Its data may have any rank from 2."""
 
-    def channel_axis(self, rank: int) -> int:
+    def channel_axis(self, rank: int, x: TensorInfo = UNKNOWN) -> int:
         require(rank >= 2, "x needs a batch and a channel axis")
-        name = self.port_format(0, _FORMATS) or self.stated_format
+        name = self.port_format(0, _FORMATS, x) or self.stated_format
         return rank - 1 if name.endswith("C") else 1
 
     def channel_count(self, x: TensorInfo, *parameters: TensorInfo | None) -> int:
-        count = x.dims[self.channel_axis(x.rank)]
+        count = x.dims[self.channel_axis(x.rank, x)]
         for parameter in filter(None, parameters):
             count = same_size(count, parameter.size, "x's channels and a parameter's")
         return count
@@ -108,7 +108,7 @@ class InstanceNorm(ChannelNorm):
 
     def infer_shape(self, x: TensorInfo, *parameters: TensorInfo) -> list[Dims]:
         self.channel_count(x, *parameters)
-        kept = 0, self.channel_axis(x.rank)
+        kept = 0, self.channel_axis(x.rank, x)
         moments = tuple(size if i in kept else 1 for i, size in enumerate(x.dims))
         return [x.dims, moments, moments]
 
@@ -148,7 +148,7 @@ class LRN(ChannelNorm):
     norm_region: str = "ACROSS_CHANNELS"
 
     def infer_shape(self, x: TensorInfo) -> Dims:
-        self.channel_axis(x.rank)
+        self.channel_axis(x.rank, x)
         require(self.depth_radius >= 0, "depth_radius cannot be negative")
         return x.dims
 

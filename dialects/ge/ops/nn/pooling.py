@@ -34,19 +34,21 @@ class Pool(Layer, abstract=True):
         declared = self.signature.attributes
         return "global_pooling" in declared and self.attribute("global_pooling")
 
-    def window(self, sizes: Dims) -> Window:
+    def window(self, sizes: Dims, axes: Axes | None = None) -> Window:
         """The resolved geometry, from the image's spatial sizes."""
-        return Window.whole(sizes) if self.is_global else self.sliding_window(sizes)
+        if self.is_global:
+            return Window.whole(sizes)
+        return self.sliding_window(sizes, axes or self.image_axes)
 
-    def sliding_window(self, sizes: Dims) -> Window:
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
         raise NotImplementedError
 
     def infer_shape(self, x: TensorInfo) -> Dims:
-        axes = self.image_axes
+        axes = self.axes_of_image(x)
         batch, channels, sizes = axes.split(x.shape)
         if self.is_global:
             return axes.join(batch, channels, (1,) * len(sizes))
-        return axes.join(batch, channels, self.window(sizes).output_sizes(sizes))
+        return axes.join(batch, channels, self.window(sizes, axes).output_sizes(sizes))
 
 
 def _window(
@@ -72,8 +74,8 @@ class TensorFlowPool(Pool, abstract=True):
     padding: str
     data_format: str = "NHWC"
 
-    def sliding_window(self, sizes: Dims) -> Window:
-        window = _window(self.image_axes, self.ksize, self.strides)
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
+        window = _window(axes, self.ksize, self.strides)
         return window.padded(self.padding, sizes)
 
 
@@ -95,8 +97,7 @@ class PaddedPool(Pool, abstract=True):
     global_pooling: bool = False
     ceil_mode: bool = False
 
-    def sliding_window(self, sizes: Dims) -> Window:
-        axes = self.image_axes
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
         window = _window(axes, self.ksize, self.strides, self.pads, self.ceil_mode)
         return window.padded(self.padding_mode, sizes)
 
@@ -132,8 +133,8 @@ class MaxPool3D(Pool):
     ceil_mode: int = 0
     data_format: str = "NDHWC"
 
-    def sliding_window(self, sizes: Dims) -> Window:
-        axes, is_ceil = self.image_axes, bool(self.ceil_mode)
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
+        is_ceil = bool(self.ceil_mode)
         return _window(
             axes, self.ksize, self.strides, self.pads, is_ceil, self.dilation
         ).padded(self.padding, sizes)
@@ -162,8 +163,7 @@ class AvgPool3D(Pool):
     def divisor(self) -> int:
         return self.divisor_override
 
-    def sliding_window(self, sizes: Dims) -> Window:
-        axes = self.image_axes
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
         window = _window(axes, self.ksize, self.strides, self.pads, self.ceil_mode)
         # TensorFlow's parser leaves its attribute on the node.
         return window.padded(str(self.get("padding", "")), sizes)
@@ -190,10 +190,10 @@ class Pooling(Pool):
     def counts_padding(self) -> bool:
         return True
 
-    def sliding_window(self, sizes: Dims) -> Window:
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
         require(set(self.dilation) == {1}, "dilation must be 1")
         is_ceil = self.ceil_mode == 0
-        return _window(self.image_axes, self.window_, self.stride, self.pad, is_ceil)
+        return _window(axes, self.window_, self.stride, self.pad, is_ceil)
 
 
 class ArgmaxPool(Pool, abstract=True):
@@ -208,8 +208,8 @@ class ArgmaxPool(Pool, abstract=True):
     dilation: Ints = (1, 1)
     ceil_mode: bool = False
 
-    def sliding_window(self, sizes: Dims) -> Window:
-        axes, pads = self.image_axes, self.pads
+    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
+        pads = self.pads
         if len(pads) == 4:
             # Here four values are not the four edges, but [1, height, width, 1].
             pads = pads[1:3]

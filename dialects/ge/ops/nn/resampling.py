@@ -81,8 +81,9 @@ class ImageResize(Layer, abstract=True):
 
     def infer_shape(self, x: TensorInfo, size: TensorInfo) -> Dims:
         same_size(size.size, 2, "the length of size and the number of spatial axes")
-        batch, channels, _ = self.image_axes.split(x.shape)
-        return self.image_axes.join(batch, channels, size.as_shape())
+        axes = self.axes_of_image(x)
+        batch, channels, _ = axes.split(x.shape)
+        return axes.join(batch, channels, size.as_shape())
 
 
 class ResizeNearestNeighborV2(ImageResize): ...
@@ -121,22 +122,24 @@ class DepthToSpace(BlockMove):
     mode: str = "DCR"
 
     def infer_shape(self, x: TensorInfo) -> Dims:
-        batch, channels, sizes = self.image_axes.split(x.shape)
+        axes = self.axes_of_image(x)
+        batch, channels, sizes = axes.split(x.shape)
         block = self.block_size
         require(self.mode in ("DCR", "CRD"), "mode must be DCR or CRD")
         channels = _divided(_divided(channels, block), block)
         sizes = [product((size, block)) for size in sizes]
-        return self.image_axes.join(batch, channels, sizes)
+        return axes.join(batch, channels, sizes)
 
 
 class SpaceToDepth(BlockMove):
     """The inverse of DepthToSpace in mode DCR."""
 
     def infer_shape(self, x: TensorInfo) -> Dims:
-        batch, channels, sizes = self.image_axes.split(x.shape)
+        axes = self.axes_of_image(x)
+        batch, channels, sizes = axes.split(x.shape)
         block = self.block_size
         sizes = [_divided(size, block) for size in sizes]
-        return self.image_axes.join(batch, product((channels, block, block)), sizes)
+        return axes.join(batch, product((channels, block, block)), sizes)
 
 
 class GridSampler(Layer, abstract=True):
@@ -150,11 +153,12 @@ class GridSampler(Layer, abstract=True):
     align_corners: bool = False
 
     def infer_shape(self, x: TensorInfo, grid: TensorInfo) -> Dims:
-        batch, channels, sizes = self.image_axes.split(x.shape)
+        axes = self.axes_of_image(x)
+        batch, channels, sizes = axes.split(x.shape)
         same_size(grid.rank, len(sizes) + 2, "the ranks of grid and x")
         same_size(grid.dims[-1], len(sizes), "a point's length and the spatial rank")
         batch = same_size(batch, grid.dims[0], "the batch sizes of x and grid")
-        return self.image_axes.join(batch, channels, grid.dims[1:-1])
+        return axes.join(batch, channels, grid.dims[1:-1])
 
 
 class GridSampler2D(GridSampler): ...
