@@ -10,7 +10,7 @@ ge.graph "an_output_with_an_inputs_name_is_that_input" {
   // expected-error@below {{read-only: it writes the caller's input "x"}}
   %registered = ge.Op<ScatterUpdate>(%x, %i, %u) -> tensor<2xf32>
   // expected-error@below {{read-only: it writes the caller's input "y"}}
-  %recorded = ge.Op<Vendor>(%x, %y) {_input_name_key = ["state", "x"], _input_name_value = [1, 0], _output_name_key = ["state"], _output_name_value = [0]} -> tensor<2xf32>
+  %recorded = ge.Op<Vendor>(%u, %y) {_input_name_key = ["state", "x"], _input_name_value = [1, 0], _output_name_key = ["state"], _output_name_value = [0]} -> tensor<2xf32>
 }
 
 // -----
