@@ -12,7 +12,6 @@ from io import BytesIO
 from itertools import chain
 from typing import IO, NoReturn, cast
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import ParseError, ShrinkException
 from xdsl.utils.frontend import Frontend
@@ -23,7 +22,6 @@ from xdsl_ge.dialects.diagnostics import (
     Diagnostic,
     GeError,
     handle_diagnostics,
-    quote,
 )
 from xdsl_ge.formats import files
 from xdsl_ge.formats.mlir.text import (
@@ -38,8 +36,15 @@ from xdsl_ge.tools.command import (
     STANDARD_OUTPUT,
     UsageError,
     as_diagnostic,
+    refuse_to_overwrite,
     run_command,
     write_output,
+)
+from xdsl_ge.tools.loading import (
+    give_input_shapes,
+    new_context,
+    shown_name,
+    unknown_extension,
 )
 from xdsl_ge.tools.passes import (
     available_passes,
@@ -60,9 +65,7 @@ _ONLY_COMMENTS = re.compile(rb"(?>\s++|//.*)*+")
 class GeOptMain(xDSLOptMain):
     def __init__(self, args: Sequence[str]) -> None:
         # xDSL's constructor would settle the formats and passes with its own errors.
-        self.ctx = Context()
-        for name, dialect in multiverse().all_dialects.items():
-            self.ctx.register_dialect(name, dialect)
+        self.ctx = new_context()
         self.available_frontends = {**multiverse().all_frontends, **files.FRONTENDS}
         self.available_targets = {**multiverse().all_targets}
         self.available_passes = available_passes()
@@ -82,10 +85,11 @@ class GeOptMain(xDSLOptMain):
         self.frontend = self._choose_frontend()
         self.target = self._choose_target()
         self.style = self._choose_style()
+        self._protect_input()
         self.progress = Progress()
 
     def get_input_name(self) -> str:
-        return self.args.input_file or "<stdin>"
+        return shown_name(self.args.input_file)
 
     def _choose_frontend(self) -> Frontend:
         path: str | None = self.args.input_file
@@ -102,10 +106,7 @@ class GeOptMain(xDSLOptMain):
         if found not in self.available_frontends:
             # That the file is missing, or a folder, would be the better news.
             open(path, "rb").close()
-            raise UsageError(
-                f"the extension of {quote(path)} does not tell its format; "
-                "give it with -f mlir, -f ge-proto, -f air or -f om"
-            )
+            raise unknown_extension(path)
         return found
 
     def _choose_target(self) -> str:
@@ -113,8 +114,8 @@ class GeOptMain(xDSLOptMain):
             raise UsageError("-o needs a file's name")
         path = self.args.output_file or ""
         self.args.target = self.args.target or files.format_of(path) or "mlir"
-        if self.args.target == "om":
-            raise UsageError(files.CANNOT_WRITE_OM)
+        if reason := files.why_not_writable(self.args.target):
+            raise UsageError(reason)
         spec = one_of(
             self.args.target, {*files.TARGETS, *self.available_targets}, "target"
         )
@@ -141,6 +142,19 @@ class GeOptMain(xDSLOptMain):
             properties_as_attributes=args.print_no_properties,
             highlight=args.syntax_highlight,
         )
+
+    def _protect_input(self) -> None:
+        """Rewriting a file in place is fine, as long as the result can stand for it."""
+        if self.args.brief:
+            what = "a --brief view"
+        elif (
+            files.why_not_writable(self.frontend.name)
+            or self.target not in files.TARGETS
+        ):
+            what = f"its {self.target} form"
+        else:
+            return
+        refuse_to_overwrite(self.args.output_file, [self.args.input_file], what)
 
     def run(self) -> NoReturn:
         sys.exit(self.run_all())
@@ -243,6 +257,7 @@ class GeOptMain(xDSLOptMain):
     def apply_passes(self, prog: ModuleOp) -> None:
         if not self.args.disable_verify:
             verify(prog)
+        give_input_shapes(prog, self.args.input_shape)
         if self.passes:
             check = None if self.args.disable_verify else verify
             PassManager(self.ctx, prog, check, self._instruments(prog)).run(self.passes)

@@ -6,6 +6,7 @@ import argparse
 
 from xdsl_ge.formats import files
 from xdsl_ge.tools import command
+from xdsl_ge.tools.loading import add_input_shape
 from xdsl_ge.tools.passes import available_passes, describe_passes
 from xdsl_ge.tools.universe import PASSES
 
@@ -78,7 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "-f",
         "--frontend",
-        help="the input's format: mlir, ge-proto, air or om (default: by extension)",
+        help=f"the input's format: {files.readable()} (default: by extension)",
     )
     add(
         "-t",
@@ -87,6 +88,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: by the extension of -o, or mlir)",
     )
     add("-o", "--output-file", help="written only if all went well (default: stdout)")
+    add_input_shape(parser)
     add("--remarks", action="store_true", help="say why each node was changed or left")
     add(
         "--brief",

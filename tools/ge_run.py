@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
-import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -16,17 +14,22 @@ from xdsl_ge.dialects.diagnostics import (
     Reporter,
     counted,
     handle_diagnostics,
-    quote,
+    printable,
 )
-from xdsl_ge.dialects.limits import MAX_ITERATIONS, MAX_TENSOR_BYTES
-from xdsl_ge.tools import api, command
+from xdsl_ge.formats import files
+from xdsl_ge.tools import command
 from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.loading import add_input_shape, load_argument, shown_name
 from xdsl_ge.tools.progress import Progress
-from xdsl_ge.tools.running import DEFAULT_RUNS, choose_graph, run
+from xdsl_ge.tools.run_arguments import (
+    add_run_arguments,
+    input_files,
+    run_options,
+    whole_number,
+)
+from xdsl_ge.tools.running import DEFAULT_RUNS, choose_graph, last_run, with_shapes
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
     from xdsl_ge.interpreters.runner import Run
 
 _EXAMPLES = """\
@@ -41,18 +44,6 @@ _MAX_FAULTS = 10
 report = Reporter()
 
 
-def _number(text: str) -> int:
-    if not (text.isascii() and text.isdigit()):
-        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
-    return int(text)
-
-
-def _shape(text: str) -> tuple[str, list[int]]:
-    if (match := re.fullmatch(r"(.+)=([0-9]+(?:[x,][0-9]+)*)?", text)) is None:
-        raise argparse.ArgumentTypeError(f"expected NAME=2x3, not {text!r}")
-    return match[1], list(map(int, re.findall("[0-9]+", match[2] or "")))
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = command.ArgumentParser(
         prog="ge-run",
@@ -64,30 +55,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("file", help="the graph, or - for standard input")
-    add("-f", "--frontend", help="mlir, ge-proto, air or om (default: by extension)")
+    add("-f", "--frontend", help=f"{files.readable()} (default: by extension)")
     add("--graph", metavar="NAME", help="the graph to run, if the file has several")
-    add(
-        "--input",
-        action="append",
-        default=[],
-        metavar="NAME=FILE",
-        help="an input or a variable's first value, as an .npy file or as JSON; "
-        "or FILE.npz alone, for all that it names",
-    )
-    add(
-        "--random-inputs",
-        type=_number,
-        metavar="SEED",
-        help="fill in what is not given",
-    )
-    add(
-        "--shape",
-        action="append",
-        default=[],
-        type=_shape,
-        metavar="NAME=2x3",
-        help="the shape of a random input whose own is dynamic",
-    )
+    add_input_shape(parser)
+    add_run_arguments(parser)
     add(
         "-o",
         "--output-file",
@@ -103,66 +74,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     add(
         "--runs",
-        type=_number,
+        type=whole_number,
         metavar="N",
         help=f"how many runs (default: 1, or {DEFAULT_RUNS['device']} on the device)",
     )
-    add("--seed", type=_number, default=0, help="picks the device's orders of nodes")
+    add(
+        "--seed",
+        type=whole_number,
+        default=0,
+        help="picks the device's orders of nodes",
+    )
     add(
         "--no-zero-copy",
         dest="zero_copy",
         action="store_false",
         help="a device on which the caller's buffers do not move",
     )
-    add(
-        "--max-iterations",
-        type=_number,
-        default=MAX_ITERATIONS,
-        metavar="N",
-        help=f"where to stop a loop (default: {MAX_ITERATIONS})",
-    )
-    add(
-        "--max-bytes",
-        type=_number,
-        default=MAX_TENSOR_BYTES,
-        metavar="N",
-        help=f"the largest tensor to make (default: {MAX_TENSOR_BYTES})",
-    )
     command.add_version(parser)
     return parser
-
-
-def _read_input(text: str) -> dict[str, ArrayLike]:
-    from xdsl_ge.tools.array_files import read_arrays
-
-    name, has_name, source = text.partition("=")
-    if not has_name:
-        if text.lower().endswith(".npz") and isinstance(
-            found := read_arrays(text), dict
-        ):
-            return {**found}
-        raise UsageError(f"--input takes NAME=FILE.npy or FILE.npz, not {quote(text)}")
-    try:
-        return {name: json.loads(source)}
-    except (ValueError, RecursionError) as error:
-        if source.startswith("[") or not source:
-            problem = f"the value for {quote(name)} is no file and no JSON ({error})"
-            raise UsageError(problem) from error
-    if not isinstance(found := read_arrays(source), dict):
-        return {name: found}
-    if name not in found and len(found) != 1:
-        held = ", ".join(map(quote, found)) or "nothing"
-        raise GeError(f"it has no array {quote(name)}, but {held}", source=source)
-    return {name: found[name] if name in found else found.popitem()[1]}
-
-
-def _read_inputs(texts: Sequence[str]) -> dict[str, ArrayLike]:
-    inputs: dict[str, ArrayLike] = {}
-    for found in map(_read_input, texts):
-        if twice := inputs.keys() & found.keys():
-            raise UsageError(f"{quote(min(twice))} is given twice")
-        inputs |= found
-    return inputs
 
 
 def _judge_device_run(graph: ge.Graph, result: Run, zero_copy: bool) -> None:
@@ -188,13 +117,14 @@ def _judge_device_run(graph: ge.Graph, result: Run, zero_copy: bool) -> None:
 
 
 def _save(path: str, result: Run) -> None:
+    from xdsl_ge.interpreters.runner.results import VARIABLE_PREFIX
     from xdsl_ge.tools.array_files import npz_bytes
 
     live = {name: x for name, x in result.outputs.items() if x is not None}
     for name in result.outputs:
         if name not in live:
-            report.warning(None, f"{name} is dead, so it is not saved")
-    variables = {f"variables/{name}": x for name, x in result.variables.items()}
+            report.warning(None, f"{printable(name)} is dead, so it is not saved")
+    variables = {VARIABLE_PREFIX + name: x for name, x in result.variables.items()}
     command.write_output(path, [npz_bytes(live | variables)])
 
 
@@ -202,22 +132,16 @@ def _run(args: argparse.Namespace, progress: Progress) -> None:
     from xdsl_ge.tools.run_summary import summarize
 
     progress.step("reading")
-    inputs = _read_inputs(args.input)
-    module = api.load(args.file, args.frontend)
-    graph = choose_graph(module, args.graph)
+    module = load_argument(args.file, args.frontend, args.input_shape)
+    graph = with_shapes(choose_graph(module, args.graph))
     progress.step("running")
-    result = run(
-        module,
-        inputs,
-        random_inputs=args.random_inputs,
-        shapes=dict(args.shape),
+    result = last_run(
+        graph,
         memory=args.memory,
         runs=args.runs,
         seed=args.seed,
         zero_copy=args.zero_copy,
-        graph=args.graph,
-        max_iterations=args.max_iterations,
-        max_bytes=args.max_bytes,
+        **run_options(args, graph),
     )
     progress.close()
     if args.memory == "device":
@@ -235,13 +159,15 @@ def _run(args: argparse.Namespace, progress: Progress) -> None:
 
 def ge_run(arguments: Sequence[str]) -> int:
     args = _parser().parse_args(arguments)
-    if args.file == "-":
-        args.file, args.frontend = "/dev/stdin", args.frontend or "mlir"
     if (args.output_file or "").lower().endswith(".npy"):
         raise UsageError("-o writes several arrays, so name the file .npz")
+    command.refuse_to_overwrite(
+        args.output_file, [args.file, *input_files(args)], "the results"
+    )
 
     def show(diagnostic: Diagnostic) -> None:
-        print(diagnostic.render(args.file), file=sys.stderr)
+        if diagnostic.severity != "remark":
+            print(diagnostic.render(shown_name(args.file)), file=sys.stderr)
 
     with Progress() as progress, handle_diagnostics(show):
         try:

@@ -3,10 +3,13 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
 from xdsl_ge.tools.progress import Progress
 from xdsl_ge.transforms.pass_manager import Instrument
 
@@ -31,13 +34,23 @@ class TimePasses(Instrument):
         print(f"Pass {current.name} took {seconds:.6f} seconds", file=sys.stderr)
 
 
+def _copy_to_run(graph: ge.Graph) -> ge.Graph:
+    from xdsl_ge.tools.running import copy_of, with_shapes
+
+    # What inference has to say is for the passes to report, if they ask for it.
+    with handle_diagnostics(lambda _: None), suppress(GeError):
+        if (inferred := with_shapes(graph)) is not graph:
+            return inferred
+    return copy_of(graph)
+
+
 class CheckPasses(Instrument):
     needs_valid_module = True
 
     def __init__(self, module: ModuleOp) -> None:
         from xdsl_ge.interpreters.equivalence.pass_check import PassChecker
 
-        self._checker = PassChecker(module)
+        self._checker = PassChecker(module, _copy_to_run)
 
     def before(self, current: ModulePass, module: ModuleOp) -> None:
         self._checker.before(current)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.diagnostics import printable, quote
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner import Run
 from xdsl_ge.interpreters.runner.evaluator import describe_array
@@ -13,9 +13,9 @@ _MAX_SHOWN_ELEMENTS = 16
 
 
 def summarize(graph: ge.Graph, run: Run) -> list[str]:
-    sources = (ge.producer(value).node_name for value, _ in results_of(graph))
+    sources = (ge.producer(value).node_name for value, *_ in results_of(graph))
     lines = [
-        f"{name} from {quote(source)}: {_summary(array)}"
+        f"{printable(name)} from {quote(source)}: {_summary(array)}"
         for source, (name, array) in zip(sources, run.outputs.items(), strict=True)
     ]
     variables = run.variables.items()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -17,7 +17,7 @@ from xdsl_ge.tools.verification import verify
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from xdsl_ge.interpreters.runner import Run
+    from xdsl_ge.interpreters.runner import Observer, Run
 
 DEFAULT_RUNS = {"values": 1, "device": 8}
 
@@ -40,6 +40,43 @@ def choose_graph(module: ModuleOp, name: str | None) -> ge.Graph:
     raise GeError(f"{problem}; choose one of {names} with --graph NAME")
 
 
+def with_shapes(graph: ge.Graph) -> ge.Graph:
+    """The graph, or if it never had its shapes inferred, a copy that has."""
+    from xdsl_ge.analysis.shapes.stage import needs_shapes
+
+    if needs_shapes(graph):
+        from xdsl_ge.transforms.ops.infer_shapes import infer_shapes
+
+        infer_shapes(graph := copy_of(graph))
+    return graph
+
+
+def copy_of(graph: ge.Graph) -> ge.Graph:
+    """It shares the weights, and its messages point to the same lines."""
+    copy = graph.clone()
+    for old, new in zip(graph.walk(), copy.walk(), strict=True):
+        cast(ge.Node, new).source = cast(ge.Node, old).source
+    return copy
+
+
+def last_run(
+    graph: ge.Graph,
+    inputs: Mapping[str, ArrayLike],
+    *,
+    memory: Literal["values", "device"],
+    runs: int | None,
+    **options: Any,
+) -> Run:
+    """`run`, for a verified graph that has shapes."""
+    from xdsl_ge.interpreters.runner import each_run
+
+    if runs is not None and runs < 1:
+        raise UsageError(f"there must be at least 1 run, not {runs}")
+    runs = runs or DEFAULT_RUNS[memory]
+    series = each_run(graph, inputs, memory=memory, runs=runs, **options)
+    return deque(series, maxlen=1).pop()
+
+
 def run(
     module: ModuleOp,
     inputs: Mapping[str, ArrayLike] = {},
@@ -53,28 +90,30 @@ def run(
     graph: str | None = None,
     max_iterations: int = MAX_ITERATIONS,
     max_bytes: int = MAX_TENSOR_BYTES,
+    overflow: Literal["ieee", "saturate"] = "ieee",
+    observer: Observer | None = None,
 ) -> Run:
     """
     Runs a module's graph, with the options of `ge-run`. Gives the last run, or on
-    device memory the first that went wrong: its `faults` then say how.
+    device memory the first that went wrong: its `faults` then say how. `observer`
+    is called with each node that runs by value, and the arrays that it gives.
     """
-    from xdsl_ge.interpreters.runner import each_run
-
     if memory not in DEFAULT_RUNS:
         raise UsageError(f'memory is "values" or "device", not {memory!r}')
-    if runs is not None and runs < 1:
-        raise UsageError(f"there must be at least 1 run, not {runs}")
+    if overflow not in ("ieee", "saturate"):
+        raise UsageError(f'overflow is "ieee" or "saturate", not {overflow!r}')
     verify(module)
-    series = each_run(
-        choose_graph(module, graph),
+    return last_run(
+        with_shapes(choose_graph(module, graph)),
         inputs,
         random_inputs=random_inputs,
         shapes=shapes,
         memory=memory,
-        runs=runs or DEFAULT_RUNS[memory],
+        runs=runs,
         seed=seed,
         zero_copy=zero_copy,
         max_iterations=max_iterations,
         max_bytes=max_bytes,
+        overflow=overflow,
+        observer=observer,
     )
-    return deque(series, maxlen=1).pop()

@@ -3,11 +3,13 @@ Runs lists of passes, for `ge-opt` and the API alike.
 
 Any `ModulePass` will do. It can say more about itself with these class attributes:
 
-    needs_shapes = True      a graph that never had shapes gets them inferred first
-    changes_rounding = True  it regroups float arithmetic on purpose
-    changes_types = True     it computes in other element types on purpose
+    needs_shapes = True       a graph that never had shapes gets them inferred first
+    changes_rounding = True   it regroups float arithmetic on purpose
+    changes_types = True      it computes in other element types on purpose
+    conversions = "deferred"  it leaves edges whose ends differ in type or format
+    conversions = "inserted"  it puts the conversions on such edges
 
-The last two are for `--check-passes`, and may be properties that look at an option.
+All but the first are for `--check-passes`, and may be properties that read an option.
 """
 
 from __future__ import annotations
@@ -23,6 +25,7 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.memory_plan import warn_if_plan_goes_stale
 from xdsl_ge.analysis.snapshot import snapshot
+from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, once_each
 
 
@@ -95,6 +98,7 @@ class PassManager:
         self._ctx, self._module = ctx, module
         self._verify, self._instruments = verify, instruments
         self._verifies_each = any(each.needs_valid_module for each in instruments)
+        self._has_shapes = False
         self._snapshot: list[object] | None = None
         """Of the module as it is now, if one was taken since the last pass ran."""
 
@@ -109,6 +113,8 @@ class PassManager:
                 instrument.finish()
 
     def _run(self, entry: ModulePass) -> None:
+        if getattr(entry, "needs_shapes", False) and not self._has_shapes:
+            self._infer_shapes()
         if isinstance(entry, FixedPoint):
             self._repeat(entry)
         elif isinstance(entry, Pipeline):
@@ -120,6 +126,14 @@ class PassManager:
             self._verify_after(entry)
             for instrument in self._instruments:
                 instrument.changed(entry, self._module)
+
+    def _infer_shapes(self) -> None:
+        from xdsl_ge.analysis.shapes.stage import needs_shapes
+        from xdsl_ge.transforms.ops.infer_shapes import InferShapesPass
+
+        self._has_shapes = True
+        if any(map(needs_shapes, ge.root_graphs(self._module))):
+            self._run(InferShapesPass())
 
     def _apply(self, current: ModulePass) -> None:
         for instrument in self._instruments:

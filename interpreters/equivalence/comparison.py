@@ -1,169 +1,285 @@
-"""Compares a graph's behaviour before and after an edit, and finds where it changed."""
+"""Judges two runs on one sample: of a graph, and of what a pass made of it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import NamedTuple
 
-from xdsl.ir import OpResult, SSAValue
+import numpy as np
 
-from xdsl_ge.analysis.memory.buffers import variable_name
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import counted, quote
-from xdsl_ge.interpreters.equivalence.probe import Moment, Probe
-from xdsl_ge.interpreters.equivalence.stand_ins import digest
-from xdsl_ge.interpreters.runner.evaluator import can_run
-from xdsl_ge.interpreters.runner.results import (
-    has_declared_results,
-    mismatch,
-    output_name,
-    variable_mismatches,
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.equivalence.observations import (
+    Observation,
+    interface_change,
+    observations,
 )
-from xdsl_ge.interpreters.runner.wiring import Wiring
+from xdsl_ge.interpreters.equivalence.probe import Event, Moment, Probe
+from xdsl_ge.interpreters.equivalence.rounding import Noisy, coarsest_noise, distance
+from xdsl_ge.interpreters.equivalence.samples import Values
+from xdsl_ge.interpreters.runner.dependencies import sources, upstream
+from xdsl_ge.interpreters.runner.evaluator import can_run, is_stripped
+from xdsl_ge.interpreters.runner.results import mismatch
+from xdsl_ge.interpreters.runner.samples import OPAQUE
+
+_MAX_ROUNDS = 8
+"""Of noisy runs. Noise gets an element across a step in one run of two."""
+_MARGIN = 2
+"""How many times its spread an element may be off."""
 
 
-class Version(NamedTuple):
-    """The graph on one side of an edit."""
+class Finding(NamedTuple):
+    """A changed result, or with `is_certain` false the reason for no verdict."""
 
-    probe: Probe
-    wiring: Wiring
-
-
-class Change(NamedTuple):
-    symptom: str
-    node: ge.Node | None
-    """The first node that differs, if the graph still has it."""
-    note: str = ""
-    """More about that node."""
-    is_certain: bool = True
-    """If not, the edit rewrote a node that only had a stand-in, as `note` says."""
-
-
-class _Symptom(NamedTuple):
     text: str
-    before: Sequence[ge.Node]
-    after: Sequence[ge.Node]
-    """The nodes that give what is wrong."""
-    reader: ge.Node | None = None
+    node: ge.Node | None = None
+    """In the new graph, the first node that differs."""
+    is_certain: bool = True
 
 
-def find_change(root: ge.Graph, before: Version, after: Version) -> Change | None:
-    """`root` is the graph as it is now. The two probes have the same seed."""
-    symptom = next(_symptoms(root, before.probe, after.probe), None)
-    return None if symptom is None else _explain(symptom, before, after)
+class Leeway(NamedTuple):
+    """What a pass says that it changes on purpose."""
+
+    changes_rounding: bool
+    changes_types: bool
 
 
-def _symptoms(root: ge.Graph, old: Probe, new: Probe) -> Iterator[_Symptom]:
-    if has_declared_results(root):
-        yield from _output_symptoms(root, old, new)
-    else:
-        yield from _sink_symptoms(old, new)
-    variables = old.run.variables, new.run.variables
-    for name, how in variable_mismatches(*variables, is_exact=False):
-        nodes = [n for n in root.all_nodes() if isinstance(n, ge.Variable)]
-        nodes = [node for node in nodes if variable_name(node) == name]
-        yield _Symptom(f"variable {quote(name)} {how}", list(old.refusals), nodes)
-    # An unknown op may have side effects, or a result too small to show a difference.
-    for moment, event in new.events.items():
-        was = old.events.get(moment)
-        if was and was.call and event.call and was.call != event.call:
-            text = f"{event.node.describe()} gets other inputs or attributes"
-            yield _Symptom(text, [was.node], [event.node], event.node)
+class Comparison:
+    def __init__(
+        self, old: Probe, new: Probe, leeway: Leeway, watched: Moment | None = None
+    ) -> None:
+        self._old, self._new, self._leeway, self._watched = old, new, leeway, watched
+        self._noisy_runs: list[tuple[Probe | None, Probe | None]] = []
+        self._has_overflowed = False
 
+    def findings(self) -> Iterator[Finding]:
+        if change := interface_change(self._old, self._new):
+            yield Finding(*change)
+            return
+        for node, refusal in self._new.refusals.items():
+            if self._is_new_fault(node):
+                yield Finding(f"{node.describe()} cannot run: {refusal.reason}", node)
+                return
+        yield from self._judge_first_changed_call()
+        for seen in observations(self._old, self._new):
+            yield from self._judge(seen)
+        for event in self._lost_calls.values():
+            if not can_run(event.node):
+                # It may have had a side effect.
+                yield self._rewrote(event.node, self._old)
 
-def _output_symptoms(root: ge.Graph, old: Probe, new: Probe) -> Iterator[_Symptom]:
-    if len(old.results) != len(new.results):
-        count = counted(len(new.results), "output")
-        text = f"the graph has {count}, but should have {len(old.results)}"
-        yield _Symptom(text, [], [], root.net_output)
-        return
-    for position, (was, now) in enumerate(zip(old.results, new.results, strict=True)):
-        name = output_name(position)
-        how = mismatch(old.run.outputs[name], new.run.outputs[name], is_exact=False)
-        if (found := new.formats[position]) != (right := old.formats[position]):
-            how = f"is stored as {found}, but should be {right}"
-        if how:
-            ends = [ge.producer(was.value)], [ge.producer(now.value)]
-            yield _Symptom(f"{name} {how}", *ends, now.reader and now.reader.node)
+    def _is_new_fault(self, node: ge.Node) -> bool:
+        """Whether it refuses its inputs, and no stand-in can be to blame for them."""
+        if self._new.refusals[node].is_our_limit or self._old.refusals:
+            return False
+        changed = {event.node for event in self._new_calls.values()} - {node}
+        return changed.isdisjoint(upstream(self._new.root, [node]))
 
+    # Stand-ins
 
-def _sink_symptoms(old: Probe, new: Probe) -> Iterator[_Symptom]:
-    """Sinks have no order, and any node may take one's place."""
-    sinks = {
-        _label(value): (value, array)
-        for (value, _), array in zip(new.results, new.run.outputs.values(), strict=True)
-    }
-    digests = new.digests()
-    for (value, _), array in zip(old.results, old.run.outputs.values(), strict=True):
-        label, source = _label(value), ge.producer(value)
-        if label in sinks:
-            if how := mismatch(array, sinks[label][1], is_exact=False):
-                yield _Symptom(
-                    f"{label} {how}", [source], [ge.producer(sinks[label][0])]
+    @cached_property
+    def _new_calls(self) -> dict[Moment, Event]:
+        return _calls_only_in(self._new, self._old)
+
+    @cached_property
+    def _lost_calls(self) -> dict[Moment, Event]:
+        return _calls_only_in(self._old, self._new)
+
+    def _judge_first_changed_call(self) -> Iterator[Finding]:
+        """
+        An unknown op that is as it was must get the inputs that it got. It may have
+        side effects, and its stand-in would make much of the least rounding.
+        """
+        for moment, now in self._new_calls.items():
+            was = self._lost_calls.get(moment)
+            if was is None or was.call is None or now.call is None:
+                continue
+            if was.call.function != now.call.function or (
+                Counter(was.call.arguments) == Counter(now.call.arguments)
+            ):
+                continue
+            yield from self._judge_inputs(moment, was, now)
+            return
+
+    def _judge_inputs(
+        self, moment: Moment, was: Event, now: Event
+    ) -> Iterator[Finding]:
+        def rerun(probe: Probe) -> Probe:
+            return Probe(probe.root, probe.sample, probe.exact, watched=moment)
+
+        inner = Comparison(rerun(self._old), rerun(self._new), self._leeway, moment)
+        for port, _ in now.node.connected_inputs():
+            label = f"input {port} of {now.node.describe()}"
+            old_desc, new_desc = was.node.input_desc(port), now.node.input_desc(port)
+            if (old_desc.dtype, old_desc.format) != (new_desc.dtype, new_desc.format):
+                return
+            value = partial(_watched_input, port)
+            ends = [_producer(event.node, port) for event in (was, now)]
+            yield from inner._judge(Observation(label, value, value, *ends, now.node))
+
+    def _rewritten_ahead_of(self, seen: Observation) -> Finding | None:
+        """A pass may know what an op means where the kernels do not."""
+        for probe, calls, ends in (
+            (self._old, self._lost_calls, seen.old_sources),
+            (self._new, self._new_calls, seen.new_sources),
+        ):
+            involved = upstream(probe.root, ends) if calls else ()
+            for event in calls.values():
+                if event.node in involved:
+                    return self._rewrote(event.node, probe)
+        return None
+
+    def _rewrote(self, node: ge.Node, probe: Probe) -> Finding:
+        why = "has no weights" if is_stripped(node) else "has no kernel"
+        if node in probe.refusals:
+            why = f"could not be run ({probe.refusals[node].reason})"
+        text = f"it changed {quote(node.node_name)} or its inputs, and that node {why}"
+        return Finding(text, is_certain=False)
+
+    # Values
+
+    def _judge(self, seen: Observation) -> Iterator[Finding]:
+        expected, found = seen.before(self._old), seen.after(self._new)
+        if (how := mismatch(expected, found)) is None:
+            return
+        if (rewritten := self._rewritten_ahead_of(seen)) is not None:
+            yield rewritten
+            return
+        if expected is None or found is None:
+            how = seen.lack or how
+        if expected is not None and found is not None and _is_numeric(expected, found):
+            wrong = self._beyond_rounding(seen, expected, found)
+            if not wrong.any():
+                if self._old.sample.values is Values.USUAL and _is_gross(
+                    expected, found
+                ):
+                    text = f"rounding alone decides most of {seen.label}"
+                    yield Finding(text, is_certain=False)
+                return
+            how = mismatch(expected, found, wrong)
+        elif self._is_unstable(seen, expected, found):
+            yield Finding(
+                f"rounding alone decides whether {seen.label} {how}", None, False
+            )
+            return
+        if self._leeway.changes_types and _is_like(expected, found):
+            text = f"{seen.label} {how}, which the range of a narrower type may explain"
+            yield Finding(text, None, False)
+        elif self._has_overflowed and self._old.sample.values is not Values.USUAL:
+            yield Finding(f"on inputs that overflow, {seen.label} {how}", None, False)
+        else:
+            yield Finding(f"{seen.label} {how}", self._first_to_differ(seen))
+
+    def _beyond_rounding(
+        self, seen: Observation, expected: Array, found: Array
+    ) -> Array:
+        """Marks the elements whose difference no noisy run explains."""
+        difference = distance(expected, found)
+        wrong, spread = difference > 0, np.zeros(expected.shape)
+        for pair in self._noisy_values(seen):
+            for exact, noisy in zip((expected, found), pair, strict=True):
+                if noisy is not None and _is_numeric(exact, noisy):
+                    spread = np.maximum(spread, distance(exact, noisy))
+            if not (wrong := np.asarray(difference > _MARGIN * spread)).any():
+                break
+        return np.asarray(wrong)
+
+    def _is_unstable(
+        self, seen: Observation, expected: Array | None, found: Array | None
+    ) -> bool:
+        """Whether noise too changes the shape of a value, or takes another branch."""
+        return any(
+            not _is_like(exact, noisy)
+            for pair in self._noisy_values(seen)
+            for exact, noisy in zip((expected, found), pair, strict=True)
+        )
+
+    def _noisy_values(self, seen: Observation) -> Iterator[tuple[Array | None, ...]]:
+        for number in range(_MAX_ROUNDS):
+            if number == len(self._noisy_runs):
+                self._noisy_runs.append(self._run_with_noise(number))
+            old, new = self._noisy_runs[number]
+            yield seen.before(old or self._old), seen.after(new or self._new)
+
+    def _run_with_noise(self, number: int) -> tuple[Probe | None, Probe | None]:
+        old, new = self._old, self._new
+        # A pass may not excuse itself by computing in a narrower type than before.
+        casts_round = any(self._leeway)
+        limit = 1 if casts_round else coarsest_noise(old.novel(new))
+        runs: list[Probe | None] = [None, None]
+        for side, (probe, other) in enumerate([(old, new), (new, old)]):
+            nodes, seed = probe.novel(other), 2 * number + side
+            noisy = Noisy(
+                probe.exact, nodes, seed, limit=limit, casts_round=casts_round
+            )
+            # With noise, a loop may not end.
+            with suppress(GeError):
+                runs[side] = Probe(
+                    probe.root, probe.sample, noisy, watched=self._watched
                 )
-        elif array is not None and digest(array) not in digests:
-            yield _Symptom(f"{label} is no longer computed", [source], [])
+            self._has_overflowed |= noisy.has_overflowed
+        return runs[0], runs[1]
+
+    def _first_to_differ(self, seen: Observation) -> ge.Node | None:
+        old, new = self._old, self._new
+        involved = upstream(new.root, seen.new_sources)
+        first = next(
+            (
+                event.node
+                for moment, event in new.events.items()
+                if event.node in involved
+                and (was := old.events.get(moment)) is not None
+                and was.digests != event.digests
+                # A node that now has another type was meant to change.
+                and _stored(was.node) == _stored(event.node)
+            ),
+            None,
+        )
+        # A node that the pass made has no namesake, but gives new values.
+        novel = {node: position for position, node in enumerate(new.novel(old))}
+        node = first or seen.reader
+        inputs = sources(first) if first else seen.new_sources
+        while earlier := [source for source in inputs if source in novel]:
+            node = min(earlier, key=novel.__getitem__)
+            del novel[node]
+            inputs = sources(node)
+        return node
 
 
-def _label(value: SSAValue) -> str:
-    return (
-        f"output {cast(OpResult, value).index} of {quote(ge.producer(value).node_name)}"
-    )
+def _calls_only_in(probe: Probe, other: Probe) -> dict[Moment, Event]:
+    known = {None, *(event.call for event in other.events.values())}
+    return {m: event for m, event in probe.events.items() if event.call not in known}
 
 
-def _explain(symptom: _Symptom, before: Version, after: Version) -> Change:
-    old, new = before.probe, after.probe
-    involved = after.wiring.upstream(symptom.after)
-    differing = (
-        moment
-        for moment, event in new.events.items()
-        if event.node in involved
-        and (was := old.events.get(moment)) is not None
-        # A node that now has another type was meant to change.
-        and was.types == event.types
-        and (was.digests, was.call) != (event.digests, event.call)
-    )
-    first = next(differing, None)
-    if (lost := _lost_stand_in(symptom, before, new, first)) is not None:
-        note = f"{quote(lost.node_name)}, which could not be run ({old.refusals[lost]})"
-        return Change(symptom.text, None, note, is_certain=False)
-
-    # Nodes that the edit made have no namesake to compare with, but give new values.
-    known, novel = old.digests(), dict[ge.Node, int]()
-    for position, (moment, event) in enumerate(new.events.items()):
-        if moment == first:
-            break
-        if not known.issuperset(event.digests):
-            novel.setdefault(event.node, position)
-    node = new.events[first].node if first else symptom.reader
-    sources = after.wiring.sources[node] if first and node else symptom.after
-    while earlier := [source for source in sources if source in novel]:
-        node = min(earlier, key=novel.__getitem__)
-        del novel[node]
-        sources = after.wiring.sources[node]
-
-    if node is not None and node in new.refusals:
-        return Change(symptom.text, node, f"it cannot run: {new.refusals[node]}")
-    if node is not None and not can_run(node):
-        note = "it has no kernel, so any change to its inputs or attributes counts"
-        return Change(symptom.text, node, note)
-    return Change(symptom.text, node)
+def _watched_input(port: int, probe: Probe) -> Array | None:
+    return probe.watched_inputs[port] if port < len(probe.watched_inputs) else None
 
 
-def _lost_stand_in(
-    symptom: _Symptom, before: Version, new: Probe, first: Moment | None
-) -> ge.Node | None:
-    """
-    A pass may know a node's meaning where the kernels refuse it. If it has rewritten
-    such a node ahead of the first difference, that difference proves nothing.
-    """
-    involved, digests = before.wiring.upstream(symptom.before), new.digests()
-    for moment, event in before.probe.events.items():
-        if moment == first:
-            break
-        if event.node in before.probe.refusals and event.node in involved:
-            now = new.events.get(moment)
-            is_rewritten = now is None or now.types != event.types
-            if is_rewritten and not digests.issuperset(event.digests):
-                return event.node
-    return None
+def _producer(node: ge.Node, port: int) -> list[ge.Node]:
+    return [] if (value := node.input(port)) is None else [ge.producer(value)]
+
+
+def _stored(node: ge.Node) -> list[object]:
+    descs = map(node.output_desc, range(node.output_count))
+    return [(desc.dtype, desc.format) for desc in descs]
+
+
+def _is_like(first: Array | None, second: Array | None) -> bool:
+    """Whether both are dead, or of one type and shape."""
+    if first is None or second is None:
+        return first is second
+    return (first.dtype, first.shape) == (second.dtype, second.shape)
+
+
+def _is_numeric(first: Array, second: Array) -> bool:
+    return first.dtype != OPAQUE and _is_like(first, second)
+
+
+def _is_gross(expected: Array, found: Array) -> bool:
+    """Whether most elements have not even their first digit in common."""
+    sizes = distance(expected, np.zeros_like(expected))
+    return 2 * np.count_nonzero(distance(expected, found) > sizes / 2) > expected.size

@@ -9,7 +9,6 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.memory.buffers import Buffer, Buffers
 from xdsl_ge.analysis.memory.conflicts import Conflict, find_conflicts
-from xdsl_ge.analysis.memory.effects import Role, role_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted
 
@@ -23,7 +22,7 @@ def _is_race(conflict: Conflict) -> bool:
     lost the order. One run by value would seldom show it.
     """
     node = conflict.node
-    is_assignment = isinstance(node, ge.Node) and role_of(node) is Role.ASSIGNMENT
+    is_assignment = isinstance(node, ge.Node) and node.acts_as(ge.Assignment)
     return conflict.kind == "ambiguous" and is_assignment
 
 
@@ -48,8 +47,19 @@ class ConflictCheck:
     def __init__(self, graph: ge.Graph) -> None:
         self._now = _Findings.of(graph, zero_copy=True)
         self._origins = dict.fromkeys(self._now.conflicts, _INPUT)
+        self._zero_copy, self._edges = True, _edges(graph)
+
+    def set_zero_copy(self, graph: ge.Graph, zero_copy: bool) -> None:
+        if zero_copy != self._zero_copy:
+            self.after(_INPUT, graph, zero_copy)
 
     def after(self, pass_name: str, graph: ge.Graph, zero_copy: bool) -> None:
+        edges = _edges(graph)
+        was_unchecked = any(found.kind == "unchecked" for found in self._now.warnings)
+        if was_unchecked and edges == self._edges:
+            # Shapes that are now known only bring to light what was there.
+            pass_name = _INPUT
+        self._zero_copy, self._edges = zero_copy, edges
         old, new = self._now, _Findings.of(graph, zero_copy)
         keys = {conflict.key for conflict in new.conflicts}
         by_key = {conflict.key: origin for conflict, origin in self._origins.items()}
@@ -92,6 +102,10 @@ class ConflictCheck:
                 f"such as {warnings[0].node.describe()}: {warnings[0].message}"
             )
         return gaps
+
+
+def _edges(root: ge.Graph) -> list[object]:
+    return [(node, *node.operand_values) for node in root.all_nodes()]
 
 
 def _former_whole(buffer: Buffer, before: dict[SSAValue, Buffer]) -> Buffer | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
@@ -11,14 +13,17 @@ from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted
 from xdsl_ge.interpreters.equivalence.conflict_check import ConflictCheck
 from xdsl_ge.interpreters.equivalence.result_check import ResultCheck
 
+_Copy = Callable[[ge.Graph], ge.Graph]
+
 report = Reporter("check-passes")
 
 
 class PassChecker:
     """Make it before the first pass. Call `after` after each, and then `finish`."""
 
-    def __init__(self, module: ModuleOp) -> None:
-        self._graphs = [_GraphCheck(graph) for graph in ge.root_graphs(module)]
+    def __init__(self, module: ModuleOp, copy: _Copy) -> None:
+        """`copy` gives a copy of a graph that is ready to run."""
+        self._graphs = [_GraphCheck(graph, copy) for graph in ge.root_graphs(module)]
         self._zero_copy = True
 
     def before(self, current: ModulePass) -> None:
@@ -34,12 +39,14 @@ class PassChecker:
                 f"{len(self._graphs)}, so --check-passes cannot compare them"
             )
         for check, graph in zip(self._graphs, graphs, strict=True):
-            check.after(current.name, graph, self._zero_copy)
+            check.after(current, graph, self._zero_copy)
 
     def finish(self) -> None:
         """Says what was not checked, and raises `GeError` if a new conflict is left."""
         for check in self._graphs:
-            check.after("", check.graph, self._zero_copy)
+            check.conflicts.set_zero_copy(check.graph, self._zero_copy)
+            for name, reason in check.results.undecided.items():
+                report.warning(check.graph, f"no verdict on pass {name}: {reason}")
             for gap in check.results.gaps() + check.conflicts.gaps():
                 report.warning(check.graph, f"not checked: {gap}")
         new = [found for check in self._graphs for found in check.conflicts.new()]
@@ -57,15 +64,12 @@ class PassChecker:
 
 
 class _GraphCheck:
-    def __init__(self, graph: ge.Graph) -> None:
-        self.graph = graph
-        self.results, self.conflicts = ResultCheck(graph), ConflictCheck(graph)
-        self._state = snapshot(graph), True
+    def __init__(self, graph: ge.Graph, copy: _Copy) -> None:
+        self.graph, self._copy, self._state = graph, copy, snapshot(graph)
+        self.results, self.conflicts = ResultCheck(copy(graph)), ConflictCheck(graph)
 
-    def after(self, pass_name: str, graph: ge.Graph, zero_copy: bool) -> None:
-        # Most passes leave most real networks alone, and running one takes seconds.
-        if (state := (snapshot(graph), zero_copy)) == self._state:
-            return
-        self.graph, self._state = graph, state
-        self.results.after(pass_name, graph)
-        self.conflicts.after(pass_name, graph, zero_copy)
+    def after(self, current: ModulePass, graph: ge.Graph, zero_copy: bool) -> None:
+        if (state := snapshot(graph)) != self._state:
+            self.graph, self._state = graph, state
+            self.results.after(current, self._copy(graph))
+            self.conflicts.after(current.name, graph, zero_copy)

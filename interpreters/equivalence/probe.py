@@ -1,31 +1,29 @@
-"""Records how any graph behaves on seeded inputs, in a form that outlives its edits."""
+"""Records how any graph behaves on one sample."""
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from xdsl_ge.analysis.memory.buffers import variable_name
+from xdsl_ge.analysis.aliases import variable_name
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.equivalence.stand_ins import StandIns, digest
+from xdsl_ge.interpreters.equivalence.samples import Sample, keyed_inputs
+from xdsl_ge.interpreters.equivalence.stand_ins import Call, StandIns, digest
+from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.execution import Executor
-from xdsl_ge.interpreters.runner.inputs import input_nodes
 from xdsl_ge.interpreters.runner.memory import ValueMemory
 from xdsl_ge.interpreters.runner.results import results_of
 
-SEEDS = range(16)
-_COUNTED = len(SEEDS) // 2
-
 _MAX_ITERATIONS = 1000
 
-_MAX_BYTES = 2**28
-"""As for constant folding, so that what it computes is computed here too."""
-
-_BYTES_PER_STEP = 20_000
+BYTES_PER_STEP = 100_000
 """So many take about as long as running a node does."""
 
 
@@ -39,70 +37,108 @@ class Moment(NamedTuple):
 
 class Event(NamedTuple):
     node: ge.Node
-    types: tuple[object, ...]
-    digests: tuple[bytes | None, ...]
-    call: bytes | None
-    """What an op of unknown effect was given."""
+    digests: tuple[int | None, ...]
+    """Of each output, or None for one that is dead or a variable."""
+    call: Call | None
+    """What its stand-in was given, if it had one."""
+
+
+class AbandonedError(GeError):
+    """A run went beyond what its `Limits` allow."""
+
+    def __init__(self, message: str, node: ge.Node) -> None:
+        super().__init__(message, node)
+        self.node = node
+
+
+class Limits(NamedTuple):
+    """When to give up on a sample that the graph was not made for."""
+
+    cost: float = math.inf
+    may_refuse: Collection[ge.Node] | None = None
+    """The only nodes that may refuse their inputs, or None for any."""
 
 
 class Probe:
     """One run by value, with stand-ins. Of all but the results it keeps only hashes."""
 
-    def __init__(self, root: ge.Graph, seed: int) -> None:
-        self.seed = seed
+    def __init__(
+        self,
+        root: ge.Graph,
+        sample: Sample,
+        exact: Evaluator,
+        limits: Limits = Limits(),  # noqa: B008
+        watched: Moment | None = None,
+    ) -> None:
+        self.root, self.sample, self.exact = root, sample, exact
         self.events: dict[Moment, Event] = {}
         """In the order in which they happened."""
         self.cost = 0
         """A measure of the time that it took, in bytes."""
+        self.watched_inputs: Sequence[Array | None] = ()
+        """What the stand-in of the `watched` moment was given."""
+        self._limits, self._watched = limits, watched
         self._counts: Counter[ge.Node] = Counter()
-        self._stand_ins = stand_ins = StandIns(seed, _MAX_BYTES)
-
-        def load(node: ge.Node) -> Array:
-            if isinstance(node, ge.Const):
-                return stand_ins.constant(node)
-            return stand_ins.tensor(
-                node.output_desc(0), "variable", variable_name(node)
-            )
-
+        self._stand_ins = StandIns(sample, exact)
+        self.refusals = self._stand_ins.refusals
         self.results = results_of(root)
-        self.formats = [result.desc.format for result in self.results]
-        memory = ValueMemory(load)
-        executor = Executor(
-            root, self.results, memory, stand_ins, _MAX_ITERATIONS, self._record
-        )
-        self.run = executor.run(1, self._inputs(root))
-        self.refusals = stand_ins.refusals
+        inputs = {
+            node: self._given(key, node) for key, node in keyed_inputs(root).items()
+        }
+        memory = ValueMemory(self._load)
+        self.run = Executor(
+            root, self.results, memory, self._stand_ins, _MAX_ITERATIONS, self._record
+        ).run(1, inputs)
+        self._stand_ins.arguments = ()
 
-    def _inputs(self, root: ge.Graph) -> dict[ge.Node, Array]:
-        # The caller binds inputs by index, so a pass is free to move and rename them.
-        nodes = input_nodes(root)
-        nodes.sort(key=lambda node: (str(node.get("index")), node.node_name))
-        inputs: dict[ge.Node, Array] = {}
-        for place, node in enumerate(nodes):
-            array = self._stand_ins.tensor(node.output_desc(0), "input", place)
-            # Chance would miss some branches of a Case, so every other seed counts.
-            if array.size == 1 and array.dtype.kind in "iu" and self.seed % 2 == 0:
-                array = np.full_like(array, (self.seed // 2 + place) % _COUNTED)
-            inputs[node] = array
-        return inputs
+    def _given(self, key: int | str, node: ge.Node) -> Array:
+        if (array := self.sample.arrays.get(key)) is None:
+            return self.sample.usual(node.output_desc(0), "input", key)
+        return self._stand_ins.as_declared(node, 0, array)
+
+    def _load(self, node: ge.Node) -> Array:
+        if isinstance(node, ge.AnyConst):
+            return self._stand_ins.constant(node)
+        return self._given(variable_name(node), node)
 
     def _record(self, node: ge.Node, outputs: Sequence[Array | None]) -> None:
         self._counts[node] += 1
-        self.cost += _BYTES_PER_STEP + sum(x.nbytes for x in outputs if x is not None)
+        self.cost += BYTES_PER_STEP + sum([x.nbytes for x in outputs if x is not None])
         moment = Moment(node.graph.graph_name, node.node_name, self._counts[node])
+        digests = tuple([None if x is None else digest(x) for x in outputs])
         self.events[moment] = Event(
-            node,
-            tuple(value.type for value in node.outputs),
-            tuple(None if array is None else digest(array) for array in outputs),
-            self._stand_ins.calls.get(node),
+            node, digests, self._stand_ins.calls.pop(node, None)
         )
+        if moment == self._watched:
+            self.watched_inputs = self._stand_ins.arguments
+        if self.cost > self._limits.cost:
+            raise AbandonedError("the run takes too long", node)
+        refusal, allowed = self.refusals.get(node), self._limits.may_refuse
+        if allowed is None or node in allowed:
+            return
+        if refusal is not None and not refusal.is_our_limit:
+            raise AbandonedError(refusal.reason, node)
 
-    def nodes_run(self) -> set[ge.Node]:
-        return set(self._counts)
+    def reached(self) -> set[tuple[ge.Node, int | None]]:
+        """Each node that ran, with None, and each of its outputs that was live."""
+        found: set[tuple[ge.Node, int | None]] = {(node, None) for node in self._counts}
+        for node, digests, _ in self.events.values():
+            if node.acts_as(ge.Switch, ge.SwitchN):
+                found |= {(node, i) for i, d in enumerate(digests) if d is not None}
+        return found
 
-    def digests(self) -> set[bytes | None]:
+    @cached_property
+    def digests(self) -> set[int | None]:
         """Of every value that came up, and None."""
         return {None, *(d for event in self.events.values() for d in event.digests)}
+
+    def novel(self, other: Probe) -> dict[ge.Node, None]:
+        """In order, the nodes that gave a value which the other run never had."""
+        return {
+            event.node: None
+            for event in self.events.values()
+            if not other.digests.issuperset(event.digests)
+        }
 
     def telling_outputs(self) -> set[str]:
         """The outputs that could show a difference: not dead, and not all NaN."""

@@ -1,66 +1,209 @@
-"""Seeded tensors, for inputs that nobody gave and for ops that have no kernel."""
+"""The inputs on which a graph is compared with what a pass has made of it."""
 
 from __future__ import annotations
 
-import hashlib
 import math
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, cast
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from xdsl_ge.analysis.aliases import variable_name
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.interpreters.arrays import Array, numpy_type, to_array
+from xdsl_ge.interpreters.runner.inputs import default_value, input_nodes
+from xdsl_ge.interpreters.runner.samples import (
+    OPAQUE,
+    bytes_needed,
+    fingerprint,
+    guess_shape,
+    sample,
+)
 
-OPAQUE = np.dtype("S32")
-"""The type of a fingerprint that stands for a whole tensor which cannot be made."""
+MAX_BYTES = 2**28
+"""As for constant folding, so that what it computes is computed here too."""
 
-_POOL_SIZE = 2**16
+_MAX_CONSTANT_ELEMENTS = 16
+"""A larger constant is a table of weights, and hardly a threshold."""
 
+_COUNTED_BRANCHES = 8
 
-def fingerprint(*parts: object) -> bytes:
-    """A hash of plain Python values, which is the same in every process."""
-    return hashlib.sha256(ascii(parts).encode()).digest()
+Key: TypeAlias = int | str
+"""An input's index, or a variable's name. A pass is free to move and rename inputs."""
 
-
-@cache
-def _pool(dtype: np.dtype[Any]) -> Array:
-    """Picking from a pool is several times faster than converting to float16."""
-    rng = np.random.default_rng(0)
-    if dtype.kind in "iu" and dtype.itemsize <= 2:
-        return rng.integers(_POOL_SIZE, size=_POOL_SIZE).astype(dtype)
-    if dtype.kind == "b":
-        return rng.integers(2, size=_POOL_SIZE).astype(dtype)
-    if "int" in dtype.name:
-        # These tend to be indexes, axes and trip counts.
-        return rng.integers(4, size=_POOL_SIZE).astype(dtype)
-    real, imaginary = rng.standard_normal((2, _POOL_SIZE))
-    with np.errstate(all="ignore"):
-        return (real + 1j * imaginary if dtype.kind == "c" else real).astype(dtype)
+Sizes: TypeAlias = tuple[int, ...]
+"""What an unknown dimension is taken for, by axis. The last serves all further axes."""
 
 
-def sample(seed: bytes, dtype: np.dtype[Any], shape: Sequence[int]) -> Array:
-    rng = np.random.default_rng(int.from_bytes(seed))
-    picks = rng.integers(_POOL_SIZE, size=math.prod(shape), dtype=np.uint16)
-    return _pool(dtype)[picks].reshape(shape)
+class Values(Enum):
+    USUAL = auto()
+    """Standard normal floats, and integers from 0 to 3."""
+    BOUNDARY = auto()
+    """The graph's own constants and their neighbours, and numbers around zero."""
+    WIDE = auto()
+    """Both signs, and many orders of magnitude."""
 
 
-def guess_shape(desc: ge.Descriptor) -> tuple[int, ...]:
-    """The shape, with each unknown dimension that has a `shape_range` at its least."""
-    found = desc.details.data.get("shape_range")
-    ranges = cast(object, () if found is None else ge.to_python(found))
-    if not isinstance(ranges, tuple) or -2 in desc.shape:
-        return desc.shape
-    bounds = cast(tuple[object, ...], ranges)
-    if len(bounds) != len(desc.shape):
-        return desc.shape
-    return tuple(map(_least, desc.shape, bounds))
+@dataclass(frozen=True)
+class Sample:
+    """The values for one run."""
+
+    seed: int
+    values: Values
+    sizes: Sizes
+    arrays: Mapping[Key, Array] = field(default_factory=lambda: {})
+
+    def shape(self, desc: ge.Descriptor) -> tuple[int, ...] | None:
+        """For a tensor of this descriptor, or None if no such tensor can be made."""
+        shape = [-1, -1] if desc.shape == UNRANKED else list(guess_shape(desc))
+        for axis, size in enumerate(shape):
+            if size == -1:
+                shape[axis] = self.sizes[min(axis, len(self.sizes) - 1)]
+        if desc.dtype.numpy_name is None:
+            return None
+        is_small = bytes_needed(shape, numpy_type(desc.dtype)) <= MAX_BYTES
+        return tuple(shape) if is_small else None
+
+    def usual(self, desc: ge.Descriptor, *identity: object) -> Array:
+        """The same tensor for the same identity, or a mere hash in its place."""
+        seed = fingerprint(self.seed, *identity)
+        if (shape := self.shape(desc)) is None:
+            return np.array(seed, OPAQUE)
+        return sample(seed, numpy_type(desc.dtype), shape)
 
 
-def _least(dimension: int, bounds: object) -> int:
-    match bounds:
-        case (int(low), int(high)) if dimension < 0:
-            return max(low, 0 if high == 0 else 1)
-        case _:
-            return dimension
+def keyed_inputs(root: ge.Graph) -> dict[Key, ge.Node]:
+    nodes = input_nodes(root)
+    by_index = {i: node for node in nodes if type(i := node.get("index")) is int}
+    if len(by_index) < len(nodes):
+        nodes.sort(key=lambda node: node.node_name)
+        by_index = dict(enumerate(nodes))
+    return {**by_index}
+
+
+class Sampler:
+    """Makes samples for one graph."""
+
+    def __init__(self, root: ge.Graph) -> None:
+        nodes = root.all_nodes()
+        variables = {variable_name(n): n for n in nodes if isinstance(n, ge.Variable)}
+        self.nodes: dict[Key, ge.Node] = {**keyed_inputs(root), **variables}
+        self._constants = sorted(set(_numbers(nodes)))
+
+    def make(
+        self, seed: int, values: Values, sizes: Sizes, indexes: Iterable[Key] = ()
+    ) -> Sample:
+        """The integer inputs in `indexes` hold only 0 and 1, which few tables lack."""
+        arrays: dict[Key, Array] = {}
+        found, indexes = Sample(seed, values, sizes, arrays), frozenset(indexes)
+        for place, (key, node) in enumerate(self.nodes.items()):
+            array = found.usual(node.output_desc(0), "input", key)
+            rng = np.random.default_rng([seed, place])
+            if (default := default_value(node)) is not None:
+                array = default
+            elif key in indexes and array.dtype != OPAQUE:
+                array = rng.integers(2, size=array.shape).astype(array.dtype)
+            elif array.dtype == bool and array.size == 1 and place < 3:
+                # Chance would miss some branches, so predicates and indexes count up.
+                array = np.full_like(array, seed >> place & 1)
+            elif (
+                array.dtype.kind in "iu" and array.size == 1 and values is Values.USUAL
+            ):
+                array = np.full_like(array, (seed // 2 + place) % _COUNTED_BRANCHES)
+            elif values is not Values.USUAL and _is_number(array.dtype):
+                array = self._unusual(node, array, values, rng)
+            arrays[key] = array
+        return found
+
+    def _unusual(
+        self, node: ge.Node, like: Array, values: Values, rng: np.random.Generator
+    ) -> Array:
+        with np.errstate(all="ignore"):
+            if values is Values.WIDE:
+                pool = _wide(like.dtype, rng)
+            else:
+                # A threshold most likely stands next to what it is compared with.
+                users = (edge.node for edge in ge.consumers(node.results[0]))
+                near = sorted(set(_numbers(_with_producers(users))))
+                pool = _boundaries(like.dtype, self._constants, near, rng)
+        return np.asarray(
+            pool[rng.integers(len(pool), size=like.shape, dtype=np.int32)]
+        )
+
+
+def _is_number(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "iuf" or dtype.name == "bfloat16"
+
+
+def _with_producers(nodes: Iterable[ge.Node]) -> Iterator[ge.Node]:
+    for node in nodes:
+        yield node
+        yield from map(ge.producer, node.data_operands[:_MAX_CONSTANT_ELEMENTS])
+
+
+def _numbers(nodes: Iterable[ge.Node]) -> Iterator[float]:
+    """The elements of small constants, and float attributes such as a clip's limit."""
+    for node in nodes:
+        if not isinstance(node, ge.Const):
+            found = (node.get(name) for name in node.signature.attributes)
+            yield from (x for x in found if type(x) is float and math.isfinite(x))
+        elif (weights := node.weights) is not None and (
+            weights.is_splat
+            or (weights.desc.element_count or 0) <= _MAX_CONSTANT_ELEMENTS
+        ):
+            try:
+                array = to_array(weights)
+            except ValueError:
+                continue  # The run reports a constant that numpy cannot hold.
+            if _is_number(array.dtype):
+                elements = array.flat[:_MAX_CONSTANT_ELEMENTS].tolist()
+                yield from filter(math.isfinite, elements)
+
+
+def _boundaries(
+    dtype: np.dtype[Any],
+    anywhere: list[float],
+    near: list[float],
+    rng: np.random.Generator,
+) -> Array:
+    """In equal shares: small numbers, near constants, any constants, and neighbours."""
+    is_integer = dtype.kind in "iu"
+    step = 1 if is_integer else 0.5
+    small = [step * k for k in (0, 0, 0, 1, -1, 2, -2, 3, -3, 5, -5)]
+    # A mask such as -3e38 is no value that an input would have.
+    limit = _largest(dtype) if is_integer else 1e4 * _largest(dtype) ** 0.1
+    groups = [
+        [x for x in group if abs(x) <= limit] or small for group in (near, anywhere)
+    ]
+    pool: list[float] = []
+    for _ in range(64):
+        x, y, z = (group[rng.integers(len(group))] for group in (small, *groups))
+        other = [y, z][rng.integers(2)]
+        pool += [
+            x,
+            y,
+            z,
+            [other + step, other - step, -other, 2 * other][rng.integers(4)],
+        ]
+    if not is_integer:
+        return np.array(pool).astype(dtype)
+    info = np.iinfo(dtype)
+    return np.array([min(max(int(x), info.min), info.max) for x in pool], dtype)
+
+
+def _largest(dtype: np.dtype[Any]) -> float:
+    """For a float, the largest of which a product still fits with room to spare."""
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).max
+    return 1e2 if dtype == np.float16 else 1e6
+
+
+def _wide(dtype: np.dtype[Any], rng: np.random.Generator) -> Array:
+    count, largest = 1024, _largest(dtype)
+    signs = rng.choice([1] if dtype.kind == "u" else [1, -1], count)
+    lowest = 1 if dtype.kind in "iu" else 1e-3
+    sizes = np.exp(rng.uniform(math.log(lowest), math.log(largest), count))
+    return (signs * sizes).astype(dtype)

@@ -2,88 +2,115 @@
 
 from __future__ import annotations
 
-import hashlib
-import math
+import zlib
 from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
-from xdsl_ge.interpreters.arrays import Array, numpy_type
-from xdsl_ge.interpreters.equivalence.samples import (
-    OPAQUE,
-    fingerprint,
-    guess_shape,
-    sample,
-)
-from xdsl_ge.interpreters.runner.evaluator import Evaluator, can_run
-
-_UNKNOWN_DIMENSION = 2
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.equivalence.samples import MAX_BYTES, Sample
+from xdsl_ge.interpreters.kernels import TooLargeError
+from xdsl_ge.interpreters.runner.evaluator import Evaluator, can_run, is_stripped
+from xdsl_ge.interpreters.runner.samples import OPAQUE, fingerprint
 
 
-def digest(array: Array) -> bytes:
+def digest(array: Array) -> int:
     """A hash of the bytes alone, since an edge may read them in another shape."""
-    return hashlib.sha256(array.ravel().view(np.uint8).data).digest()
+    return array.nbytes << 32 | zlib.crc32(array.ravel().view(np.uint8).data)
+
+
+class Call(NamedTuple):
+    """All that a stand-in's results depend on."""
+
+    function: bytes
+    """A hash of the op, with its attributes and the ports that it has."""
+    arguments: tuple[tuple[object, ...], ...]
+
+
+class Refusal(NamedTuple):
+    reason: str
+    is_our_limit: bool
+    """Whether the kernels fall short. Otherwise the node or its inputs are at fault."""
 
 
 class StandIns(Evaluator):
-    """Never fails. Each seed gives other functions."""
+    """Never fails, whatever `exact` does. Each sample gives other functions."""
 
-    def __init__(self, seed: int, max_bytes: int) -> None:
-        super().__init__(max_bytes)
-        self.refusals: dict[ge.Node, str] = {}
-        """The nodes of known meaning that got a stand-in all the same, and why."""
-        self.calls: dict[ge.Node, bytes] = {}
-        """For each op whose effect is unknown, a hash of what it was last given."""
-        self._seed = seed
+    def __init__(self, sample: Sample, exact: Evaluator) -> None:
+        super().__init__(MAX_BYTES)
+        self.refusals: dict[ge.Node, Refusal] = {}
+        """The nodes of known meaning that could not be run as they are, and why."""
+        self.calls: dict[ge.Node, Call] = {}
+        """The latest call of each node that has a stand-in. A reader takes it out."""
+        self.arguments: Sequence[Array | None] = ()
+        """The inputs of the very latest."""
+        self._sample, self._exact = sample, exact
 
-    def tensor(self, desc: ge.Descriptor, *identity: object) -> Array:
-        """The same tensor for the same identity."""
-        seed = fingerprint(self._seed, *identity)
-        shape = [_UNKNOWN_DIMENSION if n == -1 else n for n in guess_shape(desc)]
-        if desc.dtype.numpy_name is None or min(shape, default=0) < 0:
-            return np.array(seed, OPAQUE)
-        dtype = numpy_type(desc.dtype)
-        if math.prod(n or 1 for n in shape) * dtype.itemsize > self.max_bytes:
-            return np.array(seed, OPAQUE)
-        return sample(seed, dtype, shape)
-
-    def constant(self, node: ge.Const) -> Array:
-        if (weights := node.weights) is None:
-            return self.tensor(node.output_desc(0), "constant", node.node_name)
+    def constant(self, node: ge.Node) -> Array:
+        if is_stripped(node):
+            return self._stand_in(node, ())[0]
         try:
-            return super().constant(node)
+            return self._exact.constant(node)
         except GeError as error:
-            self._refused(node, error)
-            content = hashlib.sha256(weights.data.content).digest()
-            return np.array(fingerprint(str(weights.desc), content), OPAQUE)
+            self._refused(node, error, is_our_limit=True)
+            desc, content, _ = cast(ge.Weights, node.attributes["value"]).data
+            return np.array(fingerprint(str(desc), zlib.crc32(content)), OPAQUE)
 
-    def read(self, edge: ge.InputPort, array: Array) -> Array:
+    def read(self, node: ge.Node, port: int, array: Array) -> Array:
         try:
-            return super().read(edge, array)
-        except GeError:
+            return (
+                array if array.dtype == OPAQUE else self._exact.read(node, port, array)
+            )
+        except GeError as error:
+            if can_run(node):
+                self._refused(node, error)
             return array
 
-    def choice(self, edge: ge.InputPort, array: Array) -> int:
-        if array.dtype != OPAQUE and array.size == 1:
-            return super().choice(edge, array)
-        self.refusals[edge.node] = f"input {edge.port} is not one known element"
-        choices = len(edge.node.subgraphs) or edge.node.output_count
-        return fingerprint(self._seed, digest(array))[0] % max(choices, 2)
-
-    def compute(self, node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
-        if not node.output_count or not can_run(node):
-            self.calls[node] = self._call(node, inputs)
-            return self._outputs(node, self.calls[node])
+    def as_declared(self, node: ge.Node, port: int, array: Array) -> Array:
         try:
-            return Evaluator(self.max_bytes).compute(node, inputs)
+            return (
+                array
+                if array.dtype == OPAQUE
+                else super().as_declared(node, port, array)
+            )
         except GeError as error:
             self._refused(node, error)
-        if any(array is not None and array.dtype == OPAQUE for array in inputs):
-            self.refusals[node] = "an input is too large, or of unknown rank or type"
-        return self._outputs(node, self._call(node, inputs))
+            return array
+
+    def choice(self, node: ge.Node, port: int, array: Array) -> int:
+        if array.dtype != OPAQUE and array.size == 1:
+            return super().choice(node, port, array)
+        return self._guess(node, port, array)
+
+    def holds(self, node: ge.Node, array: Array) -> bool:
+        if array.dtype != OPAQUE:
+            return super().holds(node, array)
+        return self._guess(node, 0, array) % 2 == 1
+
+    def _guess(self, node: ge.Node, port: int, array: Array) -> int:
+        reason = f"input {port} is not one known element"
+        self.refusals[node] = Refusal(reason, array.dtype == OPAQUE)
+        choices = len(node.subgraphs) or node.output_count
+        return fingerprint(self._sample.seed, digest(array))[0] % max(choices, 2)
+
+    def compute(self, node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
+        if node.acts_as(ge.Copy) and any(map(_is_opaque, inputs)):
+            return [array for array in inputs if array is not None]
+        if not node.output_count or not can_run(node):
+            return self._stand_in(node, inputs)
+        if any(map(_is_opaque, inputs)):
+            reason = "an input is too large, or of a type that numpy lacks"
+            self.refusals[node] = Refusal(reason, True)
+            return self._stand_in(node, inputs)
+        try:
+            return self._exact.compute(node, inputs)
+        except GeError as error:
+            self._refused(node, error)
+            return self._stand_in(node, inputs)
 
     def assigned(self, node: ge.Node, old: Array | None, value: Array) -> Array:
         if old is None or OPAQUE not in (old.dtype, value.dtype):
@@ -91,29 +118,51 @@ class StandIns(Evaluator):
                 return super().assigned(node, old, value)
             except GeError as error:
                 self._refused(node, error)
-        return self.tensor(node.input_desc(0), self._call(node, [old, value]))
+        return self._sample.usual(node.input_desc(0), self._call(node, [old, value]))
 
-    def _refused(self, node: ge.Node, error: GeError) -> None:
+    def _refused(
+        self, node: ge.Node, error: GeError, is_our_limit: bool = False
+    ) -> None:
         reason = error.diagnostic.message.removeprefix(f"{node.describe()}: ")
-        self.refusals.setdefault(node, reason)
+        is_our_limit |= isinstance(error.__cause__, TooLargeError)
+        is_our_limit |= any(words in reason for words in _OUR_LIMITS)
+        self.refusals.setdefault(node, Refusal(reason, is_our_limit))
 
-    def _call(self, node: ge.Node, inputs: Sequence[Array | None]) -> bytes:
+    def _call(self, node: ge.Node, inputs: Sequence[Array | None]) -> Call:
         attributes = [
             (key, node.get(key))
             for key in sorted(node.attributes)
-            if not key.startswith("_") and not is_bookkeeping(key)
+            if not key.startswith("_") and not is_bookkeeping(key) and key != "value"
         ]
-        arguments = [
-            (port, str(desc.dtype), desc.format, read.shape, digest(read))
-            for port, array in enumerate(inputs)
+        self.arguments = [
+            None if x is None else self.read(node, port, x)
+            for port, x in enumerate(inputs)
+        ]
+        arguments = tuple(
+            (str(desc.dtype), _order_of_axes(desc), array.shape, digest(array))
+            for port, array in enumerate(self.arguments)
             if array is not None
             for desc in [node.input_desc(port)]
-            for read in [self.read(ge.InputPort(node, port), array)]
-        ]
+        )
         # Two sources, such as the PlaceHolders of a partition, differ only in name.
         name = None if arguments else node.node_name
-        return fingerprint(node.op_type, name, attributes, arguments)
+        ports = [x is None for x in inputs], node.output_count
+        return Call(fingerprint(node.real_type, name, attributes, ports), arguments)
 
-    def _outputs(self, node: ge.Node, call: bytes) -> list[Array]:
-        ports = range(node.output_count)
-        return [self.tensor(node.output_desc(port), call, port) for port in ports]
+    def _stand_in(self, node: ge.Node, inputs: Sequence[Array | None]) -> list[Array]:
+        call = self.calls[node] = self._call(node, inputs)
+        descs = map(node.output_desc, range(node.output_count))
+        return [self._sample.usual(desc, call, port) for port, desc in enumerate(descs)]
+
+
+_OUR_LIMITS = ("not implemented", "implemented only", "no kernel", "numpy cannot hold")
+"""How a kernel says that what it is asked may well be valid."""
+
+
+def _is_opaque(array: Array | None) -> bool:
+    return array is not None and array.dtype == OPAQUE
+
+
+def _order_of_axes(desc: ge.Descriptor) -> ge.Format | None:
+    """None for a tensor in its origin format, whose name inference may fill in."""
+    return desc.format if desc.is_reformatted else None

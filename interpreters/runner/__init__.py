@@ -11,6 +11,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.dialects.limits import MAX_ITERATIONS, MAX_TENSOR_BYTES
 from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.runner.dependencies import upstream, writers
 from xdsl_ge.interpreters.runner.evaluator import (
     STREAM_SWITCHES,
     Evaluator,
@@ -18,6 +19,7 @@ from xdsl_ge.interpreters.runner.evaluator import (
     names_of,
 )
 from xdsl_ge.interpreters.runner.execution import EndlessLoopError, Executor
+from xdsl_ge.interpreters.runner.execution import Observer as Observer
 from xdsl_ge.interpreters.runner.inputs import Inputs
 from xdsl_ge.interpreters.runner.memory import DeviceMemory, ValueMemory
 from xdsl_ge.interpreters.runner.results import Run as Run
@@ -27,7 +29,6 @@ from xdsl_ge.interpreters.runner.results import (
     results_of,
     run_differences,
 )
-from xdsl_ge.interpreters.runner.wiring import Wiring
 
 
 def each_run(
@@ -42,6 +43,8 @@ def each_run(
     zero_copy: bool = True,
     max_iterations: int = MAX_ITERATIONS,
     max_bytes: int = MAX_TENSOR_BYTES,
+    overflow: Literal["ieee", "saturate"] = "ieee",
+    observer: Observer | None = None,
 ) -> Iterator[Run]:
     """
     Runs a root graph `runs` times, and variables last from one run to the next. Each
@@ -50,14 +53,17 @@ def each_run(
     """
     check_runnable(graph)
     given = Inputs(graph, inputs, shapes, random_inputs, max_bytes)
-    evaluator, results = Evaluator(max_bytes), results_of(graph)
+    evaluator = Evaluator(max_bytes, saturates=overflow == "saturate")
+    results = results_of(graph)
     _warn_of_streams(graph)
 
     def load(node: ge.Node) -> Array:
         is_constant = isinstance(node, ge.Const)
         return evaluator.constant(node) if is_constant else given.initial(node)
 
-    by_value = Executor(graph, results, ValueMemory(load), evaluator, max_iterations)
+    by_value = Executor(
+        graph, results, ValueMemory(load), evaluator, max_iterations, observer
+    )
     on_device = None
     if memory == "device":
         shared = DeviceMemory(load, graph, seed, zero_copy)
@@ -96,8 +102,8 @@ def _checked_run(
         stopped = f"the run stopped at {error.diagnostic.message}"
         return Run(expected.number, faults=[stopped])
     run.faults += run_differences(expected, run)
-    for (node, port), array in by_value.stream_reads.items():
-        if how := mismatch(array, device.stream_reads.get((node, port))):
+    for (node, port), array in by_value.operations.stream_reads.items():
+        if how := mismatch(array, device.operations.stream_reads.get((node, port))):
             run.faults.append(f"input {port} of {node.describe()} {how}")
     for kind, node, before, after in device.memory.read_only():
         if how := mismatch(before, after):
@@ -111,9 +117,8 @@ def _warn_of_streams(graph: ge.Graph) -> None:
     streams = [n for n in nodes if n.acts_as(ge.StreamActive, *STREAM_SWITCHES)]
     if not streams:
         return
-    ends = [ge.producer(value) for value, _ in results_of(graph)]
-    ends += [node for node in nodes if node.acts_as(ge.Assignment)]
-    needed = Wiring(graph).upstream(ends)
+    ends = [ge.producer(value) for value, *_ in results_of(graph)]
+    needed = upstream(graph, ends + writers(graph))
     # A stream switch also starts the nodes that carry its label, with no edge to them.
     is_labelled = any("_stream_label" in node.attributes for node in needed)
     if involved := [node for node in streams if is_labelled or node in needed]:

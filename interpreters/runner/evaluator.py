@@ -6,20 +6,20 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from xdsl_ge.analysis.memory.effects import Role, role_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, printable, quote
+from xdsl_ge.dialects.ge.effects import is_call
 from xdsl_ge.interpreters.arrays import Array, ge_type, read_as, to_array
 from xdsl_ge.interpreters.kernels import KernelError, has_kernel, run_kernel
 
 STREAM_SWITCHES = (ge.StreamSwitch, ge.StreamSwitchN)
 _SIGNALS = (ge.NoOp, ge.Send, ge.Recv, ge.StreamActive, *STREAM_SWITCHES)
+_RUN_WITHOUT_KERNEL = (
+    *(ge.Data, ge.NetOutput, ge.AnyConst, ge.Variable, ge.Assignment),
+    *(ge.Switch, ge.SwitchN, ge.AnyMerge, ge.LoopEdge),
+    *(ge.If, ge.Case, ge.While, ge.PartitionedCall),
+)
 _MAX_LISTED = 4
-
-
-def is_call(node: ge.Node) -> bool:
-    """Whether we know when a node runs its subgraphs."""
-    return node.acts_as(ge.If, ge.Case, ge.PartitionedCall)
 
 
 def _is_signal(node: ge.Node) -> bool:
@@ -27,17 +27,18 @@ def _is_signal(node: ge.Node) -> bool:
 
 
 def can_run(node: ge.Node) -> bool:
-    if (role := role_of(node)) is Role.CALL:
-        return is_call(node)
-    if role not in (Role.COMPUTE, Role.RESHAPE):
-        return True
+    if has_kernel(node):
+        return not is_call(node)
     if node.acts_as(ge.Copy, ge.LoopCond):
         return len(node.data_operands) == node.output_count
-    return has_kernel(node) or _is_signal(node) or isinstance(node, ge.SwitchN)
+    return node.acts_as(*_RUN_WITHOUT_KERNEL) or _is_signal(node)
 
 
 def is_stripped(node: ge.Node) -> bool:
-    return isinstance(node, ge.Const) and node.weights is None
+    """Whether it is a constant whose value is not in the file."""
+    if isinstance(node, ge.Const):
+        return node.weights is None
+    return isinstance(node, ge.AnyConst)
 
 
 def listing(items: Sequence[str]) -> str:
@@ -54,9 +55,7 @@ def types_of(nodes: Iterable[ge.Node]) -> str:
     """Each op type once, such as `Conv2D ("conv1" and 24 more)`."""
     groups: dict[str, list[ge.Node]] = {}
     for node in nodes:
-        wrapped = node.original_type if isinstance(node, ge.FrameworkOp) else None
-        is_fused = type(node) is ge.Op and node.op_type in ge.NODE_CLASSES
-        kind = f"fused {node.op_type}" if is_fused else wrapped or node.op_type
+        kind = f"fused {node.real_type}" if node.is_fused else node.real_type
         groups.setdefault(printable(kind), []).append(node)
     return ", ".join(
         f"{kind} ({quote(first.node_name)}{f' and {len(rest)} more' if rest else ''})"
@@ -70,9 +69,11 @@ def check_runnable(root: ge.Graph) -> None:
     if unknown := [node for node in nodes if not can_run(node)]:
         problems.append(f"there is no kernel for {types_of(unknown)}")
     if stripped := list(filter(is_stripped, nodes)):
+        is_dump = any(isinstance(node, ge.Const) for node in stripped)
+        why = "GE dumps only with DUMP_GE_GRAPH=1" if is_dump else "are kept outside it"
         problems.append(
             f"the file has no weights for {counted(len(stripped), 'constant')} "
-            f"({names_of(stripped)}), which GE dumps only with DUMP_GE_GRAPH=1"
+            f"({names_of(stripped)}), which {why}"
         )
     if problems:
         raise GeError(f"it cannot run: {'; '.join(problems)}", root)
@@ -86,11 +87,11 @@ def describe_array(array: Array) -> str:
 class Evaluator:
     """Computes with the kernels, and fails where they refuse."""
 
-    def __init__(self, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
+    def __init__(self, max_bytes: int, *, saturates: bool = False) -> None:
+        self.max_bytes, self._saturates = max_bytes, saturates
 
-    def constant(self, node: ge.Const) -> Array:
-        weights = node.weights
+    def constant(self, node: ge.Node) -> Array:
+        weights = node.weights if isinstance(node, ge.Const) else None
         assert weights is not None
         if weights.is_splat and weights.byte_count > self.max_bytes:
             size = counted(weights.byte_count, "byte")
@@ -100,50 +101,78 @@ class Evaluator:
         except ValueError as error:
             raise GeError(str(error), node) from error
 
-    def read(self, edge: ge.InputPort, array: Array) -> Array:
+    def read(self, node: ge.Node, port: int, array: Array) -> Array:
         """The array as an input's descriptor reads it."""
         try:
-            return read_as(array, edge.node.input_desc(edge.port))
+            return read_as(array, node.input_desc(port))
         except ValueError as error:
-            raise GeError(f"input {edge.port}: {error}", edge.node) from error
+            raise GeError(f"input {port}: {error}", node) from error
 
-    def choice(self, edge: ge.InputPort, array: Array) -> int:
-        """A predicate as 0 or 1, or an index."""
-        array = self.read(edge, array)
+    def as_declared(self, node: ge.Node, port: int, array: Array) -> Array:
+        """The array as an output's descriptor reads it."""
+        try:
+            return read_as(array, node.output_desc(port))
+        except ValueError as error:
+            raise GeError(f"output {port}: {error}", node) from error
+
+    def choice(self, node: ge.Node, port: int, array: Array) -> int:
+        """A Switch's predicate as 0 or 1, or an index."""
+        array = self.read(node, port, array)
         if array.size != 1:
-            found = f"input {edge.port} is {describe_array(array)}"
-            raise GeError(f"it needs one element to choose by, but {found}", edge.node)
+            found = f"input {port} is {describe_array(array)}"
+            raise GeError(f"it needs one element to choose by, but {found}", node)
         return int(array.item() if array.dtype.kind in "iu" else array.item() != 0)
 
-    def compute(self, node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
-        if node.acts_as(ge.Copy, ge.LoopCond):
-            return [array for array in inputs if array is not None]
-        return () if _is_signal(node) else self._run_kernel(node, inputs)
+    def holds(self, node: ge.Node, array: Array) -> bool:
+        """The condition in input 0. To GE, one that is no scalar holds unless empty."""
+        array = self.read(node, 0, array)
+        return bool(array.size if array.ndim else array.item())
 
-    def _run_kernel(
-        self, node: ge.Node, inputs: Sequence[Array | None]
-    ) -> Sequence[Array]:
-        # numpy's rounding depends on the strides, and folding makes every value dense.
-        arrays = [
-            None if x is None else np.asarray(self.read(edge, x), order="C")
+    def compute(self, node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
+        if _is_signal(node):
+            return ()
+        arguments = [
+            None if x is None else self.read(node, port, x)
             for port, x in enumerate(inputs)
-            for edge in [ge.InputPort(node, port)]
         ]
-        size = sum(array.nbytes for array in arrays if array is not None)
+        results = self.apply(node, arguments)
+        return [self.as_declared(node, port, y) for port, y in enumerate(results)]
+
+    def apply(
+        self, node: ge.Node, arguments: Sequence[Array | None]
+    ) -> Sequence[Array]:
+        """A node's results from inputs that are as it reads them."""
+        if node.acts_as(ge.Copy, ge.LoopCond):
+            return [x for x in arguments if x is not None]
+        # numpy's rounding depends on the strides, and folding makes every value dense.
+        arrays = [None if x is None else np.asarray(x, order="C") for x in arguments]
+        size = sum([x.nbytes for x in arrays if x is not None])
         try:
-            return run_kernel(node, arrays, max(self.max_bytes, size))
+            results = run_kernel(node, arrays, max(self.max_bytes, size))
         except KernelError as error:
             raise GeError(str(error), node) from error
+        if self._saturates and not node.definition.moves_elements:
+            return list(map(_saturated, results))
+        return results
 
     def assigned(self, node: ge.Node, old: Array | None, value: Array) -> Array:
         """What an assignment leaves in its target. Assign has no use for `old`."""
-        value = self.read(ge.InputPort(node, 1), value)
+        value = self.read(node, 1, value)
         if old is None:
             return value
         if (old.dtype, old.shape) != (value.dtype, value.shape) or old.dtype == bool:
             what = f"{describe_array(old)} by {describe_array(value)}"
             raise GeError(f"it cannot change {what}", node)
         with np.errstate(all="ignore"):
-            return np.asarray(
-                old + value if node.acts_as(ge.AssignAdd) else old - value
-            )
+            new = np.asarray(old + value if node.acts_as(ge.AssignAdd) else old - value)
+        return _saturated(new) if self._saturates else new
+
+
+def _saturated(array: Array) -> Array:
+    """As on the chips whose float16 has 65504 for infinity, and 0 for NaN."""
+    if array.dtype != np.float16:
+        return array
+    # numpy is slow at float16, so look for an exponent that has all its bits set.
+    if (array.view(np.uint16) & 0x7FFF).max(initial=0) < 0x7C00:
+        return array
+    return np.asarray(np.nan_to_num(array))

@@ -5,26 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import cast
+from typing import NamedTuple
 
-import numpy as np
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.effects import Effects, Role, effects_of
+from xdsl_ge.analysis.order import Frame
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.runner.evaluator import STREAM_SWITCHES, Evaluator, is_call
+from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.memory import Cell, Tensor, ValueMemory
-from xdsl_ge.interpreters.runner.results import Result, Run, output_name
-from xdsl_ge.interpreters.runner.schedule import Frame, Step, nodes_of, outermost_frame
-
-Tensors = Sequence[Tensor | None]
-"""None is a dead value or an absent input."""
+from xdsl_ge.interpreters.runner.operations import Operations, Tensors, or_last
+from xdsl_ge.interpreters.runner.results import Result, Run
+from xdsl_ge.interpreters.runner.schedule import Schedule, Step, nodes_of
 
 Observer = Callable[[ge.Node, Sequence[Array | None]], None]
-"""Is told of each node that ran, and its outputs: None if dead or a variable."""
+"""
+Is told of each node that ran, with its outputs as they are stored. An output is None
+if it is dead, or a variable that the node only names or passes on. The arrays must not
+be changed. A node in a loop is reported in each iteration.
+"""
+
+_Operation = Callable[[ge.Node, Tensors], Tensors | None]
 
 _DONE = Tensor(Cell(), None)
 """The value of a live control edge."""
@@ -38,10 +40,18 @@ class EndlessLoopError(GeError):
 class _Activation:
     """One run of one graph."""
 
-    arguments: Tensors | None
-    """The inputs of the node that holds the graph, or None in the root."""
+    arguments: Tensors
+    """The inputs of the node that holds the graph."""
     values: dict[SSAValue, Tensor | None] = field(default_factory=lambda: {})
     returned: list[tuple[ge.NetOutput, Tensors]] = field(default_factory=lambda: [])
+
+
+class _Plan(NamedTuple):
+    """How one graph is run."""
+
+    orders: dict[Frame, list[Step]]
+    steps: dict[Step, list[SSAValue]]
+    """Those outside all loops in order, each with the values that die there."""
 
 
 class Executor:
@@ -56,41 +66,43 @@ class Executor:
         max_iterations: int,
         observer: Observer | None = None,
     ) -> None:
-        self.stream_reads: dict[tuple[ge.Node, int], Array] = {}
-        """What each input of a stream switch last read. Nothing else shows it."""
         self._root, self._results = root, results
         self.memory, self._evaluator, self._observer = memory, evaluator, observer
+        self.operations = Operations(memory, evaluator)
         self._max_iterations = max_iterations
         self._iterations = self._open_loops = 0
-        self._effects = cache(effects_of)
-        self._frame = cache(outermost_frame)
-        self._order = cache(self._pick_order)
-        self._plan = cache(self._plan_releases)
+        self._activation = _Activation(())
+        self._schedule = cache(Schedule)
+        self._plan = cache(self._make_plan)
+        self._operation = cache(self._find_operation)
 
     def run(self, number: int, inputs: Mapping[ge.Node, Array]) -> Run:
         self.memory.start_run(inputs)
-        self._order.cache_clear()
         self._plan.cache_clear()
-        self.stream_reads = {}
-        values = self._run_graph(self._root, None).values
+        self.operations.stream_reads = {}
+        values = self._run_graph(self._root, ()).values
         run = Run(number, variables=self.memory.assigned_variables())
-        for position, (value, reader) in enumerate(self._results):
+        for value, reader, name in self._results:
             array = None
             if (tensor := values.get(value)) is not None and reader is None:
                 array = self.memory.read(tensor)
             elif tensor is not None and reader is not None:
-                array = self._evaluator.read(reader, self.memory.result(value, tensor))
-            run.outputs[output_name(position)] = array
+                array = self._evaluator.read(*reader, self.memory.result(value, tensor))
+            run.outputs[name] = array
+        values.clear()
         return run
 
     # Graphs and TensorFlow 1 loops
 
-    def _pick_order(self, frame: Frame) -> list[Step]:
-        return frame.order(self.memory.priority)
-
-    def _plan_releases(self, graph: ge.Graph) -> dict[Step, list[SSAValue]]:
-        """The graph's steps in order, each with the values that no later one needs."""
-        order = self._order(self._frame(graph))
+    def _make_plan(self, graph: ge.Graph) -> _Plan:
+        schedule = self._schedule(graph)
+        orders = {
+            frame: schedule.order(
+                frame, self.memory.priorities(frame.steps, self._writes)
+            )
+            for frame in schedule.frames
+        }
+        order = orders[schedule.frames[0]]
         last_use = {
             value: step
             for step in order
@@ -98,27 +110,36 @@ class Executor:
             for value in (*node.results, *node.operand_values)
         }
         if graph is self._root:
-            for value, _ in self._results:
-                last_use.pop(value, None)
-        plan: dict[Step, list[SSAValue]] = {step: [] for step in order}
+            for result in self._results:
+                last_use.pop(result.value, None)
+        steps: dict[Step, list[SSAValue]] = {step: [] for step in order}
         for value, step in last_use.items():
-            plan[step].append(value)
-        return plan
+            steps[step].append(value)
+        return _Plan(orders, steps)
 
-    def _run_graph(self, graph: ge.Graph, arguments: Tensors | None) -> _Activation:
-        activation = _Activation(arguments)
+    def _writes(self, step: Step) -> bool:
+        if isinstance(step, Frame):
+            return any(map(self._writes, step.steps))
+        return self.operations.effects(step).has_declared_write or any(
+            self._writes(node) for graph in step.subgraphs for node in graph.nodes
+        )
+
+    def _run_graph(self, graph: ge.Graph, arguments: Tensors) -> _Activation:
+        outer, plan = self._activation, self._plan(graph)
+        activation = self._activation = _Activation(arguments)
         values = activation.values
-        for step, released in self._plan(graph).items():
+        for step, released in plan.steps.items():
             if isinstance(step, Frame):
-                self._run_frame(step, activation)
+                self._run_frame(step, plan)
             else:
-                values.update(self._run_node(step, activation))
+                values.update(self._run_node(step))
             for value in released:
                 values.pop(value, None)
+        self._activation = outer
         return activation
 
-    def _run_frame(self, frame: Frame, activation: _Activation) -> None:
-        values, order = activation.values, self._order(frame)
+    def _run_frame(self, frame: Frame, plan: _Plan) -> None:
+        values, order = self._activation.values, plan.orders[frame]
         own = (step for step in order if isinstance(step, ge.Node))
         values.update({value: None for node in own for value in node.results})
         self._open_loop()
@@ -127,15 +148,16 @@ class Executor:
             carried: dict[SSAValue, Tensor | None] = {}
             for step in order:
                 if isinstance(step, Frame):
-                    self._run_frame(step, activation)
+                    self._run_frame(step, plan)
                     continue
-                role = self._effects(step).role
-                outputs = self._run_node(step, activation)
-                if role is Role.NEXT_ITERATION:
+                outputs, op = self._run_node(step), step.definition
+                if issubclass(op, ge.NextIteration):
                     carried.update(outputs)
-                elif role is Role.ENTER and not (is_first or _is_invariant(step)):
+                elif issubclass(op, ge.Enter) and not (
+                    is_first or step.is_marked("is_constant")
+                ):
                     values.update(dict.fromkeys(outputs))
-                elif role is not Role.EXIT or any(outputs.values()):
+                elif not issubclass(op, ge.Exit) or any(outputs.values()):
                     values.update(outputs)
             if not any(carried.values()):
                 break
@@ -158,21 +180,37 @@ class Executor:
 
     # Nodes
 
-    def _run_node(
-        self, node: ge.Node, activation: _Activation
-    ) -> dict[SSAValue, Tensor | None]:
-        values, effects = activation.values, self._effects(node)
-        inputs = [None if value is None else values.get(value) for value in node.inputs]
-        if effects.role is Role.MERGE:
-            outputs = self._merge(node, inputs)
-        elif isinstance(node, ge.NetOutput):
-            # Each result is live or dead on its own.
-            activation.returned.append((node, inputs))
-            outputs = inputs
-        elif all(map(values.get, node.operand_values)):
-            outputs = self._outputs(node, effects, inputs, activation.arguments)
-        else:
-            outputs = None
+    def _find_operation(self, op: type[ge.Node]) -> tuple[_Operation, bool]:
+        """What runs an op, and whether it does so even with dead inputs."""
+        operations = self.operations
+        by_class: dict[type, _Operation] = {
+            ge.Data: self._data,
+            ge.NetOutput: self._net_output,
+            ge.AnyConst: operations.constant,
+            ge.Variable: operations.variable,
+            ge.Assignment: operations.assign,
+            ge.View: operations.view,
+            ge.Switch: operations.switch,
+            ge.AnyMerge: operations.merge,
+            ge.Enter: operations.forward,
+            ge.Exit: operations.forward,
+            ge.NextIteration: operations.forward,
+            ge.While: self._while,
+            ge.If: self._call,
+            ge.Case: self._call,
+            ge.PartitionedCall: self._call,
+        }
+        found = (by_class[base] for base in op.__mro__ if base in by_class)
+        return next(found, operations.compute), issubclass(
+            op, ge.AnyMerge | ge.NetOutput
+        )
+
+    def _run_node(self, node: ge.Node) -> dict[SSAValue, Tensor | None]:
+        value_of = self._activation.values.get
+        operation, takes_dead = self._operation(node.definition)
+        outputs = None
+        if takes_dead or all(map(value_of, node.operand_values)):
+            outputs = operation(node, [v and value_of(v) for v in node.inputs])
         found: dict[SSAValue, Tensor | None] = dict.fromkeys(node.results)
         if outputs is None:
             return found
@@ -181,130 +219,68 @@ class Executor:
             found[control] = _DONE
         if self._observer is not None:
             # A variable that is only passed on may not have a value yet.
-            made = [t if t and (t.form or effects.in_place) else None for t in outputs]
-            self._observer(node, self._read_all(made))
+            writes = self.operations.effects(node).has_declared_write
+            made = [t if t and (t.form or writes) else None for t in outputs]
+            self._observer(node, self.operations.read_all(made))
         return found
 
-    def _outputs(
-        self,
-        node: ge.Node,
-        effects: Effects,
-        inputs: Tensors,
-        arguments: Tensors | None,
-    ) -> Tensors:
-        memory = self.memory
-        match effects.role:
-            case Role.DATA if arguments is not None:
-                return [arguments[cast(int, node.get(PARENT_INDEX))]]
-            case Role.DATA:
-                return [memory.input(node)]
-            case Role.CONSTANT:
-                return [memory.constant(node)]
-            case Role.VARIABLE:
-                return [memory.variable(node)]
-            case Role.ENTER | Role.EXIT | Role.NEXT_ITERATION:
-                return inputs[:1]
-            case Role.SWITCH:
-                is_true = self._choice(node, 1, inputs) != 0
-                return [None, inputs[0]] if is_true else [inputs[0], None]
-            case Role.RESHAPE:
-                array = self._evaluator.compute(node, self._read_all(inputs))[0]
-                return [memory.reshaped(_needed(node, 0, inputs), array)]
-            case Role.ASSIGNMENT:
-                return self._assign(node, inputs)
-            case Role.WHILE:
-                return self._while(node, inputs)
-            case Role.CALL if is_call(node):
-                return self._call(node, inputs)
-            case _:
-                return self._compute(node, effects, inputs)
+    def _data(self, node: ge.Node, _: Tensors) -> Tensors:
+        assert isinstance(node, ge.Data)
+        if node.graph is self._root:
+            return [self.memory.input(node)]
+        if (edge := node.parent_input) is not None:
+            tensor = self._activation.arguments[edge.port]
+            return [tensor and self.operations.given(node, 0, tensor)]
+        if isinstance(node, ge.RefData):
+            return [self.memory.variable(node)]
+        raise GeError("it reads no input of the node that holds its graph", node)
 
-    def _read_all(self, tensors: Tensors) -> list[Array | None]:
-        return [tensor and self.memory.read(tensor) for tensor in tensors]
-
-    def _choice(self, node: ge.Node, port: int, inputs: Tensors) -> int:
-        array = self.memory.read(_needed(node, port, inputs))
-        return self._evaluator.choice(ge.InputPort(node, port), array)
-
-    def _compute(self, node: ge.Node, effects: Effects, inputs: Tensors) -> Tensors:
-        memory, results = self.memory, node.outputs
-        # A kernel may start to write before it has read everything.
-        for port in effects.fresh:
-            memory.prepare(results[port])
-        if node.acts_as(*STREAM_SWITCHES):
-            for port, value in node.connected_inputs():
-                pinned = memory.pinned(value, _needed(node, port, inputs))
-                self.stream_reads[node, port] = memory.read(pinned)
-        arrays = self._read_all(inputs)
-        computed: list[Array | None] = [None] * len(results)
-        if isinstance(node, ge.SwitchN):
-            computed[_or_last(self._choice(node, 1, inputs), len(results))] = arrays[0]
-        else:
-            computed[:] = self._evaluator.compute(node, arrays)
-        for port in effects.clobbers:
-            memory.clobber(_needed(node, port, inputs))
-        targets = {output: inputs[port] for port, output in effects.in_place}
-        outputs: list[Tensor | None] = []
-        for port, (value, array) in enumerate(zip(results, computed, strict=False)):
-            if array is None:
-                outputs.append(None)
-            elif (target := targets.get(port)) is not None:
-                outputs.append(memory.write_over(target, array))
-            else:
-                outputs.append(memory.write(value, array))
-        return outputs
-
-    def _assign(self, node: ge.Node, inputs: Tensors) -> Tensors:
-        target, source = _needed(node, 0, inputs), _needed(node, 1, inputs)
-        # A plain Assign may be what gives the variable its first value.
-        old = None if node.acts_as(ge.Assign) else self.memory.read(target)
-        new = self._evaluator.assigned(node, old, self.memory.read(source))
-        return [self.memory.write_over(target, new)]
-
-    def _merge(self, node: ge.Node, inputs: Tensors) -> Tensors | None:
-        port = next((port for port, tensor in enumerate(inputs) if tensor), None)
-        if port is None:
-            return None
-        memory, (value, *rest) = self.memory, node.outputs
-        tensor = memory.joined(value, _needed(node, port, inputs))
-        if not node.acts_as(ge.RefMerge):
-            tensor = memory.settled(tensor)
-        if node.acts_as(ge.StreamMerge):
-            tensor = memory.pinned(value, tensor)
-        index = np.array(port, np.int32)
-        return [tensor, *(memory.write(output, index) for output in rest)]
+    def _net_output(self, node: ge.Node, inputs: Tensors) -> Tensors:
+        """Each result is live or dead on its own."""
+        assert isinstance(node, ge.NetOutput)
+        self._activation.returned.append((node, inputs))
+        return inputs
 
     # Subgraphs
 
     def _results_of(self, graph: ge.Graph, inputs: Tensors) -> dict[int, Tensor | None]:
         """Runs a subgraph, and gives what it has for each output of its holder."""
         return {
-            index: tensor
+            index: tensor and self.operations.received(output, port, tensor)
             for output, tensors in self._run_graph(graph, inputs).returned
             for port, tensor in enumerate(tensors)
             if (index := output.parent_index(port)) is not None
         }
 
     def _call(self, node: ge.Node, inputs: Tensors) -> Tensors:
-        memory, graphs, branch = self.memory, node.subgraphs, 0
+        memory, operations, graphs = self.memory, self.operations, node.subgraphs
+        branch = 0
         if node.acts_as(ge.If):
-            branch = int(self._choice(node, 0, inputs) == 0)
+            branch = 0 if operations.holds(node, inputs) else 1
         elif node.acts_as(ge.Case):
-            branch = _or_last(self._choice(node, 0, inputs), len(graphs))
-        found = self._results_of(graphs[branch], inputs) if branch < len(graphs) else {}
+            branch = or_last(operations.choice(node, 0, inputs), len(graphs))
+        found: dict[int, Tensor | None] = {}
+        if 0 <= branch < len(graphs):
+            found = self._results_of(
+                graphs[branch], operations.all_received(node, inputs)
+            )
         outputs: list[Tensor | None] = []
         for port, value in enumerate(node.outputs):
             if port not in found and value.uses:
                 raise GeError(
                     f"subgraph {branch} gives nothing for output {port}", node
                 )
-            tensor = found.get(port)
-            outputs.append(tensor and memory.settled(memory.joined(value, tensor)))
+            if (tensor := found.get(port)) is not None:
+                tensor = operations.settled(value, memory.joined(value, tensor))
+            outputs.append(tensor and operations.given(node, port, tensor))
         return outputs
 
     def _while(self, node: ge.Node, inputs: Tensors) -> Tensors:
-        memory, (condition, body) = self.memory, node.subgraphs
-        state, outputs = list(inputs), node.outputs
+        memory, operations, outputs = self.memory, self.operations, node.outputs
+        if len(node.subgraphs) != 2:
+            raise GeError("a While needs a condition and a body", node)
+        condition, body = node.subgraphs
+        state = operations.all_received(node, inputs)
         if len(outputs) > len(state):
             raise GeError("a While cannot have more outputs than inputs", node)
         for port, value in enumerate(outputs):
@@ -314,27 +290,17 @@ class Executor:
             self._count_iteration(node)
             for port, tensor in self._results_of(body, state).items():
                 if tensor is not None and tensor != state[port]:
-                    tensor = memory.settled(memory.joined(outputs[port], tensor))
+                    value = outputs[port]
+                    tensor = operations.settled(value, memory.joined(value, tensor))
                 state[port] = tensor
         self._open_loops -= 1
-        return state[: len(outputs)]
+        final = enumerate(state[: len(outputs)])
+        return [
+            tensor and operations.given(node, port, tensor) for port, tensor in final
+        ]
 
     def _holds(self, loop: ge.Node, condition: ge.Graph, state: Tensors) -> bool:
         for output, tensors in self._run_graph(condition, state).returned:
             if tensors:
-                return self._choice(output, 0, tensors) != 0
+                return self.operations.holds(output, tensors)
         raise GeError("its condition, the first subgraph, gives no result", loop)
-
-
-def _is_invariant(enter: ge.Node) -> bool:
-    return enter.is_marked("is_constant")
-
-
-def _or_last(index: int, count: int) -> int:
-    return index if 0 <= index < count else count - 1
-
-
-def _needed(node: ge.Node, port: int, inputs: Tensors) -> Tensor:
-    if port >= len(inputs) or (tensor := inputs[port]) is None:
-        raise GeError(f"it needs input {port}, which is absent or dead", node)
-    return tensor

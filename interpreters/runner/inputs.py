@@ -9,25 +9,37 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xdsl_ge.analysis.memory.buffers import variable_name
+from xdsl_ge.analysis.aliases import variable_name
+from xdsl_ge.analysis.edge_shapes import fits
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, did_you_mean, quote
+from xdsl_ge.dialects.diagnostics import GeError, counted, did_you_mean, quote
 from xdsl_ge.dialects.limits import MAX_RANK
-from xdsl_ge.interpreters.arrays import Array, numpy_type
-from xdsl_ge.interpreters.equivalence.samples import fingerprint, guess_shape, sample
+from xdsl_ge.interpreters.arrays import Array, from_bytes, numpy_type, to_array
 from xdsl_ge.interpreters.runner.evaluator import describe_array, listing
+from xdsl_ge.interpreters.runner.samples import (
+    bytes_needed,
+    fingerprint,
+    guess_shape,
+    sample,
+)
 
 
 def input_nodes(root: ge.Graph) -> list[ge.Node]:
-    return [node for node in root.nodes if isinstance(node, ge.Data)]
+    """In the order of their indexes, by which a caller binds them."""
+    nodes = [node for node in root.nodes if isinstance(node, ge.Data)]
+    return sorted(nodes, key=lambda n: i if type(i := n.get("index")) is int else -1)
+
+
+def default_value(node: ge.Node) -> Array | None:
+    """What an input is when it is not given, as an ONNX initializer says."""
+    weights = node.attributes.get("_default_value")
+    if not isinstance(weights, ge.Weights) or weights.is_stripped:
+        return None
+    return to_array(weights)
 
 
 def _fits(shape: Sequence[int], desc: ge.Descriptor) -> bool:
-    if -2 in desc.shape:
-        return len(shape) <= MAX_RANK
-    return len(shape) == len(desc.shape) and all(
-        wanted in (-1, found) for found, wanted in zip(shape, desc.shape, strict=True)
-    )
+    return len(shape) <= MAX_RANK and fits(shape, desc.shape)
 
 
 class Inputs:
@@ -42,18 +54,22 @@ class Inputs:
         max_bytes: int,
     ) -> None:
         self._root, self._seed, self._max_bytes = root, seed, max_bytes
-        self._inputs = {node.node_name: node for node in input_nodes(root)}
+        inputs = dict.fromkeys(input_nodes(root))
+        self._inputs = {node.node_name: node for node in inputs}
         self._variables = {
             variable_name(node): node
             for node in root.all_nodes()
-            if isinstance(node, ge.Variable)
+            if isinstance(node, ge.Variable | ge.RefData) and node not in inputs
         }
-        self._given = {name: self._checked(name, x) for name, x in given.items()}
         self._shapes = {name: tuple(shape) for name, shape in shapes.items()}
         for name, shape in self._shapes.items():
             if min(shape, default=0) < 0 or not _fits(shape, self._desc(name)):
                 raise self._error(f"{quote(name)} cannot have the shape {list(shape)}")
-        missing = [quote(name) for name in self._inputs if name not in given]
+        self._given = {name: self._checked(name, x) for name, x in given.items()}
+        for name, node in self._inputs.items():
+            if name not in given and (default := default_value(node)) is not None:
+                self._given[name] = default
+        missing = [quote(name) for name in self._inputs if name not in self._given]
         if missing and seed is None:
             hint = "give --input NAME=FILE.npy, or --random-inputs SEED"
             raise self._error(f"no value for {listing(missing)} ({hint})")
@@ -96,6 +112,8 @@ class Inputs:
 
     def _checked(self, name: str, value: ArrayLike) -> Array:
         desc, dtype = self._desc(name), self._dtype(name)
+        if isinstance(value, bytes):
+            return self._from_raw(name, value)
         if isinstance(value, np.ndarray | np.generic):
             array = _as_stored(np.asarray(cast(Array, value)), dtype)
         elif (array := _from_python(value, dtype)) is None:
@@ -110,6 +128,25 @@ class Inputs:
             found = f"of numpy's type {array.dtype}"
         raise self._error(f"the value for {quote(name)} is {found}")
 
+    def _from_raw(self, name: str, data: bytes) -> Array:
+        """Raw bytes have no shape, but their number can tell one unknown dimension."""
+        desc = self._desc(name)
+        shape = self._shapes.get(name, desc.shape)
+        if -2 in shape or shape.count(-1) > 1:
+            raise GeError(
+                f"{quote(name)} is {desc}, and raw bytes do not tell its shape; "
+                "give it with --shape NAME=2x3"
+            )
+        slice_bits = math.prod(n for n in shape if n >= 0) * (desc.dtype.bits or 8)
+        shape = tuple(len(data) * 8 // (slice_bits or 1) if n < 0 else n for n in shape)
+        if len(data) != (size := desc.dtype.byte_count(math.prod(shape))):
+            needed = ge.Descriptor.plain(desc.dtype, shape)
+            raise self._error(
+                f"the value for {quote(name)} has {counted(len(data), 'byte')}, "
+                f"but {needed} takes {size}"
+            )
+        return from_bytes(data, desc.dtype, shape)
+
     def _value(self, name: str, run: int) -> Array:
         if name in self._given:
             return self._given[name]
@@ -120,9 +157,7 @@ class Inputs:
                 f"{quote(name)} is {desc}, and its shape cannot be guessed; "
                 "give it with --shape NAME=2x3, or give a value"
             )
-        if (
-            size := math.prod(n or 1 for n in shape) * dtype.itemsize
-        ) > self._max_bytes:
+        if (size := bytes_needed(shape, dtype)) > self._max_bytes:
             raise GeError(
                 f"{quote(name)} would take {size} bytes, "
                 f"over the limit of {self._max_bytes}"

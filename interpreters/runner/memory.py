@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, Home, variable_name
-from xdsl_ge.analysis.memory.effects import effects_of
+from xdsl_ge.analysis.aliases import variable_name
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, Home
+from xdsl_ge.analysis.order import Frame
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.runner.schedule import Frame, Step, nodes_of
+from xdsl_ge.interpreters.runner.schedule import Step
 
 Loader = Callable[[ge.Node], Array]
 """Gives what a constant or a variable holds before the first run."""
@@ -54,6 +55,8 @@ class Tensor(NamedTuple):
     cell: Cell
     form: Form | None
     """None for a reference to a variable, which is whatever was last assigned."""
+    view: tuple[int, ...] | None = None
+    """The shape in which such a reference shows its variable, if that is another."""
 
 
 class ValueMemory:
@@ -62,21 +65,31 @@ class ValueMemory:
     def __init__(self, load: Loader) -> None:
         self._load = load
         self._variables: dict[str, Cell] = {}
-        self._inputs: Mapping[ge.Node, Array] = {}
+        self._inputs: dict[ge.Node, Array] = {}
 
     def start_run(self, inputs: Mapping[ge.Node, Array]) -> None:
-        self._inputs = inputs
+        self._inputs = {}
+        for node, array in inputs.items():
+            if not isinstance(node, ge.RefData):
+                self._inputs[node] = array
+            elif (cell := self.variable(node).cell).contents is None:
+                # The caller keeps it from run to run, so it is a variable to us.
+                cell.contents = array
 
-    def priority(self, step: Step) -> tuple[float, str]:
+    def priorities(
+        self, steps: Sequence[Step], writes: Callable[[Step], bool]
+    ) -> Sequence[Any] | None:
         """
         Assignments go as late as they can, by name. Where edges leave a variable's uses
         unordered, added copies and moved nodes then change no result.
         """
-        nodes = list(nodes_of(step))
-        nodes += [n for node in nodes for g in node.subgraphs for n in g.all_nodes()]
-        if not any(effects_of(node).declared_ports for node in nodes):
-            return 0, ""
-        return 1, step.name if isinstance(step, Frame) else step.node_name
+        keys = [
+            (1, step.name if isinstance(step, Frame) else step.node_name)
+            if writes(step)
+            else (0, "")
+            for step in steps
+        ]
+        return keys if any(is_late for is_late, _ in keys) else None
 
     def assigned_variables(self) -> dict[str, Array]:
         return {
@@ -92,7 +105,9 @@ class ValueMemory:
     # Tensors that have a home
 
     def input(self, node: ge.Node) -> Tensor:
-        return _alone(self._inputs[node])
+        return (
+            _alone(self._inputs[node]) if node in self._inputs else self.variable(node)
+        )
 
     def constant(self, node: ge.Node) -> Tensor:
         return _alone(self._load(node))
@@ -108,10 +123,12 @@ class ValueMemory:
     # Reads and writes
 
     def read(self, tensor: Tensor) -> Array:
-        cell, form = tensor
+        cell, form, view = tensor
         if cell.contents is None and cell.variable is not None:
             cell.contents = self._load(cell.variable)
         found = cell.contents
+        if found is not None and view is not None and found.size == math.prod(view):
+            return found.reshape(view)
         if found is not None and (form is None or form == Form.of(found)):
             return found
         assert form is not None
@@ -127,7 +144,18 @@ class ValueMemory:
 
     def write_over(self, target: Tensor, array: Array) -> Tensor:
         """A declared write into the buffer of an input."""
-        return _alone(array) if target.form else _store(target.cell, array, None)
+        if target.form:
+            return _alone(array)
+        old = target.cell.contents
+        if target.view is not None and old is not None and old.size == array.size:
+            array = array.reshape(old.shape)
+        _store(target.cell, array, None)
+        return target
+
+    def write_variable(self, name: str, value: SSAValue, array: Array) -> Tensor:
+        """A write to an output that is the variable `name`."""
+        cell = self._variables.setdefault(name, Cell(variable=ge.producer(value)))
+        return _store(cell, array, None)
 
     def clobber(self, target: Tensor) -> None:
         """A declared write of no stated value."""
@@ -192,13 +220,15 @@ class DeviceMemory(ValueMemory):
         # The caller has put its old buffers to other use.
         for tensor in self._callers.values():
             _poison(tensor.cell)
-        self._inputs = inputs
-        self._callers = {node: _alone(array) for node, array in inputs.items()}
+        super().start_run(inputs)
+        self._callers = {node: _alone(array) for node, array in self._inputs.items()}
         self._first_callers = self._first_callers or self._callers
         self._scratch = {}
 
-    def priority(self, step: Step) -> tuple[float, str]:
-        return self._rng.random(), ""
+    def priorities(
+        self, steps: Sequence[Step], writes: Callable[[Step], bool]
+    ) -> Sequence[Any] | None:
+        return [self._rng.random() for _ in steps]
 
     def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
         for node, tensor in self._callers.items():
@@ -221,7 +251,7 @@ class DeviceMemory(ValueMemory):
         return homes[0] if homes and homes[0].kind in kinds else None
 
     def input(self, node: ge.Node) -> Tensor:
-        return self._callers[node]
+        return self._callers.get(node) or self.variable(node)
 
     def constant(self, node: ge.Node) -> Tensor:
         if node not in self._constants:
@@ -243,7 +273,9 @@ class DeviceMemory(ValueMemory):
         return _store(self._cell(value), array, Form.of(array))
 
     def write_over(self, target: Tensor, array: Array) -> Tensor:
-        return _store(target.cell, array, target.form and Form.of(array))
+        if target.form is None:
+            return super().write_over(target, array)
+        return _store(target.cell, array, Form.of(array))
 
     def clobber(self, target: Tensor) -> None:
         if target.cell.variable is None:

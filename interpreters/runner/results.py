@@ -7,22 +7,27 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.equivalence.samples import OPAQUE
 from xdsl_ge.interpreters.runner.evaluator import describe_array
+from xdsl_ge.interpreters.runner.samples import OPAQUE
 
-_TOLERANCES = {2: 4e-3, 4: 1e-5, 8: 1e-12}
-"""The relative error that rounding explains, by the bytes of a float."""
+OUTPUT_NAME = "_origin_output_tensor_name"
+"""The detail in which GE keeps the name that a model's output had in its framework."""
+
+VARIABLE_PREFIX = "variables/"
+"""What sets a variable apart from the outputs in an .npz file."""
 
 
 class Result(NamedTuple):
     value: SSAValue
     reader: ge.InputPort | None
     """The input of the NetOutput, if the graph has one."""
+    name: str = ""
 
     @property
     def desc(self) -> ge.Descriptor:
@@ -36,7 +41,23 @@ def has_declared_results(root: ge.Graph) -> bool:
 
 
 def results_of(root: ge.Graph) -> list[Result]:
-    """The NetOutput's inputs, or else the listed outputs, or else the sinks'."""
+    """
+    The NetOutput's inputs, or else the listed outputs, or else the sinks'. Each has
+    the name that its framework gave it, or else one that tells its position.
+    """
+    found: dict[str, Result] = {}
+    for position, result in enumerate(_unnamed_results(root)):
+        given = result.desc.details.data.get(OUTPUT_NAME)
+        name = given.data if isinstance(given, StringAttr) else ""
+        if not name or name in found or name.startswith(VARIABLE_PREFIX):
+            name = f"output_{position}"
+        while name in found:
+            name += "_"
+        found[name] = result._replace(name=name)
+    return list(found.values())
+
+
+def _unnamed_results(root: ge.Graph) -> list[Result]:
     nodes = root.nodes
     if outputs := [node for node in nodes if isinstance(node, ge.NetOutput)]:
         return [
@@ -64,11 +85,6 @@ def results_of(root: ge.Graph) -> list[Result]:
     ]
 
 
-def output_name(position: int) -> str:
-    """By position, since a pass may put another node in front of the NetOutput."""
-    return f"output_{position}"
-
-
 @dataclass
 class Run:
     """What one run of a graph left behind."""
@@ -76,7 +92,7 @@ class Run:
     number: int
     """Counting from 1."""
     outputs: dict[str, Array | None] = field(default_factory=lambda: {})
-    """`output_0`, `output_1` and so on. None is a dead value."""
+    """In order, by the model's names or as `output_0` and so on. None is dead."""
     variables: dict[str, Array] = field(default_factory=lambda: {})
     """The variables that this run or an earlier one wrote."""
     faults: list[str] = field(default_factory=lambda: [])
@@ -90,25 +106,20 @@ def format_elements(array: Array) -> str:
     return f"[{', '.join(format_elements(array[i, ...]) for i in range(len(array)))}]"
 
 
-def _unequal(expected: Array, found: Array, is_exact: bool) -> Array:
+def unequal(expected: Array, found: Array) -> Array:
+    """For each element, whether it differs. NaN equals NaN."""
     with np.errstate(all="ignore"):
-        unequal = (expected != found) & ((expected == expected) | (found == found))
-        is_rounded = "float" in expected.dtype.name or expected.dtype.kind == "c"
-        if is_exact or not is_rounded or not unequal.any():
-            return np.asarray(unequal)
-        tolerance = _TOLERANCES[max(2, np.abs(expected).itemsize)]
-        wide = np.complex128 if expected.dtype.kind == "c" else np.float64
-        a, b = expected.astype(wide), found.astype(wide)
-        # A sum that cancels keeps the rounding error of its terms.
-        sizes = np.abs(a[np.isfinite(a)])
-        typical = float(np.median(sizes)) if sizes.size else 0.0
-        return unequal & ~np.isclose(b, a, tolerance, tolerance * typical)
+        differs = (expected != found) & ((expected == expected) | (found == found))
+    return np.asarray(differs)
 
 
 def mismatch(
-    expected: Array | None, found: Array | None, *, is_exact: bool = True
+    expected: Array | None, found: Array | None, where: Array | None = None
 ) -> str | None:
-    """How `found` is wrong, as the rest of a sentence about it. NaN equals NaN."""
+    """
+    How `found` is wrong, as the rest of a sentence about it. `where` marks the
+    elements that count as wrong, which by default are all that differ.
+    """
     if expected is found:
         return None
     if expected is None or found is None:
@@ -118,10 +129,10 @@ def mismatch(
         return None if is_same else "is computed in another way"
     if (expected.dtype, expected.shape) != (found.dtype, found.shape):
         return f"is {describe_array(found)}, but should be {describe_array(expected)}"
-    unequal = _unequal(expected, found, is_exact)
-    if not (count := np.count_nonzero(unequal)):
+    where = unequal(expected, found) if where is None else where
+    if not (count := np.count_nonzero(where)):
         return None
-    index = tuple(map(int, np.unravel_index(np.argmax(unequal), expected.shape)))
+    index = tuple(map(int, np.unravel_index(np.argmax(where), expected.shape)))
     wrong, right = (format_elements(x[*index, ...]) for x in (found, expected))
     if not index:
         return f"is {wrong}, but should be {right}"
@@ -132,7 +143,7 @@ def mismatch(
 
 
 def variable_mismatches(
-    expected: Mapping[str, Array], found: Mapping[str, Array], *, is_exact: bool = True
+    expected: Mapping[str, Array], found: Mapping[str, Array]
 ) -> Iterator[tuple[str, str]]:
     """Each variable that is wrong, and how."""
     for name in {**expected, **found}:
@@ -140,7 +151,7 @@ def variable_mismatches(
             yield name, "is not written, but should be"
         elif name not in expected:
             yield name, "is written, but should not be"
-        elif how := mismatch(expected[name], found[name], is_exact=is_exact):
+        elif how := mismatch(expected[name], found[name]):
             yield name, how
 
 
@@ -149,8 +160,10 @@ def run_differences(expected: Run, found: Run) -> list[str]:
         return [f"{len(found.outputs)} outputs came out, not {len(expected.outputs)}"]
     wrong = [
         f"{name} {how}"
-        for name, array in expected.outputs.items()
-        if (how := mismatch(array, found.outputs[name]))
+        for (name, array), other in zip(
+            expected.outputs.items(), found.outputs.values(), strict=True
+        )
+        if (how := mismatch(array, other))
     ]
     variables = variable_mismatches(expected.variables, found.variables)
     return wrong + [f"variable {quote(name)} {how}" for name, how in variables]

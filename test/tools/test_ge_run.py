@@ -50,7 +50,9 @@ def test_the_command_reads_standard_input():
 
 @pytest.mark.parametrize("file", ["g.mlir", "g.txt", "g.air"])
 def test_every_format_runs(run, file):
-    api.save(graph(GRAPH), file)
+    module = graph(GRAPH)
+    api.run_pipeline(module, "prepare-for-atc")
+    api.save(module, file)
     assert run("--input", "x=x.npy", "--input", "n=3", file=file) == (0, SUMMARY)
 
 
@@ -183,7 +185,9 @@ def test_a_bad_file_is_named_and_never_unpickled(run, file, problem):
 @pytest.mark.parametrize(
     ("arguments", "problem"),
     [
-        (["--input", "x.npy"], "takes NAME=FILE.npy or FILE.npz"),
+        (["--input", "x.csv"], "takes NAME=FILE, or"),
+        (["--input", "x.npy"] * 3, "one too many: the graph has 2 inputs"),
+        (["-o", "g.mlir"], "is also an input"),
         (["--input", "x=[1,"], "is no file and no JSON"),
         (["--input", "n=1", "--input", "n=2"], '"n" is given twice'),
         (["--runs", "0"], "at least 1 run"),

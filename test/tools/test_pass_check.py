@@ -82,25 +82,23 @@ def rename(*nodes):
 ARITHMETIC = """
   %x = ge.Data() -> F
   %w = ge.Const() -> F
-  %a = ge.Op<Conv2D>(%x, %w) {groups = 1} -> F
+  %a = ge.Op<Filter>(%x, %w) {groups = 1} -> F
   %d = ge.Sub(%a, %x) -> F
   %s = ge.Add(%d, %x) -> F
-  %y = ge.Op<Pooling>(%s) -> F
+  %y = ge.Op<Shrink2>(%s) -> F
   %other = ge.Neg(%x) -> F
   ge.NetOutput "out"(%other, %y)"""
 
 
 def test_swapped_inputs_name_the_pass_the_output_and_the_node():
     message = failure(ARITHMETIC, "ge-cse", Edit(swap_inputs, "d"))
-    assert message.startswith("pass edit changed the results: output_1 has ")
+    assert message.startswith('pass edit changed the results: input 0 of node "y" has ')
     assert message.endswith('the first to differ is node "d"')
 
 
 @pytest.mark.parametrize(
     ("edit", "culprit"),
     [
-        (Edit(swap_inputs, "a"), '"a" (it has no kernel'),
-        (Edit(lambda node: node.set("groups", 2), "a"), '"a" (it has no kernel'),
         (Edit(replace_by("Mul"), "d"), '"new"'),
         (Edit(replace_by("Abs"), "other"), '"new"'),
         (Edit(bypass, "d"), '"s"'),
@@ -122,7 +120,8 @@ def test_the_first_node_that_differs(edit, culprit):
 )
 def test_sound_edits_pass_and_the_gaps_are_told(edit):
     gaps = check(ARITHMETIC, edit)
-    assert "not checked: the values of ops without a kernel: Conv2D (" in gaps
+    assert "no verdict" not in gaps
+    assert "not checked: the values of ops without a kernel: Filter (" in gaps
     assert 'not checked: the weights of 1 constant ("w")' in gaps
 
 
@@ -166,7 +165,7 @@ NHWC = "tensor<1x2x2x2xf16, #ge.layout<NHWC from NCHW [1, 2, 2, 2]>>"
 LAYOUT = f"""
   %x = ge.Data() -> {NCHW}
   %t = ge.TransData(%x) {{src_format = "NCHW", dst_format = "NHWC"}} -> {NHWC}
-  %y = ge.Op<Conv2D>(%t) -> {NHWC}
+  %y = ge.Op<Filter>(%t) -> {NHWC}
   ge.NetOutput "out"(%y)"""
 
 
@@ -175,9 +174,9 @@ def test_a_wrong_layout():
         node.set_input_descs({0: node.input_desc(0).changed(format=ge.Format("NCHW"))})
 
     wrong_format = Edit(lambda node: node.set("dst_format", "HWCN"), "t")
-    assert 'the first to differ is node "t"' in failure(LAYOUT, wrong_format)
+    assert 'node "t" cannot run' in failure(LAYOUT, wrong_format)
     assert 'the first to differ is node "y"' in failure(LAYOUT, Edit(bypass, "t"))
-    assert 'the first to differ is node "y"' in failure(LAYOUT, Edit(relabel, "y"))
+    assert "no verdict on pass edit" in check(LAYOUT, Edit(relabel, "y"))
     message = failure(LAYOUT, Edit(relabel, "out"))
     assert "output_0 is stored as NCHW, but should be NHWC" in message
 
@@ -193,7 +192,7 @@ def test_rewriting_what_no_kernel_can_run_is_a_gap_and_no_failure():
       ge.NetOutput(%y)"""
     assert "1 node that could not be run" in check(nodes)
     gaps = check(nodes, Edit(bypass, "t"))
-    assert 'not checked: pass edit, since it rewrote "t", which could not' in gaps
+    assert 'no verdict on pass edit: it changed "t"' in gaps
 
 
 BRANCHES = """
@@ -214,15 +213,16 @@ BRANCHES = """
 )
 
 
-@pytest.mark.parametrize("k", [0, 3, 7])
+@pytest.mark.parametrize("k", [0, 3, 7, 8])
 def test_seeds_are_added_until_each_branch_has_run(k):
     message = failure(BRANCHES, Edit(swap_inputs, f"d{k}"))
     assert message.endswith(f'node "d{k}" in graph "g{k}"')
 
 
 def test_a_branch_that_no_input_reaches_is_a_gap():
-    gaps = check(BRANCHES, Edit(swap_inputs, "d8"))
-    assert 'not checked: 4 nodes that no input reached ("a", "n", "d8"' in gaps
+    nodes = BRANCHES.replace("%i = ge.Data()", "%i = ge.Const() {value = dense<0> : I}")
+    gaps = check(nodes, Edit(swap_inputs, "d8"))
+    assert 'not checked: 32 nodes that no input reached ("a", "n", "d1"' in gaps
 
 
 STATE = """
@@ -241,7 +241,7 @@ def test_variables_and_side_effects_are_results_too():
     assert 'variable "v" has' in failure(STATE, Edit(swap_inputs, "e"))
     assert "is not written" in failure(STATE, Edit(api.remove_node, "set"))
     message = failure(STATE, Edit(swap_inputs, "f"))
-    assert 'node "print" gets other inputs' in message
+    assert 'input 0 of node "print" has' in message
     assert message.endswith('the first to differ is node "f"')
 
 
@@ -292,12 +292,23 @@ def test_any_graph_can_be_checked_with_its_gaps(nodes, gap):
     assert gap in check(nodes + "\n")
 
 
-def test_a_tensor_that_cannot_be_made_still_shows_a_difference():
+def test_a_tensor_of_unknown_rank_still_shows_a_difference():
     nodes = ARITHMETIC.replace("-> F", "-> tensor<*xf32>")
-    assert "an input is too large, or of unknown rank or type" in check(nodes)
-    message = failure(nodes, Edit(swap_inputs, "d"))
-    assert "output_1 is computed in another way" in message
-    assert 'the first to differ is node "d"' in message
+    assert 'the first to differ is node "d"' in failure(nodes, Edit(swap_inputs, "d"))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        Edit(swap_inputs, "a"),
+        Edit(lambda node: node.set("groups", 2), "a"),
+        Edit(replace_by("Fused"), "d"),
+        Edit(bypass, "y"),
+        Edit(rename, "w"),
+    ],
+)
+def test_there_is_no_verdict_on_a_rewrite_of_what_is_unknown(edit):
+    assert "no verdict on pass edit: it changed " in check(ARITHMETIC, edit)
 
 
 COPY = """
@@ -363,4 +374,4 @@ def test_no_false_alarm_on_random_graphs(seed):
     module = random_graph(seed, size=5, vendor_ops=True, ambiguous=seed % 3 == 0)
     gaps = check(module, "ge-cse,canonicalize,ge-pipeline,resolve-memory-conflicts")
     assert "does not run" not in gaps
-    assert "rewrote" not in gaps
+    assert "no verdict" not in gaps

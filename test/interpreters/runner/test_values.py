@@ -306,9 +306,9 @@ def test_a_long_chain_in_reverse_needs_no_recursion():
             '"c": it has 4000000000000 bytes, over the limit of 1073741824',
         ),
         (
-            """%a = ge.Op<Conv2D>(%x) -> F  %b = ge.Op<Conv2D>(%a) -> F
-               %c = ge.Const() -> F  %d = ge.Op<Pooling>(%c) -> F""",
-            r'no kernel for Conv2D \("a" and 1 more\), Pooling \("d"\); '
+            """%a = ge.Op<Filter>(%x) -> F  %b = ge.Op<Filter>(%a) -> F
+               %c = ge.Const() -> F  %d = ge.Op<Pool9>(%c) -> F""",
+            r'no kernel for Filter \("a" and 1 more\), Pool9 \("d"\); '
             r'.* no weights for 1 constant \("c"\).*DUMP_GE_GRAPH=1',
         ),
     ],

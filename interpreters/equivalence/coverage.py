@@ -1,0 +1,184 @@
+"""Picks samples that a graph accepts, and that between them reach all of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, counted
+from xdsl_ge.interpreters.equivalence.probe import (
+    BYTES_PER_STEP,
+    AbandonedError,
+    Limits,
+    Probe,
+)
+from xdsl_ge.interpreters.equivalence.samples import Key, Sampler, Sizes, Values
+from xdsl_ge.interpreters.runner.dependencies import upstream
+from xdsl_ge.interpreters.runner.evaluator import (
+    STREAM_SWITCHES,
+    Evaluator,
+    can_run,
+    is_stripped,
+    listing,
+    names_of,
+    types_of,
+)
+
+_SIZES: tuple[Sizes, ...] = (
+    *((2,), (3, 5, 4, 7), (3,), (1,)),
+    # A network that halves its image again and again needs room for that.
+    *((1, 32), (2, 64), (1, 3, 32), (2, 3, 64), (1, 256), (1, 576)),
+)
+
+_VALUES = (
+    *(Values.USUAL, Values.BOUNDARY, Values.WIDE, Values.USUAL),
+    *(Values.USUAL, Values.BOUNDARY, Values.USUAL, Values.BOUNDARY),
+    *(Values.USUAL, Values.WIDE, Values.USUAL, Values.BOUNDARY),
+    *(Values.USUAL, Values.BOUNDARY, Values.USUAL, Values.WIDE),
+    *[Values.BOUNDARY, Values.BOUNDARY, Values.WIDE] * 4,
+)
+"""By seed. The usual values have the even ones up to 14, and so count from 0 to 7."""
+
+_LEAST_SAMPLES = 3
+
+# In the units of `Probe.cost`.
+_CHEAP = 200 * BYTES_PER_STEP
+"""Up to this, all samples are kept."""
+_SEARCH = 10_000 * BYTES_PER_STEP
+"""Up to this, about a second, more samples are tried for branches not yet reached."""
+
+
+class _Search:
+    def __init__(self, root: ge.Graph, exact: Evaluator) -> None:
+        self._root, self._exact, self._sampler = root, exact, Sampler(root)
+        self._indexes: set[Key] = set()
+        """The integer inputs for which even the usual values are too large."""
+        self._limits = Limits(may_refuse=())
+        self.spent = 0
+        descs = [node.output_desc(0) for node in self._sampler.nodes.values()]
+        is_dynamic = any(desc.element_count is None for desc in descs)
+        self._sizes = list(_SIZES if is_dynamic else _SIZES[:1])
+        self._working = self._sizes[0]
+
+    def first(self) -> Probe:
+        """On usual values. Raises `GeError` if the graph does not run at all."""
+        found = self._with_any_size(0, Values.USUAL)
+        if found is None:
+            # What refuses whatever the size is given a stand-in.
+            self._sizes = list(_SIZES[:2])
+            self._indexes = set()
+            self._limits = Limits()
+            found = self._lenient()
+        self._limits = Limits(20 * found.cost + 5 * _CHEAP, found.refusals)
+        self._working, self.spent = found.sample.sizes, found.cost
+        return found
+
+    def _lenient(self) -> Probe:
+        failure = None
+        for seed in range(_LEAST_SAMPLES + 1):
+            sample = self._sampler.make(seed, Values.USUAL, self._sizes[0])
+            try:
+                return Probe(self._root, sample, self._exact)
+            except GeError as error:
+                failure = error  # A loop may end on other inputs.
+        assert failure is not None
+        raise failure
+
+    def next(self, seed: int) -> Probe | None:
+        """With other sizes than the last time, if the graph takes any."""
+        self._sizes.append(self._sizes.pop(0))
+        return self._with_any_size(seed, _VALUES[seed])
+
+    def _with_any_size(self, seed: int, values: Values) -> Probe | None:
+        for sizes in list(self._sizes):
+            if (found := self._attempt(seed, values, sizes)) is not None:
+                return found
+            if sizes == self._working and seed:
+                return None  # So the values are to blame.
+            if len(self._sizes) > 1:
+                self._sizes.remove(sizes)
+        return None
+
+    def _attempt(self, seed: int, values: Values, sizes: Sizes) -> Probe | None:
+        """Integers that lead to a refusal may be indexes, so it tries smaller ones."""
+        indexes = set(self._indexes)
+        while True:
+            sample = self._sampler.make(seed, values, sizes, indexes)
+            try:
+                found = Probe(self._root, sample, self._exact, self._limits)
+            except GeError as error:
+                is_placed = isinstance(error, AbandonedError)
+                suspects = self._integers([error.node] if is_placed else None)
+                self.spent += _CHEAP if is_placed else _SEARCH // 4
+                if suspects <= indexes:
+                    return None
+                indexes |= suspects
+                continue
+            if values is Values.USUAL and not seed:
+                self._indexes = indexes
+            self.spent += found.cost
+            return found
+
+    def _integers(self, readers: list[ge.Node] | None) -> set[Key]:
+        """The integer inputs that reach these nodes, or all."""
+        reach = None if readers is None else upstream(self._root, readers)
+        return {
+            key
+            for key, node in self._sampler.nodes.items()
+            if node.output_desc(0).dtype.is_integer and (reach is None or node in reach)
+        }
+
+
+def choose_probes(root: ge.Graph, exact: Evaluator) -> list[Probe]:
+    """A few for a large graph, and many for a small one. Raises if none runs."""
+    search = _Search(root, exact)
+    probes = [search.first()]
+    unseen = _everything(root) - probes[0].reached()
+    kept = probes[0].cost
+    for seed in range(1, len(_VALUES)):
+        is_wanted = seed < _LEAST_SAMPLES or (kept < _CHEAP and search.spent < _SEARCH)
+        if not is_wanted and (not unseen or search.spent > _SEARCH):
+            break
+        if (probe := search.next(seed)) is None:
+            continue
+        if is_wanted or not unseen.isdisjoint(probe.reached()):
+            probes.append(probe)
+            unseen -= probe.reached()
+            kept += probe.cost
+    return probes
+
+
+def _everything(root: ge.Graph) -> set[tuple[ge.Node, int | None]]:
+    nodes = root.all_nodes()
+    switches = (node for node in nodes if node.acts_as(ge.Switch, ge.SwitchN))
+    sides = ((node, port) for node in switches for port in range(node.output_count))
+    return {*((node, None) for node in nodes), *sides}
+
+
+def blind_spots(probes: Sequence[Probe]) -> list[str]:
+    """What these runs of one graph cannot show."""
+    nodes, gaps = probes[0].root.all_nodes(), list[str]()
+    if unknown := [node for node in nodes if not can_run(node)]:
+        gaps.append(f"the values of ops without a kernel: {types_of(unknown)}")
+    if stripped := list(filter(is_stripped, nodes)):
+        count = counted(len(stripped), "constant")
+        gaps.append(
+            f"the weights of {count} ({names_of(stripped)}), which the file lacks"
+        )
+    if refusals := {n: why for p in probes for n, why in p.refusals.items()}:
+        node, refusal = next(iter(refusals.items()))
+        gaps.append(
+            f"{counted(len(refusals), 'node')} that could not be run, "
+            f"such as {node.describe()}: {refusal.reason}"
+        )
+    ran = {node for probe in probes for node, _ in probe.reached()}
+    if idle := [node for node in nodes if node not in ran]:
+        gaps.append(
+            f"{counted(len(idle), 'node')} that no input reached ({names_of(idle)})"
+        )
+    if streams := [node for node in nodes if node.acts_as(*STREAM_SWITCHES)]:
+        gaps.append(f"which streams {names_of(streams)} would start")
+    telling = {name for probe in probes for name in probe.telling_outputs()}
+    if mute := [name for name in probes[0].run.outputs if name not in telling]:
+        gaps.append(f"the values of {listing(mute)}: always NaN or dead")
+    return gaps

@@ -1,0 +1,129 @@
+"""
+Finds out how far rounding can move each element of a result.
+
+No fixed tolerance would do: a sum that cancels keeps the error of its terms, a float16
+error outlives a Cast to float32, and an ArgMax turns the least error into any other. So
+the graph is run again with noise of a few units in the last place, and the spread of
+each element is its tolerance. This is known as Monte Carlo arithmetic. Noise goes only
+into the nodes whose values a pass has changed, so the others stay exact.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.definition import KERNELS
+from xdsl_ge.interpreters.runner.evaluator import Evaluator
+
+_NOISE = {
+    # Kernels sum 16-bit floats in float32, so they lose less than a unit. A wider sum
+    # loses a little with each term.
+    "bfloat16": 2 * 2.0**-7,
+    "float16": 2 * 2.0**-10,
+    "float32": 32 * 2.0**-23,
+    "complex64": 32 * 2.0**-23,
+    "float64": 32 * 2.0**-52,
+    "complex128": 32 * 2.0**-52,
+}
+"""The largest relative noise, by numpy's name for a type."""
+
+_SMALLEST_HALF = 2.0**-24
+_PATTERN_SIZE = 65521
+"""A prime, so that the noise does not repeat along a tensor's rows."""
+
+
+def coarsest_noise(nodes: Iterable[ge.Node]) -> float:
+    """That of the narrowest float that these nodes compute."""
+    types = (
+        node.output_desc(port).dtype.numpy_name or ""
+        for node in nodes
+        if not node.acts_as(ge.Cast)
+        for port in range(node.output_count)
+    )
+    return max((_NOISE.get(name, 0) for name in types), default=0)
+
+
+@cache
+def _pattern() -> Array:
+    return np.random.default_rng(0).uniform(-1, 1, _PATTERN_SIZE).astype(np.float32)
+
+
+class Noisy(Evaluator):
+    """Computes as `exact` does, but for noise in some nodes."""
+
+    def __init__(
+        self,
+        exact: Evaluator,
+        nodes: Collection[ge.Node],
+        seed: int,
+        *,
+        limit: float,
+        casts_round: bool,
+    ) -> None:
+        """Unless `casts_round`, a Cast is taken to be meant, and so to be exact."""
+        super().__init__(exact.max_bytes)
+        self.has_overflowed = False
+        self._exact, self._nodes, self._limit = exact, nodes, limit
+        self._rng, self._casts_round = np.random.default_rng(seed), casts_round
+
+    def read(self, node: ge.Node, port: int, array: Array) -> Array:
+        return self._exact.read(node, port, array)
+
+    def apply(
+        self, node: ge.Node, arguments: Sequence[Array | None]
+    ) -> Sequence[Array]:
+        if node not in self._nodes or not self._rounds(node):
+            return self._exact.apply(node, arguments)
+        # The terms of a sum within the kernel may cancel. A function of one element has
+        # none, and noise before it would only blur the step of a Floor or a Round.
+        if len(arguments) > 1 or not KERNELS[node.definition].is_elementwise:
+            arguments = [None if x is None else self._noisy(x) for x in arguments]
+        results = self._exact.apply(node, arguments)
+        if not self.has_overflowed and not any(map(_has_infinity, arguments)):
+            self.has_overflowed = any(map(_has_infinity, results))
+        return list(map(self._noisy, results))
+
+    def _rounds(self, node: ge.Node) -> bool:
+        op = node.definition
+        if op not in KERNELS or op.moves_elements or issubclass(op, ge.TransData):
+            return False
+        is_float = node.output_count and node.output_desc(0).dtype.numpy_name in _NOISE
+        return bool(is_float) and (self._casts_round or not issubclass(op, ge.Cast))
+
+    def _noisy(self, array: Array) -> Array:
+        if not (size := min(_NOISE.get(array.dtype.name, 0), self._limit)):
+            return array
+        start = int(self._rng.integers(_PATTERN_SIZE - min(array.size, 2**15)))
+        pattern = _pattern()[start : start + array.size]
+        if pattern.size < array.size:
+            pattern = np.resize(np.roll(_pattern(), start), array.size)
+        pattern = pattern.reshape(array.shape)
+        with np.errstate(all="ignore"):
+            wide = array if array.itemsize > 2 else array.astype(np.float32)
+            noise = np.where(np.isfinite(wide), wide * (pattern * size), 0)
+            if array.dtype == np.float16 and size == _NOISE["float16"]:
+                noise = noise + pattern * _SMALLEST_HALF
+            return np.asarray(wide + noise).astype(array.dtype, copy=False)
+
+
+def _has_infinity(array: Array | None) -> bool:
+    return (
+        array is not None and array.dtype.name in _NOISE and bool(np.isinf(array).any())
+    )
+
+
+def distance(first: Array, second: Array) -> Array:
+    """For each element. It is 0 between two NaN, and infinite from NaN to a number."""
+    wide: np.dtype[Any] = np.dtype(complex if first.dtype.kind == "c" else float)
+    with np.errstate(all="ignore"):
+        a, b = first.astype(wide), second.astype(wide)
+        is_same = (first == second) | ((a != a) & (b != b))
+        # Two large integers may be one float.
+        gap = np.maximum(np.abs(a - b), first.dtype.kind in "iu")
+        return np.where(is_same, 0, np.where(gap == gap, gap, np.inf))

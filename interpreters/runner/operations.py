@@ -1,0 +1,168 @@
+"""What each kind of node does to memory when it runs, but for those with subgraphs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.sharing import Sharing
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.ge.effects import effects_of
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.runner.evaluator import STREAM_SWITCHES, Evaluator
+from xdsl_ge.interpreters.runner.memory import Tensor, ValueMemory
+
+Tensors = Sequence[Tensor | None]
+"""None is a dead value or an absent input."""
+
+
+class Operations:
+    """Each method that takes a node and its inputs gives the node's outputs."""
+
+    def __init__(self, memory: ValueMemory, evaluator: Evaluator) -> None:
+        self._memory, self._evaluator = memory, evaluator
+        self._sharing = Sharing()
+        self.effects = cache(effects_of)
+        self.stream_reads: dict[tuple[ge.Node, int], Array] = {}
+        """What each input of a stream switch last read. Nothing else shows it."""
+
+    # The two ends of an edge may give the same bytes different shapes. That also counts
+    # at a node that only hands a buffer on, though a variable stays a reference there.
+
+    def received(self, node: ge.Node, port: int, tensor: Tensor) -> Tensor:
+        if tensor.form is None:
+            return tensor
+        array = self._memory.read(tensor)
+        read = self._evaluator.read(node, port, array)
+        return tensor if read is array else self._memory.reshaped(tensor, read)
+
+    def all_received(self, node: ge.Node, inputs: Tensors) -> list[Tensor | None]:
+        return [t and self.received(node, port, t) for port, t in enumerate(inputs)]
+
+    def given(self, node: ge.Node, port: int, tensor: Tensor) -> Tensor:
+        if tensor.form is None or port >= node.output_count:
+            return tensor
+        array = self._memory.read(tensor)
+        declared = self._evaluator.as_declared(node, port, array)
+        return tensor if declared is array else self._memory.reshaped(tensor, declared)
+
+    def settled(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        """A variable that becomes `value` is read now, unless it is to be written."""
+        if self._stays_reference(value, tensor):
+            return tensor
+        return self._memory.settled(tensor)
+
+    def _stays_reference(self, value: SSAValue, tensor: Tensor) -> bool:
+        return tensor.form is None and self._sharing.may_be_written(value)
+
+    def read_all(self, tensors: Tensors) -> list[Array | None]:
+        read = self._memory.read
+        return [tensor and read(tensor) for tensor in tensors]
+
+    def choice(self, node: ge.Node, port: int, inputs: Tensors) -> int:
+        array = self._memory.read(_needed(node, port, inputs))
+        return self._evaluator.choice(node, port, array)
+
+    def holds(self, node: ge.Node, inputs: Tensors) -> bool:
+        """Whether input 0 is true, as the condition of an If or a While."""
+        return self._evaluator.holds(node, self._memory.read(_needed(node, 0, inputs)))
+
+    def constant(self, node: ge.Node, _: Tensors) -> Tensors:
+        return [self.given(node, 0, self._memory.constant(node))]
+
+    def variable(self, node: ge.Node, _: Tensors) -> Tensors:
+        return [self._memory.variable(node)]
+
+    def forward(self, node: ge.Node, inputs: Tensors) -> Tensors:
+        tensor = self.received(node, 0, _needed(node, 0, inputs))
+        return [self.given(node, 0, tensor)]
+
+    def switch(self, node: ge.Node, inputs: Tensors) -> Tensors:
+        port = int(self.choice(node, 1, inputs) != 0)
+        tensor = self.given(
+            node, port, self.received(node, 0, _needed(node, 0, inputs))
+        )
+        return [None, tensor] if port else [tensor, None]
+
+    def view(self, node: ge.Node, inputs: Tensors) -> Tensors:
+        array = self._evaluator.compute(node, self.read_all(inputs))[0]
+        tensor = _needed(node, 0, inputs)
+        if self._stays_reference(node.results[0], tensor):
+            return [tensor._replace(view=array.shape)]
+        return [self._memory.reshaped(tensor, array)]
+
+    def merge(self, node: ge.Node, inputs: Tensors) -> Tensors | None:
+        port = next((port for port, tensor in enumerate(inputs) if tensor), None)
+        if port is None:
+            return None
+        memory, (value, *rest) = self._memory, node.outputs
+        tensor = memory.joined(value, _needed(node, port, inputs))
+        if not node.acts_as(ge.RefMerge):
+            tensor = self.settled(value, tensor)
+        if node.acts_as(ge.StreamMerge):
+            tensor = memory.pinned(value, tensor)
+        tensor = self.given(node, 0, self.received(node, port, tensor))
+        index = np.array(port, np.int32)
+        return [tensor, *(memory.write(output, index) for output in rest)]
+
+    def assign(self, node: ge.Node, inputs: Tensors) -> Tensors:
+        memory = self._memory
+        target, source = _needed(node, 0, inputs), _needed(node, 1, inputs)
+        # A plain Assign may be what gives the variable its first value.
+        old = None if node.acts_as(ge.Assign) else memory.read(target)
+        new = self._evaluator.assigned(node, old, memory.read(source))
+        tensor = memory.write_over(target, new)
+        if name := self.effects(node).variables.get(0):
+            tensor = memory.write_variable(name, node.results[0], new)
+        return [tensor]
+
+    def compute(self, node: ge.Node, inputs: Tensors) -> Tensors:
+        memory, results, effects = self._memory, node.outputs, self.effects(node)
+        # A kernel may start to write before it has read everything.
+        for port in effects.fresh:
+            memory.prepare(results[port])
+        computed = self._arrays(node, inputs)
+        for port in effects.clobbers:
+            memory.clobber(_needed(node, port, inputs))
+        targets = {output: inputs[port] for port, output in effects.in_place}
+        outputs: list[Tensor | None] = []
+        for port, (value, array) in enumerate(zip(results, computed, strict=False)):
+            tensor = None
+            if array is not None:
+                if (target := targets.get(port)) is not None:
+                    tensor = memory.write_over(target, array)
+                if port in effects.variables:
+                    tensor = memory.write_variable(
+                        effects.variables[port], value, array
+                    )
+                tensor = tensor or memory.write(value, array)
+            outputs.append(tensor)
+        return outputs
+
+    def _arrays(self, node: ge.Node, inputs: Tensors) -> Sequence[Array | None]:
+        if not node.acts_as(ge.SwitchN, *STREAM_SWITCHES):
+            return self._evaluator.compute(node, self.read_all(inputs))
+        if node.acts_as(ge.SwitchN):
+            count, evaluator = node.output_count, self._evaluator
+            taken = or_last(self.choice(node, 1, inputs), count)
+            data = evaluator.read(node, 0, self._memory.read(_needed(node, 0, inputs)))
+            data = evaluator.as_declared(node, taken, data)
+            return [data if port == taken else None for port in range(count)]
+        for port, value in node.connected_inputs():
+            pinned = self._memory.pinned(value, _needed(node, port, inputs))
+            self.stream_reads[node, port] = self._memory.read(pinned)
+        return self._evaluator.compute(node, self.read_all(inputs))
+
+
+def or_last(index: int, count: int) -> int:
+    return index if 0 <= index < count else count - 1
+
+
+def _needed(node: ge.Node, port: int, inputs: Tensors) -> Tensor:
+    if port >= len(inputs) or (tensor := inputs[port]) is None:
+        raise GeError(f"it needs input {port}, which is absent or dead", node)
+    return tensor

@@ -1,0 +1,101 @@
+"""How the commands and the API get a module: from a file or a pipe, with its shapes."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.formats import files
+from xdsl_ge.tools import passes
+from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.verification import verify
+
+
+def new_context() -> Context:
+    """With every dialect that is installed."""
+    ctx = Context()
+    for name, dialect in passes.multiverse().all_dialects.items():
+        ctx.register_dialect(name, dialect)
+    return ctx
+
+
+def read_module(stream: IO[bytes], name: str, format: str) -> ModuleOp:
+    """Reads and verifies. An error that has no line of its own is placed in `name`."""
+    spec = passes.one_of(format, files.FRONTENDS, "format")
+    frontend = passes.configured(files.FRONTENDS[spec.name](), spec)
+    try:
+        module = frontend.parse(new_context(), stream, name)
+        verify(module)
+    except GeError as error:
+        if error.diagnostic.source is not None:
+            raise
+        raise GeError(str(error), source=name) from error
+    return module
+
+
+def shown_name(path: str | None) -> str:
+    return "<stdin>" if path in (None, "-") else path
+
+
+def unknown_extension(path: str) -> UsageError:
+    return UsageError(
+        f"the extension of {quote(path)} does not tell its format; "
+        f"give it with {files.readable('-f ')}"
+    )
+
+
+def load_argument(path: str, format: str | None, input_shape: str | None) -> ModuleOp:
+    """The module for a command's FILE, `-f` and `--input-shape`. `-` is a pipe."""
+    if path == "-":
+        module = read_module(sys.stdin.buffer, shown_name(path), format or "mlir")
+    elif os.path.isdir(path):
+        raise UsageError(f"{quote(path)} is a folder; name one of the files in it")
+    else:
+        with open(path, "rb") as stream:
+            if (format := format or files.format_of(path)) is None:
+                raise unknown_extension(path)
+            module = read_module(stream, path, format)
+    give_input_shapes(module, input_shape)
+    return module
+
+
+def give_input_shapes(module: ModuleOp, input_shape: str | None) -> None:
+    if input_shape:
+        from xdsl_ge.transforms.ops.infer_shapes import apply_input_shapes
+
+        apply_input_shapes(module, input_shape)
+
+
+class _InputShape(argparse.Action):
+    """Joins repeats of the flag, and checks them before any file is read."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        from xdsl_ge.analysis.shapes.input_shapes import parse_input_shapes
+
+        namespace.input_shape = f"{namespace.input_shape or ''};{values}"
+        try:
+            parse_input_shapes(namespace.input_shape)
+        except ValueError as error:
+            raise argparse.ArgumentError(self, str(error)) from error
+
+
+def add_input_shape(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--input-shape",
+        "--input_shape",
+        action=_InputShape,
+        metavar="NAME:1,3;...",
+        help="give inputs these shapes, as atc does, and infer the rest; -1 is dynamic",
+    )
