@@ -12,17 +12,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, quote
 from xdsl_ge.formats.onnx import converters as converters
 from xdsl_ge.formats.onnx import nn as nn
+from xdsl_ge.formats.onnx.graph import GrowingGraph
 from xdsl_ge.formats.onnx.nodes import domain_of, opsets_of
 from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info
 from xdsl_ge.formats.onnx.scope import Import, Scope
-from xdsl_ge.formats.onnx.values import GrowingGraph, Value
+from xdsl_ge.formats.onnx.values import Value
 from xdsl_ge.interpreters.arrays import to_weights
-
-OLDEST_OPSET = 7
-"""Before it, element-wise ops broadcast by another rule."""
+from xdsl_ge.transforms.ops.infer_shapes import report_problems
+from xdsl_ge.transforms.ops.prepare_for_atc import prepare_for_atc
 
 OUTPUT_NAME = "_origin_output_tensor_name"
 DEFAULT_VALUE = "_default_value"
@@ -36,9 +36,10 @@ class OnnxFrontend(Frontend):
     """Whether an input that has an initializer becomes that constant."""
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
-        # A model in a download cache is often a link, and so are its side files.
         folder = os.path.dirname(os.path.abspath(input_name))
-        return ModuleOp([self._convert(read_model(input), folder)])
+        module = ModuleOp([self._convert(read_model(input), folder)])
+        prepare_for_atc(module)
+        return module
 
     def _convert(self, proto: onnx.ModelProto, folder: str) -> ge.Graph:
         functions = {
@@ -46,22 +47,22 @@ class OnnxFrontend(Frontend):
             for each in proto.functions
         }
         model = Import(folder, functions)
-        graph = GrowingGraph(proto.graph.name or "main", model.names)
-        model.graph_names.add(graph.prefix)
+        graph = GrowingGraph(proto.graph.name or "main")
         scope = Scope(model, graph, _checked_opsets(proto))
         # Before version 4, every initializer had to be listed as an input.
         _add_inputs(scope, proto.graph, self.freeze_defaults or proto.ir_version < 4)
-        outputs = scope.convert_graph(proto.graph)
+        results = scope.convert_graph(proto.graph)
         if model.refusals:
             raise GeError(_describe(model.refusals))
-        name = model.names.fresh(graph.graph, "NetOutput")
-        node, _ = graph.place("NetOutput", outputs, [], name=name)
-        node.set_input_descs(
+        output = graph.finish(results)
+        report_problems(graph.shapes, Reporter())
+        graph.describe()
+        output.set_input_descs(
             {
-                port: node.input_desc(port).with_details(
-                    {OUTPUT_NAME: ge.to_attribute(output.name)}
+                port: output.input_desc(port).with_details(
+                    {OUTPUT_NAME: ge.to_attribute(declared.name)}
                 )
-                for port, output in enumerate(proto.graph.output)
+                for port, declared in enumerate(proto.graph.output)
             }
         )
         return graph.graph
@@ -78,12 +79,14 @@ def _checked_opsets(proto: onnx.ModelProto) -> dict[str, int]:
 
 
 def _add_inputs(scope: Scope, proto: onnx.GraphProto, is_frozen: bool) -> None:
+    graph = scope.graph
     defaults = {tensor.name: tensor for tensor in proto.initializer}
     inputs = [v for v in proto.input if not (is_frozen and v.name in defaults)]
     for index, declared in enumerate(inputs):
         name = declared.name
         if not name or name in scope.values:
             raise GeError(f"input {index} needs a name of its own, not {quote(name)}")
+        graph.fresh(name)
         try:
             info = tensor_info(declared.type)
         except Unsupported as reason:
@@ -96,9 +99,7 @@ def _add_inputs(scope: Scope, proto: onnx.GraphProto, is_frozen: bool) -> None:
             default = scope.initializer(defaults[name])
         if default is not None and default.array is not None:
             attributes[DEFAULT_VALUE] = to_weights(default.array)
-        scope.model.names.fresh(scope.graph.graph, name)
-        _, outputs = scope.graph.place("Data", [], [info], attributes, name=name)
-        scope.values[name] = outputs[0]
+        (scope.values[name],) = graph.add_declared("Data", [], [info], attributes, name)
 
 
 def _describe(refusals: dict[str, list[str]]) -> str:

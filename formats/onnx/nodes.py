@@ -49,8 +49,6 @@ def in_order(nodes: Sequence[onnx.NodeProto]) -> Sequence[onnx.NodeProto]:
     producers: dict[str, int] = {}
     for position, node in enumerate(nodes):
         for name in filter(None, node.output):
-            if name in producers:
-                raise GeError(f"two nodes give the tensor {quote(name)}")
             producers[name] = position
     sources = {
         position: [producers[name] for name in _names_read(node) if name in producers]
@@ -150,9 +148,12 @@ def standard_body(
         data = schema.get_function_with_opset_version(best(versions))
     elif versions := schema.context_dependent_function_opset_versions:
         types = [_type_proto(info).SerializeToString() for info in inputs]
-        data = schema.get_context_dependent_function_with_opset_version(
-            best(versions), node.SerializeToString(), types
-        )
+        try:
+            data = schema.get_context_dependent_function_with_opset_version(
+                best(versions), node.SerializeToString(), types
+            )
+        except (ValueError, RuntimeError, onnx.shape_inference.InferenceError) as error:
+            raise Unsupported(f"ONNX cannot expand it: {error}") from None
     else:
         raise Unsupported("the op is not supported")
     function = onnx.FunctionProto.FromString(data)

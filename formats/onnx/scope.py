@@ -17,10 +17,10 @@ from xdsl_ge.dialects.ge.signature_table import registered_signature
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 from xdsl_ge.formats.onnx import nodes
 from xdsl_ge.formats.onnx.converter import CONVERTERS, OnnxOp
+from xdsl_ge.formats.onnx.graph import GrowingGraph
 from xdsl_ge.formats.onnx.reading import Unsupported, read_tensor, tensor_info
-from xdsl_ge.formats.onnx.values import GrowingGraph, Value
+from xdsl_ge.formats.onnx.values import Value
 from xdsl_ge.interpreters.arrays import Array, to_weights
-from xdsl_ge.transforms.edits import Names
 
 _UNKNOWN = ge.TensorInfo(ge.DataType.FLOAT)
 
@@ -31,8 +31,6 @@ class Import:
 
     folder: str
     functions: Mapping[tuple[str, str, str], onnx.FunctionProto]
-    names: Names = field(default_factory=Names)
-    graph_names: set[str] = field(default_factory=set[str])
     refusals: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
     """For each reason, the nodes or tensors that it concerns."""
     custom_ops: set[str] = field(default_factory=set[str])
@@ -73,11 +71,13 @@ class Scope:
 
     def stand_in(self, info: ge.TensorInfo = _UNKNOWN) -> Value:
         """Takes the place of a refused value, so that later nodes are checked too."""
-        return self.graph.place("Refused", [], [info])[1][0]
+        return self.graph.add_declared("Refused", [], [info])[0]
 
     def convert_graph(self, proto: onnx.GraphProto) -> list[Value]:
         """Gives the graph's outputs. Its inputs must be in `values` already."""
         self.declared = {v.name: v.type for v in (*proto.value_info, *proto.output)}
+        if self.caller is None:
+            self.graph.reserve(node.name for node in proto.node if node.name)
         for tensor in proto.initializer:
             if tensor.name not in self.values:
                 self.values[tensor.name] = self.initializer(tensor)
@@ -105,11 +105,13 @@ class Scope:
                 inputs = [self.find(each) for each in node.input]
             except GeError as error:
                 raise GeError(f"node {quote(name)}: {error}") from None
+            if twice := next((n for n in node.output if n in self.values), None):
+                raise GeError(f"the tensor {quote(twice)} is given twice")
             while inputs and inputs[-1] is None:
                 inputs.pop()
             results = self._convert_or_refuse(node, name, inputs)
             self.values.update(zip(node.output, results, strict=False))
-            self.values.pop("", None)
+            self.values.pop("", None)  # The name of an output that is left out.
 
     def _convert_or_refuse(
         self, node: onnx.NodeProto, name: str, inputs: list[Value | None]
@@ -121,12 +123,15 @@ class Scope:
                 if output and (port >= len(results) or results[port] is None):
                     raise Unsupported(f"its output {port} is not supported")
         except (Unsupported, ge.NotKnown, ge.OpError) as reason:
+            lost = next(filter(self.graph.is_unreachable, filter(None, inputs)), None)
+            if lost and not isinstance(reason, Unsupported):
+                return [lost] * len(node.output)
             # What is unknown or misfits may only follow from an earlier stand-in.
             if isinstance(reason, Unsupported) or not self.model.refusals:
                 self.model.refuse(node.op_type, name, reason)
             return [self.stand_in(self._declared(n, inputs)) for n in node.output]
         if result := next(filter(None, results), None):
-            self.graph.name_result(result, name, last)
+            self.graph.name_result(result, name, last, keeps=self.caller is None)
         return results
 
     def _convert(
@@ -204,4 +209,4 @@ class Scope:
                 f"domain {quote(node.domain)} is carried as an open op, which cannot "
                 "run here, and which atc needs a plugin for",
             )
-        return self.graph.place(op_type, inputs, outputs, attributes)[1]
+        return self.graph.add_declared(op_type, inputs, outputs, attributes)

@@ -1,20 +1,19 @@
-"""The values that converters compute with, and the GE graph that grows as they do."""
+"""The values that converters compute with."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, TypeAlias, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.signature import PortRole, Signature
-from xdsl_ge.dialects.ge.signature_table import registered_signature
-from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, Dims
-from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, to_weights
-from xdsl_ge.transforms.edits import Names
+from xdsl_ge.dialects.ge.tensor_info import Dims
+from xdsl_ge.interpreters.arrays import Array, numpy_type
+
+if TYPE_CHECKING:
+    from xdsl_ge.formats.onnx.graph import GrowingGraph
 
 
 class Value:
@@ -91,6 +90,8 @@ class Value:
         """The value itself if it has that type."""
         if dtype is self.dtype:
             return self
+        if self.array is not None and self.info.elements and not self.is_placed:
+            return self.graph.constant(self.array, dtype)
         return self.graph.add("Cast", [self], {"dst_type": dtype})[0]
 
     def _apply(self, op_type: str, *operands: Operand) -> Value:
@@ -132,140 +133,3 @@ Operand: TypeAlias = (
 Python's numbers take the type of the op's other data inputs. On a port for sizes, axes
 or masks they are int64, float32 or bool.
 """
-
-
-def descriptor(info: ge.TensorInfo) -> ge.Descriptor:
-    shape = (-2,) if info.shape is None else info.shape
-    return ge.Descriptor.plain(info.dtype, shape, ge.Format(info.format))
-
-
-def _signature(op_type: str) -> Signature:
-    if (known := ge.NODE_CLASSES.get(op_type)) is not None:
-        return known.declared_signature()
-    if (registered := registered_signature(op_type)) is None:
-        raise KeyError(f"GE has no op {op_type}")
-    return registered
-
-
-class GrowingGraph:
-    """One GE graph. Each node is inferred as it is added."""
-
-    def __init__(self, name: str, names: Names, *, is_subgraph: bool = False) -> None:
-        self.graph, self.names, self.is_subgraph = ge.Graph(name), names, is_subgraph
-        self.prefix = name
-        """The name of the ONNX node that is being converted."""
-
-    def constant(
-        self, value: Operand, dtype: ge.DataType | None = None, name: str | None = None
-    ) -> Value:
-        if isinstance(value, Value):
-            return value if dtype is None else value.cast(dtype)
-        array = cast(Array, np.asarray(value))
-        if dtype is not None:
-            with np.errstate(over="ignore"):
-                array = array.astype(numpy_type(dtype), copy=False)
-        elif array.dtype == float and not isinstance(value, np.ndarray | np.generic):
-            array = array.astype(np.float32 if array.size else np.int64)
-        is_followed = array.size <= MAX_KNOWN_ELEMENTS and array.dtype.kind in "biuf"
-        elements = tuple(array.ravel().tolist()) if is_followed else None
-        info = ge.TensorInfo(ge_type(array.dtype), array.shape, "ND", elements)
-        return Value(self, info, array=array, name=name)
-
-    def name_result(self, value: Value, name: str, last: Operation | None) -> None:
-        """Gives the value's node an ONNX node's name, if it was added after `last`."""
-        if not value.is_placed:
-            value.name = value.name or name
-            return
-        node, added = ge.producer(value.ssa), self.graph.block.last_op
-        while added is not None and added is not last and added is not node:
-            added = added.prev_op
-        if added is node and node is not last:
-            node.node_name = self.names.fresh(self.graph, name)
-
-    def place_constant(self, value: Value) -> SSAValue:
-        weights = to_weights(cast(Array, value.array))
-        name = self.names.fresh(self.graph, value.name or f"{self.prefix}/Const")
-        node = ge.Const(name, [], [weights.desc], {"value": weights})
-        self.graph.block.add_op(node)
-        return node.results[0]
-
-    def place(
-        self,
-        op_type: str,
-        inputs: Sequence[Value | None],
-        outputs: Sequence[ge.TensorInfo],
-        attributes: Mapping[str, ge.Value] = {},
-        *,
-        name: str | None = None,
-        subgraphs: Sequence[ge.Graph] = (),
-    ) -> tuple[ge.Node, list[Value]]:
-        """Adds a node whose outputs the caller knows."""
-        node = ge.build_node(
-            op_type,
-            name or self.names.fresh(self.graph, f"{self.prefix}/{op_type}"),
-            [value and value.ssa for value in inputs],
-            [descriptor(info) for info in outputs],
-            attributes,
-            subgraphs=subgraphs,
-        )
-        self.graph.block.add_op(node)
-        pairs = zip(outputs, node.results, strict=True)
-        return node, [Value(self, info, ssa) for info, ssa in pairs]
-
-    def add(
-        self,
-        op_type: str,
-        operands: Sequence[Operand | None],
-        attributes: Mapping[str, Any],
-        output_count: int | None = None,
-        input_formats: Sequence[str | None] = (),
-    ) -> list[Value]:
-        """Adds a node of a registered type, and gives its outputs."""
-        signature = _signature(op_type)
-        inputs = self._as_values(signature, operands)
-        stored: dict[str, ge.Value] = {}
-        for key, value in attributes.items():
-            kind = signature.attributes[key].kind
-            if (read := kind.read(value)) is None:
-                raise TypeError(f"{op_type}.{key} must be {kind.description}")
-            stored[key] = kind.store(read)
-        count = output_count or len(signature.outputs.ports)
-        infos = [value and value.info for value in inputs]
-        for port, format in enumerate(input_formats):
-            if format and (info := infos[port]) is not None:
-                infos[port] = info._replace(format=format)
-        node, _ = self.place(op_type, inputs, [ge.TensorInfo()] * count, stored)
-        if input_formats:
-            node.set_input_descs(
-                {i: descriptor(info) for i, info in enumerate(infos) if info}
-            )
-        return self._infer(node, infos)
-
-    def _infer(self, node: ge.Node, infos: list[Any]) -> list[Value]:
-        groups = node.signature.inputs.group(infos)
-        count = node.output_count
-        dtypes = node.infer_dtype(*groups)
-        try:
-            shapes = node.infer_shape(*groups)
-        except ge.NotKnown:
-            shapes = None
-        dtypes = dtypes if isinstance(dtypes, list) else [dtypes] * count
-        shapes = shapes if isinstance(shapes, list) else [shapes] * count
-        found = [ge.TensorInfo(d, s) for d, s in zip(dtypes, shapes, strict=True)]
-        for result, info in zip(node.results, found, strict=True):
-            result._type = replace(descriptor(info)).type
-        return [Value(self, i, r) for i, r in zip(found, node.results, strict=True)]
-
-    def _as_values(
-        self, signature: Signature, operands: Sequence[Operand | None]
-    ) -> list[Value | None]:
-        ports = signature.inputs.expand(len(operands))
-        is_data = [port.role is PortRole.DATA for port in ports]
-        pairs = list(zip(operands, is_data, strict=True))
-        dtype = next((x.dtype for x, data in pairs if data and type(x) is Value), None)
-
-        def as_value(operand: Operand, is_data: bool) -> Value:
-            has_type = isinstance(operand, Value | np.ndarray | np.generic)
-            return self.constant(operand, dtype if is_data and not has_type else None)
-
-        return [None if x is None else as_value(x, data) for x, data in pairs]

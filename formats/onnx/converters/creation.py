@@ -1,0 +1,73 @@
+"""Ops that make a tensor from numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, element_type
+from xdsl_ge.formats.onnx.converters.steps import (
+    INT64,
+    count_up_to,
+    from_front,
+    scalar,
+    sizes_along,
+    unsqueeze,
+    widened,
+)
+from xdsl_ge.interpreters.arrays import Array
+
+
+@converts("Constant")
+def constant(op: OnnxOp, **attributes: Any) -> Value:
+    op.require(len(attributes) == 1, "it needs exactly one attribute")
+    ((key, value),) = attributes.items()
+    op.require("string" not in key, "the element type STRING is not supported")
+    return op.const(np.array(value, np.float32) if "float" in key else value)
+
+
+@converts("ConstantOfShape")
+def constant_of_shape(op: OnnxOp, shape: Value, *, value: Array | None = None) -> Value:
+    return op.emit("Fill", shape, scalar(op, op.const(0.0 if value is None else value)))
+
+
+@converts("Range")
+def arange(op: OnnxOp, *bounds: Value, stash_type: int = 1) -> Value:
+    start, limit, delta = (widened(scalar(op, x)) for x in bounds)
+    if start.dtype.bits == 16:
+        start, limit, delta = (x.cast(INT64) for x in (start, limit, delta))
+    # A limit on the wrong side of the start is an error in GE, and empty in ONNX.
+    if (step := delta.constant) is not None:
+        limit = op.emit("Maximum" if step > 0 else "Minimum", limit, start)
+    else:
+        ends = op.emit("Maximum", limit, start), op.emit("Minimum", limit, start)
+        limit = op.emit("SelectV2", op.emit("Greater", delta, 0), *ends)
+    return op.emit("Range", start, limit, delta).cast(bounds[0].dtype)
+
+
+def _diagonal_numbers(op: OnnxOp, x: Value) -> Value:
+    """Column less row, for each element of the matrices in `x`."""
+    rows, columns = (count_up_to(op, sizes_along(op, x, axis)) for axis in (-2, -1))
+    return columns - unsqueeze(op, rows, 1)
+
+
+@converts("EyeLike")
+def eye_like(op: OnnxOp, x: Value, *, dtype: int = 0, k: int = 0) -> Value:
+    is_on_diagonal = op.emit("Equal", _diagonal_numbers(op, x), k)
+    return is_on_diagonal.cast(element_type(dtype) if dtype else x.dtype)
+
+
+@converts("Trilu")
+def triangle(op: OnnxOp, x: Value, k: Value | None = None, *, upper: int = 1) -> Value:
+    test = "GreaterEqual" if upper else "LessEqual"
+    is_kept = op.emit(test, _diagonal_numbers(op, x), scalar(op, k) if k else 0)
+    return op.emit("SelectV2", is_kept, x, 0)
+
+
+@converts("OneHot")
+def one_hot(
+    op: OnnxOp, indices: Value, depth: Value, values: Value, *, axis: int = -1
+) -> Value:
+    indices, depth = indices.cast(INT64), scalar(op, depth).cast(INT64)
+    off, on = (op.emit("GatherV2", values, position, 0) for position in (0, 1))
+    axis = axis + indices.rank + 1 if axis < -1 else axis
+    return op.emit("OneHot", from_front(op, indices, depth), depth, on, off, axis=axis)

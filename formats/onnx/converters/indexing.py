@@ -1,0 +1,119 @@
+"""Gathers and scatters. In ONNX a negative index counts from the end."""
+
+from xdsl_ge.dialects.ge.tensor_info import axis_of
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.steps import (
+    concat,
+    count_up_to,
+    from_front,
+    reshape,
+    shape_of,
+    sizes_along,
+    unsqueeze,
+    widened,
+)
+
+_REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
+
+
+@converts("Gather")
+def gather(op: OnnxOp, x: Value, indices: Value, *, axis: int = 0) -> Value:
+    return op.emit("GatherV2", x, indices, axis, negative_index_support=True)
+
+
+@converts("GatherElements")
+def gather_elements(op: OnnxOp, x: Value, indices: Value, *, axis: int = 0) -> Value:
+    return op.emit("GatherElements", x, indices, dim=axis)
+
+
+def _positions(op: OnnxOp, x: Value, axis: int) -> Value:
+    """0, 1, 2... along one axis of `x`, in a shape that broadcasts to it."""
+    counted = count_up_to(op, sizes_along(op, x, axis))
+    return unsqueeze(op, counted, *range(1, x.rank - axis))
+
+
+@converts("GatherND")
+def gather_nd(op: OnnxOp, x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
+    if batch_dims:
+        # GatherNd has no batch axes, so each index is given its place in the batch.
+        first = op.emit("StridedSliceV2", indices, [0], [1], [-1])
+        places = (_positions(op, first, axis) for axis in range(batch_dims))
+        shape = shape_of(op, first)
+        columns = [op.emit("Expand", p.cast(indices.dtype), shape) for p in places]
+        indices = concat(op, *columns, indices, axis=-1)
+    return op.emit("GatherNd", x, indices, negative_index_support=True)
+
+
+@converts("ScatterElements", "Scatter")
+def scatter_elements(
+    op: OnnxOp,
+    x: Value,
+    indices: Value,
+    updates: Value,
+    *,
+    axis: int = 0,
+    reduction: str = "none",
+) -> Value:
+    op.require(reduction in _REDUCTIONS, f"the reduction {reduction!r} is unknown")
+
+    def scatter(x: Value, updates: Value, how: str) -> Value:
+        return op.emit("ScatterElements", x, indices, updates, axis=axis, reduction=how)
+
+    if reduction != "mean":
+        return scatter(x, updates, reduction)
+    terms = widened(x), widened(updates)
+    count = scatter(*(op.emit("OnesLike", term) for term in terms), how="add")
+    division = "RealDiv" if x.is_float else "FloorDiv"
+    return op.emit(division, scatter(*terms, "add"), count).cast(x.dtype)
+
+
+@converts("ScatterND")
+def scatter_nd(
+    op: OnnxOp, x: Value, indices: Value, updates: Value, *, reduction: str = "none"
+) -> Value:
+    depth = sizes_along(op, indices, [-1])
+    sizes = op.emit("StridedSliceV2", shape_of(op, x), [0], depth)
+    if indices.constant is None or (indices.constant < 0).any():
+        indices = from_front(op, indices, sizes.cast(indices.dtype))
+    if reduction == "none":
+        return op.emit("TensorScatterUpdate", x, indices, updates)
+    # Only ScatterElements has every reduction, so the slices become a matrix's rows.
+    row_count = op.emit("ReduceProd", sizes, [0])
+    rows = op.emit("GatherNd", reshape(op, count_up_to(op, row_count), sizes), indices)
+    updates = op.emit("Flatten", updates, axis=indices.rank - 1)
+    rows = op.emit("Expand", reshape(op, rows, [-1, 1]), shape_of(op, updates))
+    matrix_shape = concat(
+        op, unsqueeze(op, row_count, 0), sizes_along(op, updates, [1])
+    )
+    matrix = reshape(op, x, matrix_shape)
+    result = scatter_elements(op, matrix, rows, updates, reduction=reduction)
+    return reshape(op, result, shape_of(op, x))
+
+
+@converts("TensorScatter")
+def update_cache(
+    op: OnnxOp,
+    cache: Value,
+    update: Value,
+    starts: Value | None = None,
+    *,
+    axis: int = -2,
+    mode: str = "linear",
+) -> Value:
+    op.require(mode in ("linear", "circular"), f"the mode {mode!r} is unknown")
+    axis = axis_of(axis, update.rank)
+    places = _positions(op, update, axis)
+    if starts is not None:
+        places += unsqueeze(op, starts, *range(1, update.rank))
+    if mode == "circular":
+        places = op.emit("FloorMod", places, sizes_along(op, cache, axis))
+    places = op.emit("Expand", places, shape_of(op, update))
+    return op.emit("ScatterElements", cache, places, update, axis=axis)
+
+
+@converts("Compress")
+def compress(op: OnnxOp, x: Value, mask: Value, *, axis: int | None = None) -> Value:
+    kept = op.emit("Squeeze", op.emit("Where", mask), axis=[1])
+    return op.emit(
+        "GatherV2", reshape(op, x, [-1]) if axis is None else x, kept, axis or 0
+    )

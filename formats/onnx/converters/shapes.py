@@ -1,0 +1,87 @@
+"""Ops that ask for a shape, or give a tensor another one."""
+
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts, same_op
+from xdsl_ge.formats.onnx.converters.steps import INT64, shape_of
+
+same_op("Expand", "Tile")
+
+_TO_THE_END = 2**63 - 1
+
+
+@converts("Identity")
+def identity(op: OnnxOp, x: Value) -> Value:
+    # PyTorch shares equal weights through an Identity, and layers ask for their values.
+    y = op.emit("Identity", x)
+    y.array = x.array
+    return y
+
+
+@converts("Shape")
+def shape(op: OnnxOp, x: Value, *, start: int = 0, end: int = _TO_THE_END) -> Value:
+    if (start, end) == (0, _TO_THE_END):
+        return shape_of(op, x)
+    return op.emit("StridedSliceV2", shape_of(op, x), [start], [end])
+
+
+@converts("Size")
+def size(op: OnnxOp, x: Value) -> Value:
+    return op.emit("Size", x, dtype=INT64)
+
+
+@converts("Reshape")
+def reshape(op: OnnxOp, x: Value, shape: Value, *, allowzero: int = 0) -> Value:
+    """In GE a 0 copies the input's size only where `allowzero` is present and 0."""
+    if allowzero or (shape.constant is not None and 0 not in shape.ints):
+        return op.emit("Reshape", x, shape)
+    return op.emit("Reshape", x, shape, allowzero=0)
+
+
+@converts("Flatten")
+def flatten(op: OnnxOp, x: Value, *, axis: int = 1) -> Value:
+    return op.emit("Flatten", x, axis=axis)
+
+
+@converts("Squeeze")
+def squeeze(op: OnnxOp, x: Value, axes: Value | None = None) -> Value:
+    if axes is not None and axes.constant is None:
+        return op.emit("SqueezeV3", x, axes)
+    return op.emit("Squeeze", x, axis=axes.ints if axes else ())
+
+
+@converts("Unsqueeze")
+def unsqueeze(op: OnnxOp, x: Value, axes: Value) -> Value:
+    if axes.constant is None:
+        return op.emit("UnsqueezeV3", x, axes)
+    return op.emit("Unsqueeze", x, axes=axes.ints)
+
+
+@converts("Transpose")
+def transpose(op: OnnxOp, x: Value, *, perm: tuple[int, ...] | None = None) -> Value:
+    return op.emit("Transpose", x, tuple(range(x.rank))[::-1] if perm is None else perm)
+
+
+@converts("DepthToSpace")
+def depth_to_space(op: OnnxOp, x: Value, *, blocksize: int, mode: str = "DCR") -> Value:
+    return op.emit(
+        "DepthToSpace",
+        x,
+        input_formats=["NCHW"],
+        block_size=blocksize,
+        mode=mode,
+        data_format="NCHW",
+    )
+
+
+@converts("SpaceToDepth")
+def space_to_depth(
+    op: OnnxOp, x: Value, *, blocksize: int, mode: str = "DCR"
+) -> Results:
+    if mode != "DCR":
+        return op.expand(x)
+    return op.emit(
+        "SpaceToDepth",
+        x,
+        input_formats=["NCHW"],
+        block_size=blocksize,
+        data_format="NCHW",
+    )

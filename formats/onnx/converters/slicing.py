@@ -1,0 +1,109 @@
+"""Ops that cut, join and pad tensors."""
+
+import numpy as np
+
+from xdsl_ge.dialects.ge.tensor_info import axes_of, axis_of
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.steps import (
+    INT64,
+    concat,
+    count_up_to,
+    from_front,
+    scalar,
+    sizes_along,
+)
+
+_PAD_MODES = {
+    "constant": "constant",
+    "reflect": "reflect",
+    "edge": "edge",
+    "wrap": "circular",
+}
+
+
+@converts("Concat")
+def concatenate(op: OnnxOp, *inputs: Value, axis: int) -> Value:
+    return concat(op, *inputs, axis=axis)
+
+
+@converts("Split")
+def split(
+    op: OnnxOp,
+    x: Value,
+    split: Value | None = None,
+    *,
+    axis: int = 0,
+    num_outputs: int | None = None,
+) -> list[Value]:
+    count = op.output_count
+    op.require(num_outputs in (None, count), f"num_outputs must be {count}")
+    if split is None or split.shape == (0,):
+        size = -1 if x.shape is None else x.dims[axis_of(axis, x.rank)]
+        if num_outputs is None or (size >= 0 and size % count == 0) or count == 1:
+            return op.emit_all("Split", axis, x, outputs=count, num_split=count)
+        # The last part is the smaller one.
+        total = sizes_along(op, x, [axis])
+        part = (total + (count - 1)) / count
+        split = concat(op, *[part] * (count - 1), total - part * (count - 1))
+    return op.emit_all("SplitV", x, split, axis, outputs=count, num_split=count)
+
+
+def _is_at_least(x: Value | None, least: int) -> bool:
+    return x is None or (x.constant is not None and min(x.ints, default=0) >= least)
+
+
+@converts("Slice")
+def strided_slice(
+    op: OnnxOp,
+    x: Value,
+    starts: Value,
+    ends: Value,
+    axes: Value | None = None,
+    steps: Value | None = None,
+) -> Value:
+    if not (_is_at_least(steps, 1) or _is_at_least(starts, -1)):
+        # Going backwards from before the first element gives nothing in GE, as in
+        # Python, but ONNX starts at the first element then.
+        sliced = axes or count_up_to(op, op.emit("Size", starts, dtype=INT64))
+        first = -sizes_along(op, x, sliced).cast(starts.dtype)
+        starts = op.emit("Maximum", starts, first)
+    return op.emit("StridedSliceV2", x, starts, ends, axes, steps)
+
+
+@converts("Pad")
+def pad(
+    op: OnnxOp,
+    x: Value,
+    pads: Value,
+    value: Value | None = None,
+    axes: Value | None = None,
+    *,
+    mode: str = "constant",
+) -> Value:
+    op.require(mode in _PAD_MODES, f"the mode {mode!r} is not supported")
+    if axes is not None:
+        pads = _for_all_axes(op, pads, axes, x.rank)
+    has_value = value is not None and mode == "constant" and value.shape != (0,)
+    fill = [scalar(op, value).cast(x.dtype)] if value and has_value else []
+    return op.emit(
+        "PadV3", x, pads, *fill, mode=_PAD_MODES[mode], paddings_contiguous=False
+    )
+
+
+def _for_all_axes(op: OnnxOp, pads: Value, axes: Value, rank: int) -> Value:
+    full = np.zeros((2, rank), np.int64)
+    if pads.constant is not None and axes.constant is not None:
+        op.require(len(pads.ints) == 2 * len(axes.ints), "each axis needs two pads")
+        full[:, axes_of(axes.ints, rank)] = np.reshape(pads.ints, (2, -1))
+        return op.const(full.ravel())
+    axes = from_front(op, axes, op.const(rank, axes.dtype))
+    return op.emit("ScatterElements", full.ravel(), concat(op, axes, axes + rank), pads)
+
+
+@converts("ReverseSequence")
+def reverse_sequence(
+    op: OnnxOp, x: Value, lengths: Value, *, batch_axis: int = 1, time_axis: int = 0
+) -> Value:
+    return op.emit(
+        "ReverseSequence", x, lengths, seq_dim=time_axis, batch_dim=batch_axis
+    )

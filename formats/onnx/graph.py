@@ -1,0 +1,236 @@
+"""A GE graph that grows as converters add to it. Each node is inferred at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_ge.analysis.shapes.inference import Known, ShapeInference
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.signature import PortRole, Signature
+from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, dynamic_dims
+from xdsl_ge.formats.onnx.values import Operand, Value
+from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, to_weights
+from xdsl_ge.transforms.names import Names
+from xdsl_ge.transforms.ops.descriptors import write_descriptors
+from xdsl_ge.transforms.ops.infer_shapes import evaluate
+
+
+def _descriptor(info: ge.TensorInfo) -> ge.Descriptor:
+    shape = UNRANKED if info.shape is None else info.shape
+    return ge.Descriptor.plain(info.dtype, shape, ge.Format(info.format))
+
+
+_UNKNOWN = _descriptor(ge.TensorInfo())
+
+
+class GrowingGraph:
+    """
+    Descriptors stay blank until `describe`, since what a loop's body is given in one
+    iteration need not hold for the next.
+    """
+
+    def __init__(self, name: str, outer: GrowingGraph | None = None) -> None:
+        self.graph = ge.Graph(name)
+        self.prefix = name
+        """The name of the ONNX node that is being converted."""
+        self.shapes: ShapeInference = (
+            outer.shapes if outer else ShapeInference(evaluate)
+        )
+        self._root: GrowingGraph = outer._root if outer else self
+        self._names = Names()
+        self._reserved: set[str] = set()
+        self._named: set[ge.Node] = set()
+
+    def nested(self, role: str) -> GrowingGraph:
+        # GE finds a subgraph by its name, among all of the model's.
+        return GrowingGraph(self._root.fresh(f"{self.prefix}/{role}"), self)
+
+    # Names
+
+    def fresh(self, name: str) -> str:
+        return self._names.fresh(self.graph, name)
+
+    def reserve(self, names: Iterable[str]) -> None:
+        """Keeps the names of ONNX's nodes from being taken before these have come."""
+        self._reserved.update(name for name in names if self.fresh(name) == name)
+
+    def name_result(
+        self, value: Value, name: str, last: Operation | None, *, keeps: bool
+    ) -> None:
+        """
+        Gives the value's node an ONNX node's name, if it was added after `last`. With
+        `keeps` it stays even if nothing uses it.
+        """
+        if not value.is_placed:
+            value.name = value.name or self._claim(name)
+            return
+        node, added = ge.producer(value.ssa), self.graph.block.last_op
+        while added is not None and added is not last and added is not node:
+            added = added.prev_op
+        if added is node and node is not last and not isinstance(node, ge.Data):
+            node.node_name = self._claim(name)
+            if keeps:
+                self._named.add(node)
+
+    def _claim(self, name: str) -> str:
+        if name not in self._reserved:
+            return self.fresh(name)
+        self._reserved.remove(name)
+        return name
+
+    # Constants
+
+    def constant(
+        self, value: Operand, dtype: ge.DataType | None = None, name: str | None = None
+    ) -> Value:
+        if isinstance(value, Value):
+            return value if dtype is None else value.cast(dtype)
+        array = cast(Array, np.asarray(value))
+        if dtype is ge.DataType.UNDEFINED:
+            raise ge.NotKnown("the element type of an input is unknown")
+        if dtype is not None:
+            with np.errstate(all="ignore"):
+                array = array.astype(numpy_type(dtype), copy=False)
+        elif array.dtype == float and not isinstance(value, np.ndarray | np.generic):
+            array = array.astype(np.float32 if array.size else np.int64)
+        is_followed = array.size <= MAX_KNOWN_ELEMENTS and array.dtype.kind in "biuf"
+        elements = tuple(array.ravel().tolist()) if is_followed else None
+        info = ge.TensorInfo(ge_type(array.dtype), array.shape, "ND", elements)
+        return Value(self, info, array=array, name=name and self.fresh(name))
+
+    def place_constant(self, value: Value) -> SSAValue:
+        weights = to_weights(cast(Array, value.array))
+        node = self._build("Const", [], [weights.desc], {"value": weights}, value.name)
+        self.shapes.visit(node)
+        return node.results[0]
+
+    # Nodes
+
+    def _build(
+        self,
+        op_type: str,
+        inputs: Sequence[Value | None],
+        outputs: Sequence[ge.Descriptor],
+        attributes: Mapping[str, ge.Value] = {},
+        name: str | None = None,
+        subgraphs: Sequence[ge.Graph] = (),
+    ) -> ge.Node:
+        name = name or self.fresh(f"{self.prefix}/{op_type}")
+        values = [value and value.ssa for value in inputs]
+        node = ge.build_node(
+            op_type, name, values, outputs, attributes, subgraphs=subgraphs
+        )
+        self.graph.block.add_op(node)
+        return node
+
+    def _infer(self, node: ge.Node) -> list[Value]:
+        """A node in a subgraph may fail where that never runs, and so is no error."""
+        self.shapes.visit(node, is_certain=self._root is self)
+        if (problem := self.shapes.problems.get(node)) and problem.is_certain:
+            raise ge.OpError(problem.message)
+        return [Value(self, self.shapes.info(value), value) for value in node.outputs]
+
+    def add_declared(
+        self,
+        op_type: str,
+        inputs: Sequence[Value | None],
+        outputs: Sequence[ge.TensorInfo],
+        attributes: Mapping[str, ge.Value] = {},
+        name: str | None = None,
+    ) -> list[Value]:
+        """Adds a node that has no shape rule."""
+        descs = list(map(_descriptor, outputs))
+        return self._infer(self._build(op_type, inputs, descs, attributes, name))
+
+    def add_argument(
+        self, outer: Value, info: ge.TensorInfo | None, attributes: Mapping[str, int]
+    ) -> Value:
+        """A subgraph's Data, which is like `outer` unless `info` says less."""
+        name = self.fresh(f"{self.graph.graph_name}/input_{attributes['index']}")
+        value = self._build("Data", [], [_UNKNOWN], attributes, name).results[0]
+        known = self.shapes.known[outer.ssa] if info is None else Known(info)
+        self.shapes.known[value] = known
+        return Value(self, known.info, value, outer.array if info is None else None)
+
+    def add_call(
+        self,
+        op_type: str,
+        inputs: Sequence[Value],
+        graphs: Sequence[ge.Graph],
+        count: int,
+    ) -> list[Value]:
+        return self._infer(
+            self._build(op_type, inputs, [_UNKNOWN] * count, subgraphs=graphs)
+        )
+
+    def add(
+        self,
+        op_type: str,
+        operands: Sequence[Operand | None],
+        attributes: Mapping[str, Any],
+        output_count: int | None = None,
+        input_formats: Sequence[str | None] = (),
+    ) -> list[Value]:
+        """Adds a node of a type that has a class, and gives its outputs."""
+        signature = ge.NODE_CLASSES[op_type].declared_signature()
+        inputs = self._as_values(signature, operands)
+        count = output_count or sum(not p.is_variadic for p in signature.outputs.ports)
+        node = self._build(op_type, inputs, [_UNKNOWN] * count)
+        for key, value in attributes.items():
+            node.set_attribute(key, value)
+        for port, (x, format) in enumerate(zip(inputs, input_formats, strict=False)):
+            if x and format:
+                shape = dynamic_dims(len(format) if x.shape is None else x.rank)
+                node.set_input_desc(
+                    port, _descriptor(ge.TensorInfo(x.dtype, shape, format))
+                )
+        return self._infer(node)
+
+    def _as_values(
+        self, signature: Signature, operands: Sequence[Operand | None]
+    ) -> list[Value | None]:
+        while operands and operands[-1] is None:
+            operands = operands[:-1]
+        if all(type(operand) is Value for operand in operands):
+            return cast("list[Value | None]", operands)
+        ports = signature.inputs.expand(len(operands))
+        is_data = [port.role is PortRole.DATA for port in ports]
+        pairs = list(zip(operands, is_data, strict=True))
+        dtype = next((x.dtype for x, data in pairs if data and type(x) is Value), None)
+
+        def as_value(operand: Operand, is_data: bool) -> Value:
+            has_type = isinstance(operand, Value | np.ndarray | np.generic)
+            return self.constant(operand, dtype if is_data and not has_type else None)
+
+        return [None if x is None else as_value(x, data) for x, data in pairs]
+
+    # The end
+
+    def is_unreachable(self, value: Value) -> bool:
+        """Whether the value follows a node that fails, so that no run ever has it."""
+        return value.is_placed and self.shapes.known[value.ssa].is_unreachable
+
+    def finish(self, results: Sequence[Value]) -> ge.NetOutput:
+        """Adds the NetOutput, and drops what converters made for unwanted outputs."""
+        output = self._build("NetOutput", results, [], name=self.fresh("NetOutput"))
+        self.shapes.visit(output)
+        block = self.graph.block
+        for node in reversed(self.graph.nodes):
+            is_used = node in self._named or any(y.first_use for y in node.results)
+            if not is_used and isinstance(node, ge.Compute | ge.Const | ge.Copy):
+                self.shapes.problems.pop(node, None)
+                block.erase_op(node)
+        inputs = [node for node in self.graph.nodes if isinstance(node, ge.Data)]
+        for node in sorted(inputs, key=lambda data: data.index, reverse=True):
+            block.detach_op(node)
+            block.insert_op_before(node, cast(Operation, block.first_op))
+        return cast(ge.NetOutput, output)
+
+    def describe(self) -> None:
+        """Writes the descriptors, in the subgraphs too."""
+        write_descriptors(self.graph.all_nodes(), self.shapes)
