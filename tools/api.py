@@ -7,12 +7,13 @@ docs/python-api.md lists what is promised to stay. All other modules are interna
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.subgraphs import parent_output
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import (
     Diagnostic,
@@ -36,19 +37,29 @@ from xdsl_ge.transforms.edits import (
     remove_node,
     replace_value,
 )
-from xdsl_ge.transforms.pass_manager import PassManager
+from xdsl_ge.transforms.ops.infer_shapes import apply_input_shapes
+from xdsl_ge.transforms.pass_manager import FixedPoint, PassManager, Pipeline
+from xdsl_ge.transforms.patterns import PatternPass, apply_patterns, pattern
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 __all__ = [
     "Diagnostic",
+    "FixedPoint",
     "GeError",
     "GraphBuilder",
+    "GraphRewriter",
     "Names",
+    "PatternPass",
+    "Pipeline",
     "Reporter",
+    "apply_patterns",
     "copy_on_edge",
     "ge",
     "load",
     "parent_input",
+    "parent_output",
     "parse",
+    "pattern",
     "remove_node",
     "replace_value",
     "run",
@@ -69,19 +80,26 @@ def _format(path: str | os.PathLike[str], format: str | None) -> str:
     if (found := format or files.format_of(path)) is None:
         raise UsageError(
             f"the extension of {quote(os.fspath(path))} does not tell its format; "
-            "name one of mlir, ge-proto, air and om"
+            f"name one of {files.readable()}"
         )
     return found
 
 
-def load(path: str | os.PathLike[str], format: str | None = None) -> ModuleOp:
-    """Reads and verifies a file. `format` is as for `ge-opt -f`."""
+def load(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    input_shapes: str | Mapping[str, Sequence[int]] | None = None,
+) -> ModuleOp:
+    """Reads and verifies a file, with `ge-opt`'s options -f and --input-shape."""
     with open(path, "rb") as stream:
         spec = _passes.one_of(_format(path, format), files.FRONTENDS, "format")
         frontend = _passes.configured(files.FRONTENDS[spec.name](), spec)
         try:
             module = frontend.parse(_context(), stream, os.fspath(path))
             verify(module)
+            if input_shapes is not None:
+                apply_input_shapes(module, input_shapes)
         except GeError as error:
             if error.diagnostic.source is not None:
                 raise

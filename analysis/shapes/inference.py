@@ -15,6 +15,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.constants import overwritten_values
 from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.analysis.shapes.demand import nodes_that_shape
 from xdsl_ge.analysis.shapes.infos import (
     agree,
     describe,
@@ -63,7 +64,8 @@ class ShapeInference:
     """
     `ignore_blanks` is for a graph that never had shapes. `keep_declared` is for a
     check: a descriptor that its rule contradicts is then a problem, and still counts.
-    `given` replaces what some of the model's inputs declare.
+    `given` replaces what some of the model's inputs declare. With `only_shapes`,
+    elements are followed only where they can lead to a shape.
     """
 
     def __init__(
@@ -73,6 +75,7 @@ class ShapeInference:
         ignore_blanks: bool = False,
         keep_declared: bool = False,
         given: Mapping[ge.Node, TensorInfo] = {},
+        only_shapes: bool = False,
     ) -> None:
         self._evaluate, self._given = evaluate, given
         self.ignores_blanks, self._keeps_declared = ignore_blanks, keep_declared
@@ -83,6 +86,7 @@ class ShapeInference:
         self.stops: dict[ge.Node, str] = {}
         """The nodes at which shapes are lost, with the reason."""
         self._overwritten: Mapping[SSAValue, object] = {}
+        self._shaping: set[ge.Node] | None = set() if only_shapes else None
         self._undescribed: ge.Node | None = None
         self._loop_states: dict[ge.Node, _Inputs] = {}
         self._answers: dict[Hashable, tuple[Inferred, object]] = {}
@@ -124,7 +128,9 @@ class ShapeInference:
             outputs = self._failed(node, inputs, context)
         for value, found in zip(node.outputs, outputs, strict=True):
             found = self._with_declared(node, value.index, found)
-            if found.info.elements and value in self._overwritten:
+            if found.info.elements and (
+                value in self._overwritten or not self._follows_elements(node)
+            ):
                 found = found._replace(info=found.info._replace(elements=None))
             self.known[value] = found
         if (control := node.control) is not None:
@@ -150,6 +156,9 @@ class ShapeInference:
             found = Known(TensorInfo() if self._is_void(desc) else info_of(desc))
         return found
 
+    def _follows_elements(self, node: ge.Node) -> bool:
+        return self._shaping is None or node in self._shaping
+
     def _is_void(self, desc: ge.Descriptor) -> bool:
         if self.ignores_blanks:
             return is_blank(desc)
@@ -161,6 +170,8 @@ class ShapeInference:
     ) -> dict[int | None, Known]:
         """Gives the graph's results, by the parent's output. A condition's is None."""
         order = topological_order(graph)
+        if self._shaping is not None:
+            self._shaping |= nodes_that_shape(order)
         back_edges = [
             y for n in order if n.acts_as(ge.NextIteration) for y in n.outputs
         ]
@@ -313,10 +324,9 @@ class ShapeInference:
         if isinstance(node, ge.Const) and (weights := node.weights) is not None:
             if is_blank(descs[0]):
                 infos = [info_of(weights.desc)]
-            if (infos[0].dtype, infos[0].size) == (
-                weights.desc.dtype,
-                weights.desc.element_count,
-            ):
+            stored = weights.desc.dtype, weights.desc.element_count
+            is_same = (infos[0].dtype, infos[0].size) == stored
+            if is_same and self._follows_elements(node):
                 infos = [infos[0]._replace(elements=elements_of(weights))]
         return [Known(info, guards=context.guards) for info in infos]
 

@@ -30,7 +30,7 @@ def needs_shapes(root: ge.Graph) -> bool:
         ]
     if not blank or is_finished(root):
         return False
-    found = ShapeInference(ignore_blanks=True).run(root)
+    found = ShapeInference(ignore_blanks=True, only_shapes=True).run(root)
     for node, port in blank:
         info = found.info(node.results[port])
         if not agree(info, info_of(node.output_desc(port))):

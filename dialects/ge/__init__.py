@@ -12,6 +12,13 @@ from xdsl_ge.dialects.ge.attributes import Value as Value
 from xdsl_ge.dialects.ge.attributes import Weights as Weights
 from xdsl_ge.dialects.ge.attributes import to_attribute as to_attribute
 from xdsl_ge.dialects.ge.attributes import to_python as to_python
+from xdsl_ge.dialects.ge.declarations import Floats as Floats
+from xdsl_ge.dialects.ge.declarations import IndexInput as IndexInput
+from xdsl_ge.dialects.ge.declarations import Input as Input
+from xdsl_ge.dialects.ge.declarations import Ints as Ints
+from xdsl_ge.dialects.ge.declarations import OtherInput as OtherInput
+from xdsl_ge.dialects.ge.declarations import Output as Output
+from xdsl_ge.dialects.ge.declarations import Strings as Strings
 from xdsl_ge.dialects.ge.descriptor import Descriptor as Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType as DataType
 from xdsl_ge.dialects.ge.graph import Graph as Graph

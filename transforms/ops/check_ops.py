@@ -179,7 +179,10 @@ class CheckOpsPass(ModulePass):
             if never_had_shapes := needs_shapes(root):
                 report.warning(root, "it has no shapes yet; checking inferred ones")
             found = ShapeInference(
-                evaluate, ignore_blanks=never_had_shapes, keep_declared=True
+                evaluate,
+                ignore_blanks=never_had_shapes,
+                keep_declared=True,
+                only_shapes=True,
             ).run(root)
             for node in root.all_nodes():
                 _warn_of_near_misses(node)

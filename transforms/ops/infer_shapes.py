@@ -45,7 +45,9 @@ def infer_shapes(
     never_had_them = needs_shapes(root)
     if never_had_them:
         given = {**given, **_formats_from_readers(root, given)}
-    found = ShapeInference(evaluate, ignore_blanks=never_had_them, given=given)
+    found = ShapeInference(
+        evaluate, ignore_blanks=never_had_them, given=given, only_shapes=True
+    )
     report_problems(found.run(root), report)
     for node, reason in found.stops.items():
         if any(found.info(value).shape is None for value in node.outputs):
