@@ -166,5 +166,5 @@ def _output_count(
         if key in attributes
     ]
     if ports.most is None and counts:
-        return counts[0]
+        return int(counts[0])
     return max(ports.least, min(len(ports.names), 1))

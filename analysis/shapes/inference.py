@@ -326,7 +326,12 @@ class ShapeInference:
                 infos = [info_of(weights.desc)]
             stored = weights.desc.dtype, weights.desc.element_count
             is_same = (infos[0].dtype, infos[0].size) == stored
-            if is_same and self._follows_elements(node):
+            # Sizes are integers, or a list of scales. A matrix of floats is weights.
+            is_weights = len(descs[0].shape) > 1 and not stored[0].is_integer
+            is_wanted = self._shaping is None or (
+                not is_weights and node in self._shaping
+            )
+            if is_same and is_wanted:
                 infos = [infos[0]._replace(elements=elements_of(weights))]
         return [Known(info, guards=context.guards) for info in infos]
 

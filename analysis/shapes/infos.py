@@ -10,6 +10,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     Element,
     TensorInfo,
+    fits,
 )
 
 _UNDEFINED = ge.DataType.UNDEFINED
@@ -47,11 +48,7 @@ def elements_of(weights: ge.Weights) -> tuple[Element, ...] | None:
 
 def shapes_agree(first: Dims | None, second: Dims | None) -> bool:
     """Whether one tensor can have both shapes."""
-    if first == second or first is None or second is None:
-        return True
-    return len(first) == len(second) and all(
-        a == b or DYNAMIC in (a, b) for a, b in zip(first, second, strict=True)
-    )
+    return first == second or first is None or second is None or fits(first, second)
 
 
 def agree(first: TensorInfo, second: TensorInfo) -> bool:

@@ -53,7 +53,7 @@ def apply_rule(node: ge.Node, inputs: Infos, evaluate: Evaluate | None) -> Infer
             data.append(info)
         elif port.role is PortRole.INDEX and info.dtype is not ge.DataType.UNDEFINED:
             problem = f"{port.name} must hold integers, not {info.dtype}"
-            require("INT" in info.dtype.name, problem)
+            require(info.dtype.is_integer, problem)
 
     dtypes, _ = _ask(op.infer_dtype, groups, count, ge.DataType.UNDEFINED)
     shapes, stopped = _ask(op.infer_shape, groups, count, None)

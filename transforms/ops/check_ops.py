@@ -14,12 +14,14 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.shapes.inference import ShapeInference, is_blank, taken_branch
 from xdsl_ge.analysis.shapes.infos import agree, describe, info_of, shapes_agree
-from xdsl_ge.analysis.shapes.stage import needs_shapes
+from xdsl_ge.analysis.shapes.stage import is_finished, needs_shapes
 from xdsl_ge.analysis.subgraphs import results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, printable, quote
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
 from xdsl_ge.dialects.ge.signature_table import registered_signature
+from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, stored_shape
+from xdsl_ge.dialects.ge.tensor_info import fits, show
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
 
 report = Reporter("check-ops")
@@ -88,7 +90,18 @@ def _layout_errors(node: ge.Node) -> Iterator[str]:
 
 
 def _layout_error(desc: ge.Descriptor) -> str | None:
-    return None
+    if not desc.is_reformatted:
+        return None
+    if not desc.format.is_plain and desc.format.name not in BLOCKED_FORMATS:
+        return None
+    origin = f"{desc.origin_format} {show(desc.origin_shape)}"
+    try:
+        shape = stored_shape(desc)
+    except ge.OpError as error:
+        return f"cannot store {origin} as {desc.format}: {error}"
+    if fits(shape, desc.shape):
+        return None
+    return f"is {desc}, but {origin} is stored as {show(shape)}"
 
 
 def _edge_error(given: ge.Descriptor, read: ge.Descriptor) -> str | None:
@@ -153,7 +166,7 @@ def _result_errors(
             )
 
 
-def _errors(node: ge.Node, found: ShapeInference) -> list[str]:
+def _errors(node: ge.Node, found: ShapeInference, is_compiled: bool) -> list[str]:
     errors = [*_port_errors(node), *_attribute_errors(node)]
     if not found.ignores_blanks:
         errors += _layout_errors(node)
@@ -161,9 +174,13 @@ def _errors(node: ge.Node, found: ShapeInference) -> list[str]:
         errors += _region_errors(node, found)
     # Whatever else is wrong is likely to be the cause of this, too.
     if not errors and (problem := found.problems.get(node)):
-        if problem.is_certain:
+        if is_compiled:
+            # Its kernel was built for these descriptors, whatever its type says.
+            report.warning(node, f"GE compiled it, although {problem.message}")
+        elif problem.is_certain:
             return [problem.message]
-        report.warning(node, f"it fails if it runs: {problem.message}")
+        else:
+            report.warning(node, f"it fails if it runs: {problem.message}")
     return errors
 
 
@@ -184,9 +201,10 @@ class CheckOpsPass(ModulePass):
                 keep_declared=True,
                 only_shapes=True,
             ).run(root)
+            is_compiled = is_finished(root)
             for node in root.all_nodes():
                 _warn_of_near_misses(node)
-                errors = _errors(node, found)
+                errors = _errors(node, found, is_compiled)
                 for error in errors:
                     report.error(node, error)
                 wrong += bool(errors)
