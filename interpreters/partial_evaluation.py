@@ -9,10 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from xdsl_ge.analysis.shapes.infos import is_small
 from xdsl_ge.analysis.shapes.rules import Infos
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.signature import PortRole
-from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, Element, TensorInfo
+from xdsl_ge.dialects.ge.tensor_info import Element, TensorInfo
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type
 from xdsl_ge.interpreters.kernels import KernelError, has_kernel, run_kernel
 
@@ -27,7 +28,7 @@ def evaluate_partially(
     """The elements of each output, with None for an unknown one."""
     given = [x for x in inputs if x is not None]
     if not has_kernel(node) or not all(
-        0 <= x.size <= MAX_KNOWN_ELEMENTS and x.dtype.numpy_name for x in given
+        is_small(x) and x.dtype.numpy_name for x in given
     ):
         return None
     try:

@@ -9,11 +9,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.subgraphs import parent_output
+from xdsl_ge.analysis.subgraphs import parent_input, parent_output
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import (
     Diagnostic,
@@ -27,16 +26,16 @@ from xdsl_ge.formats.mlir.text import Style, parse_mlir, print_mlir
 from xdsl_ge.formats.streams import write_file
 from xdsl_ge.tools import passes as _passes
 from xdsl_ge.tools.command import UsageError
+from xdsl_ge.tools.loading import new_context, read_module
 from xdsl_ge.tools.running import run
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.builder import GraphBuilder
 from xdsl_ge.transforms.edits import (
-    Names,
     copy_on_edge,
-    parent_input,
     remove_node,
     replace_value,
 )
+from xdsl_ge.transforms.names import Names
 from xdsl_ge.transforms.ops.infer_shapes import apply_input_shapes
 from xdsl_ge.transforms.pass_manager import FixedPoint, PassManager, Pipeline
 from xdsl_ge.transforms.patterns import PatternPass, apply_patterns, pattern
@@ -69,13 +68,6 @@ __all__ = [
 ]
 
 
-def _context() -> Context:
-    ctx = Context()
-    for name, dialect in _passes.multiverse().all_dialects.items():
-        ctx.register_dialect(name, dialect)
-    return ctx
-
-
 def _format(path: str | os.PathLike[str], format: str | None) -> str:
     if (found := format or files.format_of(path)) is None:
         raise UsageError(
@@ -93,23 +85,15 @@ def load(
 ) -> ModuleOp:
     """Reads and verifies a file, with `ge-opt`'s options -f and --input-shape."""
     with open(path, "rb") as stream:
-        spec = _passes.one_of(_format(path, format), files.FRONTENDS, "format")
-        frontend = _passes.configured(files.FRONTENDS[spec.name](), spec)
-        try:
-            module = frontend.parse(_context(), stream, os.fspath(path))
-            verify(module)
-            if input_shapes is not None:
-                apply_input_shapes(module, input_shapes)
-        except GeError as error:
-            if error.diagnostic.source is not None:
-                raise
-            raise GeError(str(error), source=os.fspath(path)) from error
+        module = read_module(stream, os.fspath(path), _format(path, format))
+    if input_shapes is not None:
+        apply_input_shapes(module, input_shapes)
     return module
 
 
 def parse(text: str) -> ModuleOp:
     """Reads and verifies MLIR text."""
-    module = parse_mlir(_context(), text, "<string>")
+    module = parse_mlir(new_context(), text, "<string>")
     verify(module)
     return module
 
@@ -145,7 +129,7 @@ def run_pipeline(
     verify(module)
     with handle_diagnostics(diagnostics.append):
         try:
-            PassManager(_context(), module, verify).run(passes)
+            PassManager(new_context(), module, verify).run(passes)
         except GeError as error:
             for diagnostic in diagnostics:
                 if diagnostic.severity == "error":

@@ -30,6 +30,11 @@ def has_elements(dtype: ge.DataType) -> bool:
     return dtype.numpy_name in _STRUCT_CODES
 
 
+def is_small(info: TensorInfo) -> bool:
+    """Whether the shape is static, and of so few elements that they can be followed."""
+    return 0 <= info.size <= MAX_KNOWN_ELEMENTS and DYNAMIC not in info.dims
+
+
 def info_of(desc: ge.Descriptor) -> TensorInfo:
     shape = None if desc.origin_shape == UNRANKED else desc.origin_shape
     origin = desc.origin_format.name

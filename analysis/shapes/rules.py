@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from xdsl_ge.analysis.shapes.infos import has_elements, known_or_none
+from xdsl_ge.analysis.shapes.infos import has_elements, is_small, known_or_none
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, printable
 from xdsl_ge.dialects.ge.signature import PortRole
 from xdsl_ge.dialects.ge.tensor_info import (
-    MAX_KNOWN_ELEMENTS,
     Dims,
     Element,
     TensorInfo,
@@ -104,7 +103,7 @@ def _format(
 
 
 def _is_small(info: TensorInfo) -> bool:
-    return 0 <= info.size <= MAX_KNOWN_ELEMENTS and has_elements(info.dtype)
+    return is_small(info) and has_elements(info.dtype)
 
 
 def _with_elements(
