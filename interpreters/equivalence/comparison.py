@@ -149,14 +149,13 @@ class Comparison:
         if (rewritten := self._rewritten_ahead_of(seen)) is not None:
             yield rewritten
             return
+        is_usual = self._old.sample.values is Values.USUAL
         if expected is None or found is None:
             how = seen.lack or how
         if expected is not None and found is not None and _is_numeric(expected, found):
             wrong = self._beyond_rounding(seen, expected, found)
             if not wrong.any():
-                if self._old.sample.values is Values.USUAL and _is_gross(
-                    expected, found
-                ):
+                if is_usual and _is_gross(expected, found):
                     text = f"rounding alone decides most of {seen.label}"
                     yield Finding(text, is_certain=False)
                 return
@@ -167,9 +166,11 @@ class Comparison:
             )
             return
         if self._leeway.changes_types and _is_like(expected, found):
-            text = f"{seen.label} {how}, which the range of a narrower type may explain"
-            yield Finding(text, None, False)
-        elif self._has_overflowed and self._old.sample.values is not Values.USUAL:
+            # Large inputs are bound to leave the range of a narrower type.
+            if is_usual:
+                text = f"{seen.label} {how}, which a narrower type's range may explain"
+                yield Finding(text, None, False)
+        elif self._has_overflowed and not is_usual:
             yield Finding(f"on inputs that overflow, {seen.label} {how}", None, False)
         else:
             yield Finding(f"{seen.label} {how}", self._first_to_differ(seen))

@@ -11,7 +11,8 @@ into the nodes whose values a pass has changed, so the others stay exact.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -80,14 +81,21 @@ class Noisy(Evaluator):
     ) -> Sequence[Array]:
         if node not in self._nodes or not self._rounds(node):
             return self._exact.apply(node, arguments)
+        is_elementwise = KERNELS[node.definition].is_elementwise
         # The terms of a sum within the kernel may cancel. A function of one element has
         # none, and noise before it would only blur the step of a Floor or a Round.
-        if len(arguments) > 1 or not KERNELS[node.definition].is_elementwise:
-            arguments = [None if x is None else self._noisy(x) for x in arguments]
-        results = self._exact.apply(node, arguments)
+        noisy = arguments
+        if len(arguments) > 1 or not is_elementwise:
+            noisy = [None if x is None else self._noisy(x) for x in arguments]
+        results = self._exact.apply(node, noisy)
         if not self.has_overflowed and not any(map(_has_infinity, arguments)):
             self.has_overflowed = any(map(_has_infinity, results))
-        return list(map(self._noisy, results))
+        results = list(map(self._noisy, results))
+        if is_elementwise and (short := reduce(and_, map(_is_short, arguments))).any():
+            # Where short numbers give a short one, as in 2 + 0.5, nothing was rounded.
+            exact = self._exact.apply(node, arguments)[0]
+            results[0] = np.where(short & _is_short(exact), exact, results[0])
+        return results
 
     def _rounds(self, node: ge.Node) -> bool:
         op = node.definition
@@ -110,6 +118,13 @@ class Noisy(Evaluator):
             if array.dtype == np.float16 and size == _NOISE["float16"]:
                 noise = noise + pattern * _SMALLEST_HALF
             return np.asarray(wide + noise).astype(array.dtype, copy=False)
+
+
+def _is_short(array: Array | None) -> Array:
+    """Marks the float32 elements that have no more than eight significant bits."""
+    if array is None or array.dtype != np.float32:
+        return np.asarray(array is None)
+    return np.asarray(array.view(np.uint32) & 0xFFFF == 0)
 
 
 def _has_infinity(array: Array | None) -> bool:

@@ -1,0 +1,274 @@
+"""
+What `--check-passes` says of single rewrites. In each graph, `[[old|new]]` marks what
+the pass changes.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from small_graphs import graph
+from xdsl.context import Context
+from xdsl.passes import ModulePass
+
+from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
+from xdsl_ge.tools.instruments import CheckPasses
+from xdsl_ge.tools.verification import verify
+from xdsl_ge.transforms.pass_manager import PassManager
+
+TYPES = {
+    "V": "tensor<64xf32>",
+    "H": "tensor<64xf16>",
+    "N": "tensor<64xi32>",
+    "M": "tensor<64xi1>",
+    "S": "tensor<f32>",
+    "D": "tensor<?x?xf32>",
+    "PLAIN": "tensor<1x3x2x2xf16, #ge.layout<NCHW>>",
+    "BLOCKED": "tensor<1x1x2x2x16xf16, #ge.layout<NC1HWC0 from NCHW [1, 3, 2, 2]>>",
+    "IMAGE": "tensor<1x4x6x6xf32, #ge.layout<NCHW>>",
+    "FILTER": "tensor<4x4x1x1xf32, #ge.layout<NCHW>>",
+}
+
+
+@dataclass(frozen=True)
+class Become(ModulePass):
+    name = "become"
+    text: str
+    changes_rounding: bool = False
+    changes_types: bool = False
+    conversions: str | None = None
+
+    def apply(self, ctx, op):
+        op.body.block.erase_op(op.body.block.first_op)
+        block = graph(self.text).body.block
+        op.body.block.add_op(block.detach_op(block.first_op))
+
+
+def verdict(nodes, **declared):
+    nodes = re.sub(rf"\b({'|'.join(TYPES)})\b", lambda m: TYPES[m[0]], nodes)
+    if "ge.NetOutput(%y" not in nodes:
+        nodes += "\n ge.NetOutput(%y)"
+    old, new = (re.sub(r"(?s)\[\[([^|]*)\|(.*?)\]\]", s, nodes) for s in (r"\1", r"\2"))
+    module, found = graph(old), []
+    manager = PassManager(Context(), module, verify, [CheckPasses(module)])
+    try:
+        with handle_diagnostics(found.append):
+            manager.run([Become(new, **declared)])
+    except GeError as error:
+        return f"rejected: {error}"
+    return next((d.message for d in found if "no verdict" in d.message), "accepted")
+
+
+def with_constant(type, value, rest):
+    element = re.search(r"[fi]\d+", TYPES.get(type, "i32"))[0]
+    return (
+        f"%x = ge.Data() -> {type}\n %c = const({value}) -> tensor<{element}>\n {rest}"
+    )
+
+
+def hex_of(array):
+    return f'"0x{np.asarray(array, np.float32).tobytes().hex()}"'
+
+
+def batch_norm(epsilon):
+    """A convolution and a batch norm, which is folded with this epsilon."""
+    rng = np.random.default_rng(0)
+    weights, (scale, offset, mean) = rng.normal(size=(4, 4)), rng.normal(size=(3, 4))
+    variance = np.array([0.002, 0.5, 1, 30])
+    factor = scale / np.sqrt(variance + epsilon)
+    convolution = "{strides = [1, 1, 1, 1], pads = [0, 0, 0, 0]} -> IMAGE"
+    return f"""%x = ge.Data() -> IMAGE
+      %w = const([[{hex_of(weights)}|{hex_of(weights * factor[:, None])}]]) -> FILTER
+      %b = const([[{hex_of(offset)}|{hex_of(offset - mean * factor)}]]) -> tensor<4xf32>
+      [[%s = const({hex_of(scale)}) -> tensor<4xf32>
+      %m = const({hex_of(mean)}) -> tensor<4xf32>
+      %v = const({hex_of(variance)}) -> tensor<4xf32>
+      %c = ge.Conv2D(%x, %w) {convolution}
+      %n = ge.BNInfer(%c, %s, %b, %m, %v) {{epsilon = 1.0e-3}} -> IMAGE
+      |%n = ge.Conv2D(%x, %w, %b) {convolution}]]
+      %y = ge.Relu(%n) -> IMAGE""".replace(
+        ") -> FILTER", ") -> tensor<4x4x1x1xf32,#ge.layout<NCHW>>"
+    )
+
+
+def inlined_if(op):
+    return f"""%x = ge.Data() -> F
+      [[%p = const(true) -> B
+      %y = ge.If(%p, %x) -> F {{
+        ge.graph "t" {{ %a = arg(1) -> F  %r = ge.Neg(%a) -> F  ge.NetOutput(%r) }}
+        ge.graph "e" {{ %a = arg(1) -> F  %r = ge.Abs(%a) -> F  ge.NetOutput(%r) }}
+      }}|%y = ge.{op}(%x) -> F]]"""
+
+
+def sum_of_three(type, rest):
+    return f"""%a = ge.Data() -> {type}  %b = ge.Data() -> {type}
+      %c = ge.Data() -> {type}
+      %s = ge.Add([[%a|%c]], %b) -> {type}
+      %t = ge.Add(%s, [[%c|%a]]) -> {type}
+      {rest}"""
+
+
+def lookup(change):
+    """An index that must stay within a table of two rows, beside a free integer."""
+    return f"""%i = ge.Data() -> N  %x = ge.Data() -> N
+      %table = const([5, 7]) -> tensor<2xi32>
+      %axis = const(0) -> I
+      %g = ge.GatherV2(%table, %i, %axis) -> N
+      %y = ge.{change}(%x, %g) -> N"""
+
+
+WRONG = {
+    "> as >=": with_constant("V", 0.0, "%y = ge.Greater[[|Equal]](%x, %c) -> M"),
+    "> as >= on a scalar": with_constant(
+        "S", 37.25, "%y = ge.Greater[[|Equal]](%x, %c) -> B"
+    ),
+    "< as <= behind a product": with_constant(
+        "V", 1.0, "%a = ge.Square(%x) -> V  %y = ge.Less[[|Equal]](%a, %c) -> M"
+    ),
+    "> as >= between inputs": """%a = ge.Data() -> V  %b = ge.Data() -> V
+      %y = ge.Greater[[|Equal]](%a, %b) -> M""",
+    "floor as truncation": with_constant("N", 2, "%y = ge.[[Floor|]]Div(%x, %c) -> N"),
+    "modulo's sign": with_constant("N", 3, "%y = ge.[[Floor|]]Mod(%x, %c) -> N"),
+    "a dropped narrowing": """%x = ge.Data() -> N
+      %a = ge.Cast(%x) -> tensor<64xi16>  %b = ge.Cast(%a) -> N
+      %y = ge.Neg([[%b|%x]]) -> N""",
+    "a dropped narrowing of 64 bits": """%x = ge.Data() -> tensor<8xi64>
+      %a = ge.Cast(%x) -> tensor<8xi32>  %b = ge.Cast(%a) -> tensor<8xi64>
+      %y = ge.Neg([[%b|%x]]) -> tensor<8xi64>""",
+    "a dropped Abs of integers": """%x = ge.Data() -> N  %a = ge.Abs(%x) -> N
+      %y = ge.Neg([[%a|%x]]) -> N""",
+    "a dropped far limit": with_constant(
+        "V", 5000.0, "%a = ge.Minimum(%x, %c) -> V  %y = ge.Neg([[%a|%x]]) -> V"
+    ),
+    "Relu6 as Relu": "%x = ge.Data() -> V  %y = ge.Relu[[6|]](%x) -> V",
+    "rounding halves up": with_constant(
+        "V",
+        0.5,
+        "[[%y = ge.Round(%x)|%a = ge.Add(%x, %c) -> V  %y = ge.Floor(%a)]] -> V",
+    ),
+    "a sign beside a mask": """%x = ge.Data() -> tensor<3xf32>
+      %mask = const([0.0, -1.0e9, -1.0e9]) -> tensor<3xf32>
+      %a = ge.Neg(%x) -> tensor<3xf32>
+      %y = ge.Add([[%a|%x]], %mask) -> tensor<3xf32>""",
+    "a constant a little off": with_constant(
+        "V", "[[3.1416|3.14]]", "%y = ge.Mul(%x, %c) -> V"
+    ),
+    "float16 unasked": """%x = ge.Data() -> V
+      [[%y = ge.Square(%x)|%h = ge.Cast(%x) -> H  %s = ge.Square(%h) -> H
+      %y = ge.Cast(%s)]] -> V""",
+    "a dynamic size as fixed": """%x = ge.Data() -> D
+      %s = [[ge.Shape(%x)|const(2)]] -> tensor<2xi32>
+      %y = ge.Neg(%s) -> tensor<2xi32>""",
+    "two dynamic sizes as one": """%x = ge.Data() -> D
+      %s = ge.Shape(%x) -> tensor<2xi32>
+      %i = const([[0|1]]) -> I
+      %axis = const(0) -> I
+      %y = ge.GatherV2(%s, %i, %axis) -> I""",
+    "a descriptor narrowed too far": """%x = ge.Data() -> D
+      %a = ge.Neg(%x) -> [[D|tensor<2x?xf32>]]  %y = ge.Abs(%a) -> D""",
+    "an input narrowed": """%x = ge.Data() -> [[D|tensor<2x2xf32>]]
+      %y = ge.Abs(%x) -> D""",
+    "a lost origin": """%x = ge.Data() -> PLAIN
+      %t = ge.TransData(%x) {src_format = "NCHW", dst_format = "NC1HWC0"} -> BLOCKED
+      ge.NetOutput(%t)
+        : (BLOCKED [[|as tensor<1x1x2x2x16xf16, #ge.layout<NC1HWC0>>]]) -> ()
+      """.replace("%t", "%y"),
+    "a lost output name": """%x = ge.Data() -> F  %y = ge.Neg(%x) -> F
+      ge.NetOutput(%y) : (F [[{_origin_output_tensor_name = "logits"}|]]) -> ()""",
+    "a dead output made live": """%p = ge.Data() -> B  %x = ge.Data() -> F
+      %no, %yes = ge.Switch(%x, %p) -> (F, F)
+      %y = ge.Neg([[%yes|%x]]) -> F""",
+    "the wrong branch inlined": inlined_if("Abs"),
+    "a batch norm without its epsilon": batch_norm(0),
+    "a fault beside an index": lookup("[[Floor|]]Div"),
+    "a lost write to the caller's cache": """%cache = ge.RefData() -> F
+      %x = ge.Data() -> F  [[%set = ge.Assign(%cache, %x) -> F|]]
+      %y = ge.Neg(%x) -> F""",
+}
+
+RIGHT = {
+    "a float32 sum regrouped": sum_of_three("V", "%y = ge.Neg(%t) -> V"),
+    "a float16 sum behind a Cast": sum_of_three("H", "%y = ge.Cast(%t) -> V"),
+    "a sum behind a narrowing": sum_of_three(
+        "tensor<20000xf32>", "%y = ge.Cast(%t) -> tensor<20000xf16>"
+    ),
+    "a sum behind a step": sum_of_three(
+        "tensor<2000xf16>", "%y = ge.Floor(%t) -> tensor<2000xf16>"
+    ),
+    "a sum behind a comparison": sum_of_three(
+        "tensor<2000xf16>", "%y = ge.Less(%t, %a) -> tensor<2000xi1>"
+    ),
+    "a division as a product": with_constant(
+        "V", "[[3.0|0.33333334]]", "%y = ge.[[RealDiv|Mul]](%x, %c) -> V"
+    ),
+    "a batch norm folded": batch_norm(1e-3),
+    "a branch inlined": inlined_if("Neg"),
+    "a static Shape folded": """%x = ge.Data() -> tensor<4x4xf32>
+      %s = [[ge.Shape(%x)|const(4)]] -> tensor<2xi32>
+      %y = ge.Neg(%s) -> tensor<2xi32>""",
+    "shapes narrowed": """%x = ge.Data() -> tensor<?x3xf32>
+      %a = ge.Neg(%x) -> [[tensor<*xf32>|tensor<?x3xf32>]]
+      %y = ge.Abs(%a) -> [[D|tensor<?x3xf32>]]""",
+    "axes named": """%x = ge.Data() -> PLAIN
+      %y = ge.Neg(%x) -> [[tensor<1x3x2x2xf16>|PLAIN]]""",
+    "shapes inferred": "%x = ge.Data() -> V  %y = ge.Neg(%x) -> [[S|V]]",
+    "an index left in range": lookup("Add[[|V2]]"),
+}
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_rewrite_is_rejected(name):
+    assert "pass become changed the results" in verdict(WRONG[name])
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_a_right_rewrite_is_accepted(name):
+    assert verdict(RIGHT[name]) == "accepted"
+
+
+def test_rounding_ahead_of_an_unknown_op_gets_no_verdict():
+    assert "no verdict" in verdict(sum_of_three("V", "%y = ge.Op<Unknown>(%t) -> V"))
+
+
+def test_a_pass_may_say_that_it_changes_rounding():
+    nodes = """%x = ge.Data() -> V  %s = ge.Tanh(%x) -> V
+      [[%h = ge.Cast(%s) -> H  %b = ge.Cast(%h) -> V|]]  %y = ge.Neg([[%b|%s]]) -> V"""
+    assert verdict(nodes).startswith("rejected")
+    assert verdict(nodes, changes_rounding=True) == "accepted"
+    assert verdict(batch_norm(0), changes_rounding=True).startswith("rejected")
+
+
+def test_a_pass_may_say_that_it_changes_types():
+    nodes = WRONG["float16 unasked"]
+    assert verdict(nodes, changes_types=True) == "accepted"
+    overflows = with_constant("V", 1.0e5, nodes.partition("\n")[2])
+    assert "no verdict" in verdict(
+        overflows.replace("(%x)", "(%c)"), changes_types=True
+    )
+    retyped = "%x = ge.Data() -> V  %y = ge.Cast(%x) -> [[V|H]]"
+    assert verdict(retyped, changes_types=True).startswith("rejected")
+
+
+def test_formats_may_be_assigned_before_their_conversions_are_inserted():
+    plain = "%y = ge.Exp(%x) -> PLAIN  ge.NetOutput(%y)"
+    assigned = """%y = ge.Exp(%x) : (PLAIN as BLOCKED) -> BLOCKED
+      ge.NetOutput(%y) : (BLOCKED as PLAIN) -> ()"""
+    there = '{src_format = "NCHW", dst_format = "NC1HWC0"}'
+    back = '{src_format = "NC1HWC0", dst_format = "NCHW"}'
+    ending = f"%y = ge.TransData(%e) {back} -> PLAIN  ge.NetOutput(%y)"
+    inserted = f"%t = ge.TransData(%x) {there} -> BLOCKED  %e = ge.Exp(%t) -> BLOCKED"
+    forgotten = "%e = ge.Exp(%x) : (PLAIN as BLOCKED) -> BLOCKED"
+
+    def judge(old, new, conversions=None):
+        return verdict(
+            f"%x = ge.Data() -> PLAIN [[{old}|{new}]]", conversions=conversions
+        )
+
+    assert judge(plain, assigned, "deferred") == "accepted"
+    assert judge(plain, assigned).startswith("rejected")
+    assert judge(plain, assigned.replace("Exp", "Abs"), "deferred").startswith(
+        "rejected"
+    )
+    assert judge(assigned, f"{inserted} {ending}", "inserted") == "accepted"
+    assert judge(assigned, f"{forgotten} {ending}", "inserted").startswith("rejected")
