@@ -39,12 +39,16 @@ def describe(value):
     return ge.Descriptor.plain(ge_type(np.dtype(value)), [-2])
 
 
-def run(op, inputs, outputs=None, *, max_bytes=2**20, input_descs=(), **attributes):
+def build(op, inputs, outputs=None, *, input_descs=(), **attributes):
     """`outputs` are element types or descriptors: by default the first input's type."""
-    inputs = [array(x) for x in inputs]
     builder = GraphBuilder()
     sources = [None if x is None else builder.data(describe(x.dtype)) for x in inputs]
     descs = [describe(y) for y in outputs or [inputs[0].dtype]]
     node = builder.add(op, sources, descs, **attributes)
     node.set_input_descs(dict(enumerate(input_descs)))
-    return run_kernel(node, inputs, max_bytes)
+    return node
+
+
+def run(op, inputs, outputs=None, *, max_bytes=2**20, **attributes):
+    inputs = [array(x) for x in inputs]
+    return run_kernel(build(op, inputs, outputs, **attributes), inputs, max_bytes)

@@ -21,7 +21,7 @@ from xdsl_ge.interpreters.arrays import Array, ge_type
 from xdsl_ge.interpreters.kernels.checks import KernelError as KernelError
 from xdsl_ge.interpreters.kernels.checks import TooLargeError as TooLargeError
 from xdsl_ge.interpreters.kernels.checks import byte_limit
-from xdsl_ge.interpreters.kernels.definition import KERNELS
+from xdsl_ge.interpreters.kernels.definition import KERNELS as KERNELS
 from xdsl_ge.interpreters.kernels.definition import elementwise as elementwise
 from xdsl_ge.interpreters.kernels.definition import kernel as kernel
 from xdsl_ge.interpreters.kernels.formats import run_in_origin_formats

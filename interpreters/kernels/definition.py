@@ -89,13 +89,18 @@ class Kernel:
         arguments = read_inputs(node, self.inputs, self.types, groups)
         if node.attributes:
             self._check_attributes(node)
-        shapes = self._apply_rule(node, groups) if self._needs_rule else []
+        shapes = (
+            _reserve_results(node, self._infos(node, groups))
+            if self._needs_rule
+            else []
+        )
         keywords = {name: _keyword(name, node, shapes) for name in self.keywords}
         function = partial(self.function, **keywords) if keywords else self.function
         if self.widens and any(
             x is not None and ge_type(x.dtype) in HALVES for x in inputs
         ):
-            function = partial(_in_float32, function, node)
+            dtypes = node.infer_dtype(*self._infos(node, groups))
+            function = partial(_in_float32, function, dtypes)
         if self.is_elementwise:
             return [map_elements(function, *arguments)]
         return _as_arrays(function(*arguments))
@@ -114,8 +119,8 @@ class Kernel:
                 is_same = _is_same(node.get(other), node.attribute(name))
                 require(is_same, f"the attributes {name} and {other} disagree")
 
-    def _apply_rule(self, node: ge.Node, groups: Sequence[Any]) -> list[Dims]:
-        """Lets the op's shape rule check the inputs, and reserves what it foresees."""
+    def _infos(self, node: ge.Node, groups: Sequence[Any]) -> list[Any]:
+        """The inputs as the op's shape rule takes them."""
         infos: list[Any] = [None] * len(groups)
         port = 0
         for i, (parameter, group) in enumerate(zip(self.inputs, groups, strict=False)):
@@ -125,16 +130,21 @@ class Kernel:
                 for offset, x in enumerate(group if is_list else [group])
             ]
             infos[i], port = found if is_list else found[0], port + len(found)
-        try:
-            shapes = node.infer_shape(*infos)
-        except ge.NotKnown:
-            return []
-        if not isinstance(shapes, list):
-            shapes = [shapes] * node.output_count
-        for port, shape in enumerate(shapes[: node.output_count]):
-            if DYNAMIC not in shape:
-                reserve(shape, numpy_type(node.output_desc(port).dtype))
-        return shapes
+        return infos
+
+
+def _reserve_results(node: ge.Node, infos: Sequence[Any]) -> list[Dims]:
+    """Lets the op's shape rule check the inputs, and gives the shapes that it finds."""
+    try:
+        shapes = node.infer_shape(*infos)
+    except ge.NotKnown:
+        return []
+    if not isinstance(shapes, list):
+        shapes = [shapes] * node.output_count
+    for port, shape in enumerate(shapes[: node.output_count]):
+        if DYNAMIC not in shape:
+            reserve(shape, numpy_type(node.output_desc(port).dtype))
+    return shapes
 
 
 def _is_same(first: object, second: object) -> bool:
@@ -159,8 +169,12 @@ def _as_arrays(results: Any) -> list[Array]:
     return [np.asarray(results)]
 
 
-def _in_float32(function: Callable[..., Any], node: ge.Node, *arguments: Any) -> Any:
-    """Widens 16-bit floats, and rounds the results that the node declares as such."""
+def _in_float32(
+    function: Callable[..., Any],
+    dtypes: ge.DataType | list[ge.DataType],
+    *arguments: Any,
+) -> Any:
+    """Widens 16-bit floats, and rounds the results that are to be such."""
 
     def widen(x: Any) -> Any:
         if isinstance(x, list):
@@ -168,8 +182,9 @@ def _in_float32(function: Callable[..., Any], node: ge.Node, *arguments: Any) ->
         return widened(cast(Array, x)) if isinstance(x, np.ndarray) else x
 
     results = _as_arrays(function(*map(widen, arguments)))
-    for port, y in enumerate(results[: node.output_count]):
-        if y.dtype == np.float32 and (dtype := node.output_desc(port).dtype) in HALVES:
+    for port, y in enumerate(results):
+        dtype = dtypes[port] if isinstance(dtypes, list) else dtypes
+        if y.dtype == np.float32 and dtype in HALVES:
             results[port] = y.astype(numpy_type(dtype))
     return results[0] if len(results) == 1 else results
 

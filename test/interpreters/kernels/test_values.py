@@ -1,5 +1,7 @@
 """Each kernel's values, above all where numpy's differ from TensorFlow's."""
 
+import math
+
 import numpy as np
 import pytest
 from kernel_calls import M, array, run
@@ -23,7 +25,8 @@ def test_value(op, inputs, outputs, attributes):
 
 
 def test_every_kernel_has_a_case():
-    assert {op.name[3:] for op in KERNELS} == {case.id for case in CASES}
+    ours = [op for op in KERNELS if op.__module__.startswith(ge.__name__)]
+    assert {op.name[3:] for op in ours} == {case.id for case in CASES}
 
 
 PREDICATES = "Equal NotEqual Greater GreaterEqual Less LessEqual IsFinite IsNan".split()
@@ -76,3 +79,16 @@ def test_reshape_falls_back_on_the_output_descriptor():
 
 def test_a_framework_op_runs_as_its_original_type():
     assert run("FrameworkOp", [5, 3], original_type="Sub") == (2,)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 4e-7), ("f8", 1e-14)])
+def test_erf_is_right_but_for_the_last_bits(dtype, tolerance):
+    x = np.concatenate([np.linspace(-7, 7, 5001), np.geomspace(1e-30, 1e30, 601)])
+    x = np.append(x, [np.nan, np.inf]).astype(dtype)
+    exact = list(map(math.erf, x.tolist()))
+    np.testing.assert_allclose(run("Erf", [x])[0], exact, rtol=tolerance)
+
+
+def test_a_large_function_of_a_tensor_and_a_scalar():
+    x = np.arange(2**16 + 5, dtype=np.float64)
+    np.testing.assert_array_equal(run("Pow", [x, np.full((1, 1), 2.0)])[0], [x * x])
