@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, cast
 
@@ -30,6 +31,14 @@ NEWER_GE = "the file may come from a newer GE"
 
 _KIND_BY_VAL_TYPE = {kind.val_type: kind for kind in rules.LIST_KINDS}
 
+# xDSL verifies each attribute that it makes, which costs ten times a look-up.
+_integer = lru_cache(maxsize=2**14)(to_attribute)
+_format = lru_cache(maxsize=256)(Format.from_string)
+
+
+def _field_value(value: Any) -> Attribute:
+    return _integer(value) if type(value) is int else to_attribute(value)
+
 
 def refuse_unknown_fields(message: Message, *, nested: bool = False) -> None:
     """A binary file may hold fields that we lack, and writing would drop them."""
@@ -53,16 +62,15 @@ def _unread(message: Message) -> bytes:
     return message.SerializeToString(deterministic=True)
 
 
-def decode_fields(message: Message, names: Iterable[str]) -> dict[str, Attribute]:
+def decode_fields(message: Message, names: Container[str]) -> dict[str, Attribute]:
     """Those of the named fields that the message has, and that are set."""
-    fields: dict[str, Attribute] = {}
-    for name in names:
-        if name == "attr_groups":
-            if message.HasField(name):
-                fields[name] = attrs.Buffer(_unread(getattr(message, name)))
-        elif value := getattr(message, name, None):
-            fields[name] = to_attribute(value)
-    return fields
+    return {
+        name: attrs.Buffer(_unread(value))
+        if name == "attr_groups"
+        else _field_value(value)
+        for field, value in message.ListFields()
+        if (name := field.name) in names
+    }
 
 
 class ValueDecoder:
@@ -117,6 +125,8 @@ class ValueDecoder:
         return self._item(kind, getattr(value, kind))
 
     def _item(self, kind: str, item: Any) -> Attribute:
+        if kind == "i":
+            return _integer(item)
         if isinstance(item, Message):
             refuse_unknown_fields(item, nested=kind.startswith("list_list"))
         item = cast(Any, item)
@@ -171,6 +181,8 @@ class ValueDecoder:
         encoded = self._depth, message.SerializeToString()
         if (found := self._descriptors.get(encoded)) is None:
             found = self._descriptors[encoded] = self._descriptor(message)
+            # Made now, it is the same object as the type at the edge's other end.
+            _ = found.type
         return found
 
     def _descriptor(self, message: pb.TensorDescriptor) -> Descriptor:
@@ -180,13 +192,18 @@ class ValueDecoder:
         """
         refuse_unknown_fields(message)
         refuse_unknown_fields(message.shape)
-        rest = self.attributes(message.attr)
+        entries = list(message.attr)
+        origin_shape = _take_origin_shape(entries)
+        rest = self.attributes(entries)
+        if origin_shape is not None and "origin_shape" in rest:
+            raise GeError('attribute "origin_shape" is given twice')
         details = decode_fields(message, DESCRIPTOR_FIELDS)
         unset: list[str] = []
 
         if (dtype := DataType.from_proto_number(message.dtype)) is None:
             raise GeError(f"unknown element type number {message.dtype}; {NEWER_GE}")
-        code = to_python(rest.get(rules.DTYPE_OVERRIDE, NO_DETAILS))
+        override = rest.get(rules.DTYPE_OVERRIDE)
+        code = None if override is None else to_python(override)
         believed = rules.OVERRIDING_DTYPES.get(code) if type(code) is int else None
         if believed is not None and believed is not dtype:
             details["dtype"], dtype = dtype.element_type, believed
@@ -198,7 +215,7 @@ class ValueDecoder:
             details["dims"], shape = to_attribute(dims), tuple(max(d, -1) for d in dims)
 
         stored = _take_format_number(rest, details, "format_for_int")
-        stored = stored or Format.from_string(message.layout or "ND")
+        stored = stored or _format(message.layout or "ND")
         if not message.layout:
             unset.append("layout")
         elif message.layout != stored.spelling:
@@ -206,17 +223,15 @@ class ValueDecoder:
 
         origin = _take_format_number(rest, details, "origin_format_for_int")
         if isinstance(spelt := rest.get("origin_format"), StringAttr):
-            origin = origin or Format.from_string(spelt.data)
+            origin = origin or _format(spelt.data)
             if origin.spelling == spelt.data:
                 del rest["origin_format"]
         else:
             unset.append("origin_format")
 
-        if (origin_shape := _as_dims(rest.get("origin_shape"))) is None:
+        if origin_shape is None:
             unset.append("origin_shape")
             origin_shape = shape
-        else:
-            del rest["origin_shape"]
 
         if message.device_type != rules.DEFAULT_DEVICE:
             details["device_type"] = StringAttr(message.device_type)
@@ -248,8 +263,20 @@ def _take_format_number(
     return found
 
 
-def _as_dims(attribute: Attribute | None) -> tuple[int, ...] | None:
-    if not isinstance(attribute, ArrayAttr):
-        return None
-    dims = cast(tuple[int, ...], to_python(cast(Attribute, attribute)))
-    return dims if all(type(dim) is int for dim in dims) else None
+def _take_origin_shape(entries: list[pb.AttrEntry]) -> tuple[int, ...] | None:
+    """Removes the entry if it is a list of integers, without making an attribute."""
+    for index, entry in enumerate(entries):
+        if entry.key != "origin_shape":
+            continue
+        value = entry.value
+        items = value.list
+        dims, is_typed = tuple(items.i), items.val_type == pb.VT_LIST_INT
+        is_untyped = bool(dims) and items.val_type == pb.VT_LIST_NONE
+        if (is_typed or is_untyped) and len(items.ListFields()) == is_typed + bool(
+            dims
+        ):
+            for message in (entry, value, items):
+                refuse_unknown_fields(message)
+            del entries[index]
+            return dims
+    return None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, cast
 
 from google.protobuf.message import DecodeError, Message
-from xdsl.dialects.builtin import ArrayAttr, BytesAttr, StringAttr
+from xdsl.dialects.builtin import ArrayAttr, BytesAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
@@ -38,6 +39,11 @@ _KIND_BY_WORD = {kind.word: kind for kind in rules.LIST_KINDS}
 # Details that GE reads in place of a part of the type.
 _OVERRULING = frozenset(("dtype", "dims", "layout", rules.DTYPE_OVERRIDE))
 
+_ORIGIN_SHAPE_KEY = pb.AttrEntry(key="origin_shape").SerializeToString()
+
+# The encoder knows an attribute again by its identity.
+_shared = lru_cache(maxsize=256)(to_attribute)
+
 
 def set_fields(
     message: Message, fields: Mapping[str, Attribute], kinds: Mapping[str, Kind]
@@ -45,8 +51,14 @@ def set_fields(
     """Checks the fields, and sets those that the message has."""
     if problem := field_error(fields, kinds):
         raise GeError(problem)
-    for name in fields.keys() & message.DESCRIPTOR.fields_by_name.keys():
-        value = cast(Any, to_python(fields[name]))
+    _set_checked_fields(message, fields)
+
+
+def _set_checked_fields(message: Message, fields: Mapping[str, Attribute]) -> None:
+    for name, attribute in fields.items():
+        if name not in message.DESCRIPTOR.fields_by_name:
+            continue
+        value = cast(Any, to_python(attribute))
         if name == "attr_groups":
             getattr(message, name).SetInParent()
             try:
@@ -84,11 +96,14 @@ class ValueEncoder:
             raise GeError(rules.ATTRIBUTES_TOO_DEEP)
         self._depth += 1
         try:
-            if isinstance(attribute, Weights):
+            if type(attribute) is Weights:
                 value = nested(pb.AttrDef.T_FIELD_NUMBER, *self._weights(attribute))
                 head = pb.AttrEntry(key=key).SerializeToString()
                 return head, *nested(pb.AttrEntry.VALUE_FIELD_NUMBER, *value)
-            value = self._value(key, to_attribute(attribute))
+            if type(attribute) is IntegerAttr:
+                value = _integer(to_python(cast(Attribute, attribute)))
+            else:
+                value = self._value(key, to_attribute(attribute))
         except (GeError, DecodeError, ValueError) as error:
             raise GeError(f"attribute {quote(key)}: {error}") from error
         finally:
@@ -139,7 +154,8 @@ class ValueEncoder:
             case attrs.NamedAttrs():
                 name, entries = attribute.data
                 message = pb.NamedAttrs(name=name)
-                self._add_attributes(message, entries.data)
+                for field in self.attributes(message.ATTR_FIELD_NUMBER, entries.data):
+                    message.MergeFromString(b"".join(field))
                 return "na", message
             case _:
                 value = to_python(attribute)
@@ -149,14 +165,6 @@ class ValueEncoder:
         if type(value) not in kinds:
             raise GeError(f"GE has no kind of attribute for {attribute}")
         return kinds[type(value)], value
-
-    def _add_attributes(
-        self,
-        message: pb.NamedAttrs | pb.TensorDescriptor,
-        entries: Mapping[str, Attribute],
-    ) -> None:
-        for field in self.attributes(message.ATTR_FIELD_NUMBER, entries):
-            message.MergeFromString(b"".join(field))
 
     def _list(self, items: tuple[Attribute, ...]) -> pb.AttrDef:
         if not items:
@@ -183,6 +191,9 @@ class ValueEncoder:
         details = dict(desc.details.data)
         if problem := detail_error(details):
             raise GeError(problem)
+        may_contradict = any(
+            key in _OVERRULING or key.startswith(rules.ESCAPE) for key in details
+        )
 
         def take(key: str, default: attrs.Value) -> Any:
             return to_python(details.pop(key)) if key in details else default
@@ -203,9 +214,7 @@ class ValueEncoder:
         is_numbered = _add_number(entries, details, "origin_format_for_int", origin)
         is_implied = is_numbered or origin == Format(desc.format.name)
         if "origin_format" not in unset or not is_implied:
-            entries["origin_format"] = StringAttr(origin.spelling)
-        if "origin_shape" not in unset or desc.origin_shape != desc.shape:
-            entries["origin_shape"] = to_attribute(desc.origin_shape)
+            entries["origin_format"] = _shared(origin.spelling)
 
         fields: dict[str, Attribute] = {}
         for key, value in details.items():
@@ -213,11 +222,15 @@ class ValueEncoder:
                 fields[key] = value
             else:
                 entries[key.removeprefix(rules.ESCAPE)] = value
-        set_fields(message, fields, RESERVED_DETAILS)
-        self._add_attributes(message, entries)
-        if any(
-            k in _OVERRULING or k.startswith(rules.ESCAPE) for k in desc.details.data
-        ):
+        _set_checked_fields(message, fields)
+        encoded = {
+            key: b"".join(nested(message.ATTR_FIELD_NUMBER, *self._entry(key, value)))
+            for key, value in entries.items()
+        }
+        if "origin_shape" not in unset or desc.origin_shape != desc.shape:
+            encoded.setdefault("origin_shape", _origin_shape_entry(desc.origin_shape))
+        message.MergeFromString(b"".join([encoded[key] for key in sorted(encoded)]))
+        if may_contradict:
             _refuse_contradiction(desc, message)
         return message.SerializeToString(deterministic=True)
 
@@ -244,8 +257,21 @@ def _add_number(
         return False
     if format.number is None:
         raise GeError(f"format {format} has no number, which {key} and c0 need")
-    entries[key] = to_attribute(format.number)
+    entries[key] = _shared(format.number)
     return True
+
+
+@lru_cache(maxsize=4096)
+def _origin_shape_entry(dims: tuple[int, ...]) -> bytes:
+    """Most descriptors have one of their own, so no attribute is made for it."""
+    items = pb.ListValue(i=dims, val_type=pb.VT_LIST_INT).SerializeToString()
+    value = nested(pb.AttrDef.LIST_FIELD_NUMBER, items)
+    entry = _ORIGIN_SHAPE_KEY, *nested(pb.AttrEntry.VALUE_FIELD_NUMBER, *value)
+    return b"".join(nested(pb.TensorDescriptor.ATTR_FIELD_NUMBER, *entry))
+
+
+def _integer(number: Any) -> pb.AttrDef:
+    return pb.AttrDef(b=number) if type(number) is bool else pb.AttrDef(i=number)
 
 
 def _empty(word: str) -> pb.AttrDef:

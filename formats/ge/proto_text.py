@@ -3,8 +3,9 @@ Reads protobuf's text format quickly.
 
 The library parses about 1.5 MB a second, and a dump repeats most of its attributes and
 descriptors. So the text is cut into fields, the library encodes each distinct one once,
-and the pieces are joined on the wire. Nothing here knows the grammar of a value. Text
-that does not cut cleanly goes to the library whole, which then also words any error.
+and the pieces are joined on the wire. Of values, only decimal integers and strings
+without escapes are read here. Text that does not cut cleanly goes to the library whole,
+which then also words any error.
 """
 
 from __future__ import annotations
@@ -31,19 +32,26 @@ def _block(depth: int) -> str:
     return rf"""\{{(?>[^{{}}"'#<]++|{_STRING}{inner})*+\}}"""
 
 
+_WHOLE = rf"\w++\s*+(?::\s*+(?:{_STRING}|[\w.+-]++)|:?+\s*+{_block(8)})"
 _FIELD = re.compile(
     rf"{_GAP}(?:"
     # A graph or an op never repeats, so it is entered without looking for its end.
     r"(?P<enter>op|graph)\s*+:?+\s*+\{"
-    rf"|(?P<whole>\w++\s*+(?::\s*+(?:{_STRING}|[\w.+-]++)|:?+\s*+{_block(8)}))"
+    rf"|(?P<whole>{_WHOLE})"
     r"|(?P<other>\w++)\s*+:?+\s*+\{"
     r"|(?P<end>\}|\Z))"
 )
-_OPENING = re.compile(r"(\w++)\s*+:?+\s*+(\{)?")
+# In a block that is known to end: each field, and then all that is left.
+_INNER_FIELD = re.compile(rf"{_GAP}({_WHOLE}|(?s:.++))")
+_OPENING = re.compile(
+    r"(\w++)\s*+:?+\s*+"
+    r"""(?:(?P<block>\{)|(?P<number>-?[1-9][0-9]{0,17})\Z|"(?P<text>[^"\\]*+)"\Z)?"""
+)
 
 STRING_OR_COMMENT = re.compile(
     r"""#[^\n]*+|"(?>[^"\\\n]++|\\.)*+"?|'(?>[^'\\\n]++|\\.)*+'?"""
 )
+_BRACKET = re.compile(STRING_OR_COMMENT.pattern + r"|(?P<open>[{<])|(?P<close>[}>])")
 
 _LONG = 4096
 """The library takes 100 bytes for each character of a string or of a run of blanks."""
@@ -52,7 +60,7 @@ _RUN_OF_CHARACTERS = re.compile(
 )
 
 _SMALL_BLOCK = 80
-"""Up to this length, cutting a block further costs more than it saves."""
+"""Up to this length, a block that does not cut cleanly goes to the library alone."""
 
 
 class _NotCuttable(Exception):
@@ -91,11 +99,27 @@ def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
 def _parse(text: str, message: _M) -> _M:
     if len(text) > _LONG:
         text = STRING_OR_COMMENT.sub(_in_short_literals, text)
+    if text.count("{") + text.count("<") >= MAX_MESSAGE_DEPTH:
+        _refuse_deep_nesting(text)
     try:
-        return text_format.Parse(text, message, max_recursion_depth=MAX_MESSAGE_DEPTH)
+        return text_format.Parse(text, message)
     except ValueError as error:
         # Such as for an enum's number that does not fit in 32 bits.
         raise text_format.ParseError(str(error)) from error
+
+
+def _refuse_deep_nesting(text: str) -> None:
+    """The library recurses for each level, and only its newest versions set a limit."""
+    depth = 1
+    for match in _BRACKET.finditer(text):
+        depth += bool(match["open"]) - bool(match["close"])
+        if depth > MAX_MESSAGE_DEPTH:
+            start = match.start()
+            raise text_format.ParseError(
+                f"messages nest deeper than the limit of {MAX_MESSAGE_DEPTH}",
+                text.count("\n", 0, start) + 1,
+                start - text.rfind("\n", 0, start),
+            )
 
 
 def _in_short_literals(match: re.Match[str]) -> str:
@@ -131,6 +155,7 @@ class _Cutter:
             for name, field in self.fields.items()
             if not field.is_repeated
         }
+        self.inner: dict[str, tuple[int, _Cutter]] = {}
         self.known: dict[str, tuple[bytes, str | None]] = {}
 
     def message(
@@ -164,23 +189,68 @@ class _Cutter:
     def _nested(
         self, name: str, text: str, position: int, depth: int
     ) -> tuple[bytes, int]:
-        field = self.fields.get(name)
-        if field is None or field.message_type is None:
-            raise _NotCuttable
-        cutter = self.cutters.get(field.message_type) or _Cutter(
-            message_factory.GetMessageClass(field.message_type),
-            self.cutters,
-            self.sound_ops,
-        )
+        number, cutter = self._cutter_for(name)
         encoded, end = cutter.message(text, position, depth + 1)
-        return header(field.number, len(encoded)) + encoded, end
+        return header(number, len(encoded)) + encoded, end
+
+    def _cutter_for(self, name: str) -> tuple[int, _Cutter]:
+        """The number of a field that holds a message, and that message's cutter."""
+        if (found := self.inner.get(name)) is None:
+            field = self.fields.get(name)
+            if field is None or field.message_type is None:
+                raise _NotCuttable
+            cutter = self.cutters.get(field.message_type) or _Cutter(
+                message_factory.GetMessageClass(field.message_type),
+                self.cutters,
+                self.sound_ops,
+            )
+            found = self.inner[name] = field.number, cutter
+        return found
+
+    def _joined(self, fields: list[str], depth: int) -> bytes:
+        """As `message`, for fields that are already cut."""
+        if depth >= MAX_MESSAGE_DEPTH:
+            raise _NotCuttable
+        known = self.known
+        pairs = [known.get(field) or self._encode(field, depth) for field in fields]
+        single = [once for _, once in pairs if once]
+        if len(set(single)) < len(single):
+            raise _NotCuttable
+        return b"".join([encoded for encoded, _ in pairs])
 
     def _encode(self, field_text: str, depth: int) -> tuple[bytes, str | None]:
         opening = _OPENING.match(field_text)
         assert opening is not None
-        if opening[2] and len(field_text) > _SMALL_BLOCK:
-            encoded, _ = self._nested(opening[1], field_text, opening.end(), depth)
+        name, block, number, text = opening.groups()
+        if block:
+            try:
+                field_number, inner = self._cutter_for(name)
+                *fields, rest = _INNER_FIELD.findall(field_text, opening.end())
+                if rest != "}":
+                    raise _NotCuttable
+                encoded = inner._joined(fields, depth + 1)
+                encoded = header(field_number, len(encoded)) + encoded
+            except _NotCuttable:
+                if len(field_text) > _SMALL_BLOCK:
+                    raise
+                encoded = None
         else:
+            encoded = self._plain_value(name, number, text)
+        if encoded is None:
             encoded = _parse(field_text, self.message_class()).SerializeToString()
-        found = self.known[field_text] = encoded, self.only_once.get(opening[1])
+        found = self.known[field_text] = encoded, self.only_once.get(name)
         return found
+
+    def _plain_value(
+        self, name: str, number: str | None, text: str | None
+    ) -> bytes | None:
+        """Names, sizes and offsets seldom repeat, and the library's parser is slow."""
+        if (field := self.fields.get(name)) is None:
+            return None
+        if text and field.cpp_type == field.CPPTYPE_STRING:
+            data = text.encode()
+            return header(field.number, len(data)) + data
+        if number and field.type == field.TYPE_INT64:
+            value = [int(number)] if field.is_repeated else int(number)
+            return self.message_class(**{name: value}).SerializeToString()
+        return None
