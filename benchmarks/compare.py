@@ -2,7 +2,7 @@
 Times whole ge-opt processes side by side with their peers, and prints the table of
 docs/performance.md. The ONNX peers come with `pip install '.[peers]'`.
 
-usage: python benchmarks/compare.py [--quick] [--dumps FOLDER]
+usage: python benchmarks/compare.py [--quick] [--brief] [--dumps FOLDER]
 """
 
 import argparse
@@ -28,6 +28,15 @@ LIBRARY_PARSE = [
     "from xdsl_ge.formats.ge.ge_ir_pb2 import ModelDef; "
     "text_format.Parse(open(sys.argv[1]).read(), ModelDef())",
 ]
+ONNXRUNTIME_FOLD = [
+    sys.executable,
+    "-c",
+    "import sys, onnxruntime as ort; options = ort.SessionOptions(); "
+    "options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC; "
+    "options.optimized_model_filepath = 'out.onnx'; options.intra_op_num_threads = 1; "
+    "ort.InferenceSession(sys.argv[1], options)",
+]
+TEXT_TARGETS = {"mixed": 0.35, "fanout": 0.75, "chain": 0.75, "distinct": 1.0}
 
 console = Console(stderr=True)
 
@@ -93,19 +102,34 @@ def against_library(work, file, target=None):
     row(work, ours, f"`text_format.Parse`, {peer.seconds:.2f} s", ratio, *goal)
 
 
-def text_pipeline(size):
+def text_pipeline(shape, size):
+    file = make(shape, size, "txt")
+    against_library(f"ge_proto, `{shape}`, {size:,} nodes", file, TEXT_TARGETS[shape])
+    return file
+
+
+def against_onnxruntime(size):
+    air, onnx = make("chain", size, "air"), make("chain", size, "onnx")
+    ours, peer = side_by_side(
+        [*PIPELINE, air, "-o", "out.air"], [*ONNXRUNTIME_FOLD, onnx]
+    )
+    ratio = ours.seconds / peer.seconds
+    work, against = (
+        f"`.air`, `chain`, {size:,} nodes",
+        f"onnxruntime, {peer.seconds:.2f} s",
+    )
+    row(work, ours, against, ratio, "at most 1.8", ratio <= 1.8)
+
+
+def text_pipeline_and_growth(size):
     for shape in ("mixed", "fanout", "chain"):
-        small, large = make(shape, size, "txt"), make(shape, 10 * size, "txt")
-        against_library(f"ge_proto, `{shape}`, {size:,} nodes", small, 0.75)
+        small, large = text_pipeline(shape, size), make(shape, 10 * size, "txt")
         base, ours = growth(small, large)
         ratio = ours.seconds / base
         work = f"the same, {10 * size:,} nodes, in {ours.megabytes:.0f} MB"
         goal = "at most 12, under 2 GB", ratio <= 12 and ours.megabytes < 2000
         row(work, ours, f"{size:,} nodes, {base:.2f} s", ratio, *goal)
         os.remove(large)
-    against_library(
-        f"ge_proto, `distinct`, {size:,} nodes", make("distinct", size, "txt")
-    )
 
 
 def binary_chain(size):
@@ -155,6 +179,9 @@ def weights(megabytes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a hundredth of the size")
+    parser.add_argument(
+        "--brief", action="store_true", help="only the three hardest rows"
+    )
     parser.add_argument("--dumps", type=Path, help="also time each ge_proto file here")
     args = parser.parse_args()
     dumps = sorted(args.dumps.resolve().glob("*ge_proto*.txt")) if args.dumps else []
@@ -162,7 +189,12 @@ def main():
     print("| work | ge-opt | against | ratio | target | |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        text_pipeline(size)
+        text_pipeline("distinct", size)
+        against_onnxruntime(size)
+        if args.brief:
+            text_pipeline("mixed", size)
+            return
+        text_pipeline_and_growth(size)
         for dump in dumps:
             kilobytes = dump.stat().st_size // 1000
             against_library(f"ge_proto, `{dump.stem}`, {kilobytes} kB", dump)

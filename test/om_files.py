@@ -12,7 +12,7 @@ from xdsl_ge.formats.ge.wire import nested
 from xdsl_ge.tools import api
 from xdsl_ge.tools.verification import verify
 
-MODEL_DEF, WEIGHTS, TASKS, SUBMODEL = 0, 1, 2, 7
+MODEL_DEF, WEIGHTS, TASKS, SUBMODEL, BUNDLED_MODEL = 0, 1, 2, 7, 24
 
 NETWORK = """
 ge.graph "net" {
@@ -149,6 +149,18 @@ def flow_model(*submodels):
     del root.graph[1]
     partitions = [(MODEL_DEF, root), *[(SUBMODEL, part) for part in submodels]]
     return container(partitions, wide=True, model_type=3)
+
+
+def bundle(*models):
+    """Its length counts the header, and its offsets count from the table."""
+    table = struct.pack("<I4x", len(models))
+    offset = len(table) + 24 * len(models)
+    for model in models:
+        table += struct.pack("<I4xQQ", BUNDLED_MODEL, offset, len(model))
+        offset += len(model)
+    header = bytearray(container(wide=True, model_type=5))
+    struct.pack_into("<Q", header, 184, len(header) + offset)
+    return bytes(header) + table + b"".join(models)
 
 
 def read_om(data, **options):

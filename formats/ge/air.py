@@ -58,7 +58,7 @@ def _warn_if_unprepared(module: ModuleOp) -> None:
     from xdsl_ge.transforms.ops.prepare_for_atc import find_gaps
 
     if gap := next((gap for gap in find_gaps(module) if gap.is_fatal), None):
-        verb = "completes" if gap.can_be_closed else "lists"
+        verb = "completes" if gap.close else "lists"
         Reporter().warning(
             gap.subject,
             f"{gap.problem}, so atc would refuse or misread this .air; "

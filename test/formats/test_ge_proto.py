@@ -270,3 +270,40 @@ def test_the_generated_module_matches_the_schema(tmp_path):
             field.ClearField("json_name")
     found = descriptor_pb2.FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
     assert found == expected
+
+
+def test_a_list_of_strings_and_numbers_comes_back_without_a_type():
+    text = graph(op(attr("layouts", 'list { s: "NCHW" s: "ND" i: 0 i: 2 }')))
+    module = read(text, "ge-proto")
+    assert module.ops.first.nodes[0].get("layouts") == ("NCHW", "ND", 0, 2)
+    written = from_text(write(read(write(module)), "ge-proto").decode())
+    assert written.graph[0].op[0].attr == from_text(text).graph[0].op[0].attr
+
+
+RANKS = "_src_out_peer_index_for_ge_txt_load"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_kept"),
+    [
+        ([1], [0], True),
+        ([0], [0], False),
+        # GE ranks an edge that has no rank by its number in the graph, from 1.
+        ([2], None, False),
+        ([2], [0, 0], False),
+        ([0], None, True),
+    ],
+)
+def test_consumer_ranks_are_written_unless_ge_would_drop_an_edge(
+    first, second, are_kept
+):
+    module = read("""ge.graph "g" {
+      %x = ge.Data() -> tensor<2xf32>
+      %a = ge.Abs(%x) -> tensor<2xf32>
+      %b = ge.Neg(%x) -> tensor<2xf32>
+    }""")
+    for node, ranks in zip(module.ops.first.nodes[1:], [first, second], strict=True):
+        if ranks:
+            node.set(RANKS, ranks)
+    for format in ("ge-proto", "air"):
+        assert (RANKS.encode() in write(module, format)) == are_kept

@@ -297,3 +297,24 @@ def test_a_damaged_file_gives_a_valid_graph_or_a_clear_error(read, data):
             outcomes["read"] += 1
             assert api.to_text(api.parse(text)) == text
     assert min(outcomes["refused"], outcomes["read"]) > 10
+
+
+def test_a_bundle_gives_each_of_its_models_with_its_own_weights():
+    first, second = om.compiled(), om.compiled(om.BODY, wide=True)
+    module = read_om(om.bundle(first, second))
+    assert roots_of(module) == ["net", "body"]
+    assert weights_of(module) == weights_of(read_om(first)) + weights_of(
+        read_om(second)
+    )
+    assert roots_of(read_om(om.bundle(first, second), model=1)) == ["body"]
+    with pytest.raises(GeError, match="is cut"):
+        read_om(om.bundle(first, second)[:-1])
+
+
+@pytest.mark.parametrize("place", [0, 99])
+def test_a_plain_key_wins_over_its_compressed_twin(place):
+    model = om.compress(om.model_def(om.NETWORK))
+    newer = om.pb.AttrEntry(key="origin_format", value=om.pb.AttrDef(s=b"NHWC"))
+    om.ops(model)[0].output_desc[0].attr.insert(place, newer)
+    data = read_om(om.container([(MODEL_DEF, model)])).ops.first.nodes[0]
+    assert data.output_desc(0).origin_format.name == "NHWC"

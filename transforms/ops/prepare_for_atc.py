@@ -7,9 +7,10 @@ inputs. GE does not, and the writers add nothing by themselves, to stay lossless
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any, NamedTuple, cast
 
@@ -22,6 +23,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.attributes import Empty, TypeCode
 from xdsl_ge.dialects.ge.fields import DESCRIBED_INPUTS, TYPE_AS_INTEGER
+from xdsl_ge.dialects.ge.ports import AbsentInputs
 from xdsl_ge.dialects.ge.signature import AttributeDef, PortList, Signature
 from xdsl_ge.dialects.ge.signature_table import registered_signature
 
@@ -32,8 +34,6 @@ _EMPTY_LISTS = {
     "ListType": Empty("dtype"),
     "ListListInt": Empty("int_list"),
 }
-
-_OTHER_INPUTS = ("RefData", "AippData")
 
 # The attributes that count a variadic port.
 _COUNTS = {
@@ -49,16 +49,14 @@ class Gap(NamedTuple):
 
     subject: ge.Node | ge.Graph
     problem: str
-    attributes: dict[str, Attribute] | None = None
-    """The attributes that close the gap, if they can be derived."""
-    fields: dict[str, Attribute] | None = None
-    """Likewise, all of the subject's fields."""
+    close: Callable[[], object] | None = None
+    """Adds what is lacking, if that can be derived."""
     is_fatal: bool = True
     """Whether GE would refuse or misread the graph, rather than recover by itself."""
 
-    @property
-    def can_be_closed(self) -> bool:
-        return self.attributes is not None or self.fields is not None
+
+def _setting(node: ge.Node, attributes: dict[str, Attribute]) -> Callable[[], None]:
+    return partial(node.attributes.update, attributes)
 
 
 @dataclass(frozen=True)
@@ -77,14 +75,10 @@ def prepare_for_atc(module: ModuleOp) -> list[Gap]:
     """Closes every gap that it can, and gives the others."""
     left: list[Gap] = []
     for gap in find_gaps(module):
-        if gap.attributes is not None:
-            gap.subject.attributes.update(gap.attributes)
-        elif gap.fields:
-            gap.subject.properties["fields"] = DictionaryAttr(gap.fields)
-        elif gap.fields is not None:
-            del gap.subject.properties["fields"]
-        else:
+        if gap.close is None:
             left.append(gap)
+        else:
+            gap.close()
     return left
 
 
@@ -101,25 +95,24 @@ def find_gaps(module: ModuleOp) -> Iterator[Gap]:
 def _input_indexes(graph: ge.Graph, nodes: list[ge.Node]) -> Iterator[Gap]:
     """Without an `index`, each Data would be input 0."""
     inputs = [node for node in nodes if isinstance(node, ge.Data)]
-    if (holder := graph.holder) is not None:
-        # A branch does not count the condition among its inputs.
-        first = holder.signature.inputs.least
-        indexes = [max((data.parent_index or 0) - first, 0) for data in inputs]
-    else:
-        taken = {data.get("index") for data in inputs}
-        free = (index for index in count() if index not in taken)
-        indexes = [
-            d.get("index") if "index" in d.attributes else next(free) for d in inputs
-        ]
-    seen: set[object] = set()
-    for data, index in zip(inputs, indexes, strict=True):
-        if "index" not in data.attributes:
-            attributes = {"index": ge.to_attribute(cast(int, index))}
-            is_fatal = holder is None and len(inputs) > 1
-            yield Gap(data, "it has no index", attributes, is_fatal=is_fatal)
-        elif holder is None and index in seen:
-            yield Gap(data, f"another Data also has the index {index}")
-        seen.add(index)
+    taken = Counter(data.get("index") for data in inputs)
+    free = (index for index in count() if index not in taken)
+    holder = graph.holder
+    for data in inputs:
+        if (index := data.get("index")) is not None:
+            if holder is None and taken[index] > 1:
+                yield Gap(data, f"another Data also has the index {index}")
+            continue
+        if holder is None:
+            index = next(free)
+        elif data.parent_index is not None:
+            # A branch does not count the condition among its inputs.
+            index = max(data.parent_index - holder.signature.inputs.least, 0)
+        else:
+            continue
+        close = _setting(data, {"index": ge.to_attribute(index)})
+        is_fatal = holder is None and len(inputs) > 1
+        yield Gap(data, "it has no index", close, is_fatal)
 
 
 def _listed_nodes(graph: ge.Graph, nodes: list[ge.Node]) -> Iterator[Gap]:
@@ -131,13 +124,12 @@ def _listed_nodes(graph: ge.Graph, nodes: list[ge.Node]) -> Iterator[Gap]:
 
 
 def _node_gaps(node: ge.Node) -> Iterator[Gap]:
-    inputs = node.inputs
-    if DESCRIBED_INPUTS in (fields := node.fields):
+    if DESCRIBED_INPUTS in node.fields:
         # GE makes an input port for each descriptor, and not for each edge.
-        described = cast(int, ge.to_python(fields[DESCRIBED_INPUTS]))
-        if any(value is not None for value in inputs[described:]):
-            rest = {key: v for key, v in fields.items() if key != DESCRIBED_INPUTS}
-            yield Gap(node, "a connected input has no descriptor", fields=rest)
+        described = cast(int, ge.to_python(node.fields[DESCRIBED_INPUTS]))
+        if any(value is not None for value in node.inputs[described:]):
+            close = partial(_describe_all_inputs, node)
+            yield Gap(node, "a connected input has no descriptor", close)
     if node.regions:
         names = [graph.graph_name for graph in node.subgraphs]
         if "" in names and any(names[names.index("") :]):
@@ -160,16 +152,29 @@ def _node_gaps(node: ge.Node) -> Iterator[Gap]:
         yield from _attribute_gaps(node, node.signature)
 
 
+def _describe_all_inputs(node: ge.Node) -> None:
+    rest = {key: v for key, v in node.fields.items() if key != DESCRIBED_INPUTS}
+    del node.properties["fields"]
+    if rest:
+        node.properties["fields"] = DictionaryAttr(rest)
+
+
+def _add_idle_input(node: ge.Node) -> None:
+    node.properties["absent"] = AbsentInputs((0,))
+    node.set_input_desc(0, node.output_desc(0))
+
+
 def _port_gaps(node: ge.Node, signature: Signature) -> Iterator[Gap]:
     inputs, outputs = len(node.inputs), node.output_count
-    if node.data_operands or not _is_source(node):
-        problem = signature.port_mismatch(inputs, node.absent_ports, outputs)
-        if problem:
-            yield Gap(node, f"GE's {node.op_type} {problem}")
-            return
-    elif isinstance(node, ge.Data):
-        # The writers give each Data its one absent input.
-        inputs = 1
+    if isinstance(node, ge.Data | ge.Variable) and not node.data_operands:
+        # GE gives these an input that is never connected. The writers add a Data's.
+        if not inputs and type(node) is not ge.Data:
+            close = partial(_add_idle_input, node)
+            yield Gap(node, "it lacks its unconnected input", close, is_fatal=False)
+        inputs = max(inputs, 1)
+    elif problem := signature.port_mismatch(inputs, node.absent_ports, outputs):
+        yield Gap(node, f"GE's {node.op_type} {problem}")
+        return
     for side, ports, number in (
         ("input", signature.inputs, inputs),
         ("output", signature.outputs, outputs),
@@ -184,12 +189,9 @@ def _port_gaps(node: ge.Node, signature: Signature) -> Iterator[Gap]:
         else:
             # GE recovers the names of fixed ports from the op's prototype.
             is_fatal = ports.most is None
-            yield Gap(node, f"its {side}s have no names", names, is_fatal=is_fatal)
-
-
-def _is_source(node: ge.Node) -> bool:
-    """GE declares an input for these ops that is never connected."""
-    return isinstance(node, ge.Data | ge.Variable) or node.op_type in _OTHER_INPUTS
+            yield Gap(
+                node, f"its {side}s have no names", _setting(node, names), is_fatal
+            )
 
 
 def _names_fit(node: ge.Node, side: str, number: int, is_variadic: bool) -> bool:
@@ -237,9 +239,9 @@ def _attribute_gaps(node: ge.Node, signature: Signature) -> Iterator[Gap]:
         elif stored is None:
             # GE fills in defaults, which may be what the ports imply.
             is_fatal = declared.kind.read(value) != declared.default
-            yield Gap(node, problem, {name: wanted}, is_fatal=is_fatal)
+            yield Gap(node, problem, _setting(node, {name: wanted}), is_fatal)
         elif wanted != stored:
-            yield Gap(node, problem, {name: wanted})
+            yield Gap(node, problem, _setting(node, {name: wanted}))
 
 
 def _port_count(node: ge.Node, signature: Signature, name: str) -> int | None:
