@@ -81,7 +81,11 @@ DOUBLING = "!t0 = f32" + "".join(
         ("mlir", WITH("9" * 9999), "4300 digits"),
         ("mlir", WITH('"' + "a" * 99999), "the string does not end on its line"),
         ("ge-proto", 'name: "' + "a" * 99999, "String missing ending quote"),
-        ("ge-proto", "graph {" + "attr { value { g {" * 9999, "deeper than the limit of 64"),
+        (
+            "ge-proto",
+            "graph {" + "attr { value { g {" * 9999,
+            "deeper than the limit of 64",
+        ),
         (
             "ge-proto",
             "op { type: 'A' input_desc { shape { " + "dim: 1 " * 65 + "} } }",
