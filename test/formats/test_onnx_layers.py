@@ -1,0 +1,164 @@
+"""ONNX's layers give onnxruntime's numbers, and their shape rules its shapes."""
+
+import numpy as np
+import onnxruntime
+import pytest
+from onnx import helper, numpy_helper
+from onnx_layers import GENERATORS, Layer
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import fits
+from xdsl_ge.tools import api
+
+
+def model(layer, attributes, is_dynamic=False):
+    x, *others = layer.inputs
+    shape = [*x.shape[:2], *[None] * (x.ndim - 2)] if is_dynamic else x.shape
+    names = ["" if v is None else f"c{i}" for i, v in enumerate(others)]
+    outputs = [f"y{i}" for i in range(layer.outputs)]
+    dtype = helper.np_dtype_to_tensor_dtype(x.dtype)
+    graph = helper.make_graph(
+        [helper.make_node(layer.op, ["x", *names], outputs, **attributes)],
+        "layer",
+        [helper.make_tensor_value_info("x", dtype, shape)],
+        [helper.make_empty_tensor_value_info(name) for name in outputs],
+        [
+            numpy_helper.from_array(np.asarray(value), name)
+            for name, value in zip(names, others, strict=True)
+            if name
+        ],
+    )
+    opsets = [helper.make_opsetid("", layer.opset)]
+    return helper.make_model(
+        graph, opset_imports=opsets, ir_version=10
+    ).SerializeToString()
+
+
+def by_oracle(layer):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    source = model(layer, layer.for_oracle or layer.attributes)
+    return onnxruntime.InferenceSession(source, options).run(
+        None, {"x": layer.inputs[0]}
+    )
+
+
+def run(layer, folder, is_dynamic=False):
+    path = folder / "layer.onnx"
+    path.write_bytes(model(layer, layer.attributes, is_dynamic))
+    module = api.load(path)
+    api.run_pipeline(module, "check-ops")
+    results = list(api.run(module, {"x": layer.inputs[0]}).outputs.values())
+    (graph,) = ge.root_graphs(module)
+    for port, result in enumerate(results):
+        assert fits(graph.net_output.input_desc(port).shape, result.shape)
+    return results
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(12), pytest.param(range(12, 200), marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize("generate", GENERATORS, ids=lambda g: g.__name__)
+def test_a_random_layer_agrees_with_onnxruntime(generate, seeds, tmp_path):
+    for seed in seeds:
+        layer = generate(np.random.default_rng(seed))
+        found = run(layer, tmp_path, is_dynamic=seed % 2 and not layer.needs_sizes)
+        note = f"seed {seed}: {layer.op} {layer.attributes}"
+        for got, expected in zip(found, by_oracle(layer), strict=True):
+            np.testing.assert_allclose(
+                got, expected, 1e-4, 2e-5, err_msg=note, strict=True
+            )
+
+
+# Summed in float16, these would overflow or stall.
+BRIGHT = np.tile(np.float16([300, 302]), (1, 1, 64, 32))
+ONE, ZERO = np.float16([1]), np.float16([0])
+
+
+@pytest.mark.parametrize(
+    ("layer", "first"),
+    [
+        (Layer("GlobalAveragePool", [BRIGHT]), 301),
+        (Layer("AveragePool", [BRIGHT], {"kernel_shape": [64, 64]}), 301),
+        (Layer("GlobalLpPool", [BRIGHT]), 64 * 301),
+        (Layer("InstanceNormalization", [BRIGHT, ONE, ZERO]), -1),
+        (Layer("GroupNormalization", [BRIGHT, ONE, ZERO], {"num_groups": 1}), -1),
+        (Layer("LayerNormalization", [BRIGHT, np.ones(64, "f2")]), -1),
+        (Layer("RMSNormalization", [BRIGHT, np.ones(64, "f2")], opset=23), 300 / 301),
+        (Layer("MeanVarianceNormalization", [BRIGHT]), -1),
+        (Layer("LpNormalization", [BRIGHT]), 300 / 301 / 8),
+    ],
+    ids=lambda value: getattr(value, "op", ""),
+)
+def test_float16_is_summed_in_float32(layer, first, tmp_path):
+    (y,) = run(layer, tmp_path)
+    assert y.dtype == np.float16
+    assert y.flat[0] == pytest.approx(first, rel=1e-3)
+
+
+LINE = np.float32([[[1, 2, 3, 4]]])
+
+
+@pytest.mark.parametrize(
+    ("layer", "expected"),
+    [
+        # onnxruntime refuses an even size. The window has its extra channel at the end.
+        (
+            Layer(
+                "LRN", [LINE.reshape(1, 4, 1)], {"size": 2, "alpha": 2.0, "beta": 1.0}
+            ),
+            [1 / 6, 2 / 14, 3 / 26, 4 / 17],
+        ),
+        # SAME multiplies the size by the stride, also where the kernel is smaller.
+        (
+            Layer(
+                "ConvTranspose",
+                [LINE, LINE[..., :1]],
+                {"strides": [2], "auto_pad": "SAME_UPPER"},
+            ),
+            [1, 0, 2, 0, 3, 0, 4, 0],
+        ),
+        # The given scale counts, although the sizes' ratio is 1.
+        (
+            Layer("Resize", [LINE, None, np.float32([1, 1, 1.2])], {"mode": "linear"}),
+            [1, 1.75, 2 + 7 / 12, 3 + 5 / 12],
+        ),
+    ],
+    ids=lambda value: getattr(value, "op", ""),
+)
+def test_the_specification_decides_where_onnxruntime_cannot(layer, expected, tmp_path):
+    (y,) = run(layer, tmp_path)
+    np.testing.assert_allclose(y.ravel(), expected, rtol=1e-5)
+
+
+OVERHANG = {"kernel_shape": [2], "dilations": [2], "strides": [2], "ceil_mode": 1}
+
+
+@pytest.mark.parametrize(
+    ("layer", "reason"),
+    [
+        (Layer("Conv", [np.ones((1, 2, 3), "f4"), LINE[..., :1]]), "channels"),
+        (Layer("Conv", [LINE[..., :2], LINE]), "does not fit"),
+        (
+            Layer("AveragePool", [LINE], OVERHANG | {"count_include_pad": 1}),
+            "ambiguous",
+        ),
+        (
+            Layer("MaxPool", [LINE], {"kernel_shape": [2], "pads": [0, 1]}, outputs=2),
+            "padding",
+        ),
+        (Layer("Dropout", [LINE, np.float32(0.5), np.True_]), "training"),
+        (
+            Layer(
+                "Resize",
+                [np.uint8(LINE), None, np.float32([1, 1, 2])],
+                {"mode": "linear"},
+            ),
+            "only floats",
+        ),
+    ],
+    ids=lambda value: getattr(value, "op", ""),
+)
+def test_what_has_no_exact_result_is_refused(layer, reason, tmp_path):
+    with pytest.raises(api.GeError, match=reason):
+        run(layer, tmp_path)
