@@ -194,6 +194,20 @@ def grid_sample(rng):
     return Layer("GridSample", [x, grid], attributes)
 
 
+def roi_align(rng):
+    starts = rng.uniform(-4, 12, (3, 2))
+    rois = np.float32(np.hstack([starts, starts + rng.uniform(0, 9, (3, 2))]))
+    attributes = {
+        "coordinate_transformation_mode": pick(rng, "half_pixel", "output_half_pixel"),
+        "output_height": ints(rng, 1, 3),
+        "output_width": ints(rng, 1, 3),
+        "sampling_ratio": ints(rng, 0, 2),
+        "spatial_scale": 0.5,
+    }
+    inputs = [floats(rng, 2, 2, 5, 6), rois, np.int64([1, 0, 1])]
+    return Layer("RoiAlign", inputs, attributes, 16)
+
+
 def softmax(rng):
     x = floats(rng, *ints(rng, 2, 4, ints(rng, 2, 4)))
     attributes = pick(rng, {}, {"axis": ints(rng, -x.ndim, x.ndim - 1)})
@@ -272,6 +286,6 @@ def recurrent(rng):
 
 GENERATORS = [
     *(conv, conv_transpose, quantized_conv, pool, pool_with_indices),
-    *(resize, filtered_resize, old_resize, grid_sample),
+    *(resize, filtered_resize, old_resize, grid_sample, roi_align),
     *(softmax, activation, norm, recurrent),
 ]

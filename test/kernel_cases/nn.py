@@ -213,6 +213,23 @@ NORMS = [
 
 GRID = [[[[-1.0, -1.0], [0.0, 0.0], [3.0, -1.0]]]]
 RESAMPLING = [
+    case(
+        "ROIAlign",
+        [X, [[0.0, 0, 0, 2, 1]]],
+        image([3, 4]),
+        spatial_scale=1.0,
+        pooled_height=1,
+        pooled_width=2,
+        roi_end_mode=0,
+    ),
+    case(
+        "Col2ImV2",
+        [SQUARE[0], [1, 3], [1, 2]],
+        image([1, 5, 4]),
+        dilation=[1, 1],
+        padding=[0, 0],
+        stride=[1, 1],
+    ),
     case("Resize", [[1.0, 2.0], None, [2.0]], [1, 1.25, 1.75, 2], mode="linear"),
     case("Resize", [[1, 2, 3, 4], None, None, [2]], [1, 3]),
     case("ResizeBilinearV2", [nhwc([1, 2]), [1, 4]], nhwc([1, 1.5, 2, 2])),

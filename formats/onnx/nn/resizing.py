@@ -1,4 +1,4 @@
-"""Resize, its forerunner Upsample, and GridSample."""
+"""Resize, and its forerunner Upsample."""
 
 from typing import Any
 
@@ -125,30 +125,3 @@ def resize(
         return y
     options["extrapolation_value"] = extrapolation_value
     return op.emit("Resize", x, roi, scales, sizes, **options)
-
-
-@converts("GridSample")
-def grid_sample(
-    op: OnnxOp,
-    x: Value,
-    grid: Value,
-    *,
-    align_corners: int = 0,
-    mode: str = "linear",
-    padding_mode: str = "zeros",
-) -> Value:
-    op.require(x.rank in (4, 5), "only images and volumes are sampled")
-    op.require(x.is_float, "only floats are sampled")
-    modes = {"linear": "bilinear", "cubic": "bicubic"}
-    mode = modes.get(mode, mode)
-    op.require(mode in ("nearest", *modes.values()), f"unknown mode {mode}")
-    is_known = padding_mode in ("zeros", "border", "reflection")
-    op.require(is_known, f"unknown padding_mode {padding_mode}")
-    return ImageFrame.around(op, x.rank - 2).apply(
-        f"GridSampler{x.rank - 2}D",
-        x,
-        grid,
-        interpolation_mode=mode,
-        padding_mode=padding_mode,
-        align_corners=bool(align_corners),
-    )

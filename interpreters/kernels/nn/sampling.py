@@ -7,13 +7,18 @@ from itertools import product
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.dialects.ge.tensor_info import Dims, require
 from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.kernels.checks import in_range, zeros
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import ANY, FLOATS
 from xdsl_ge.interpreters.kernels.nn.resizing import cubic_taps, linear_taps
-from xdsl_ge.interpreters.kernels.nn.windows import channels_first, in_format
-from xdsl_ge.interpreters.kernels.parameters import Anything
+from xdsl_ge.interpreters.kernels.nn.windows import (
+    channels_first,
+    in_format,
+    overlap_add,
+)
+from xdsl_ge.interpreters.kernels.parameters import Anything, Ints
 
 
 @kernel(ge.DepthToSpace, ANY, ignores="data_format")
@@ -36,7 +41,7 @@ def space_to_depth(x: Array, *, node: ge.Layer, block_size: int) -> Array:
     return in_format(blocks.reshape(n, b * b * c, h // b, w // b), node.image_axes)
 
 
-def gather_weighted(image: Array, taps: Sequence[tuple[Array, Array]]) -> Array:
+def _interpolate(image: Array, taps: Sequence[tuple[Array, Array]]) -> Array:
     """
     Interpolates at many points, with zeros around the image. `taps` has the pixels and
     weights for each spatial axis, each by tap, batch and point.
@@ -97,5 +102,71 @@ def grid_sample(
             require(interpolation_mode == "nearest", "unknown interpolation_mode")
             pixels = np.rint(_confined(points, *confinement))[None]
             taps.append((pixels, np.ones_like(pixels)))
-    y = gather_weighted(image, taps).reshape(*image.shape[:2], *grid.shape[1:-1])
+    y = _interpolate(image, taps).reshape(*image.shape[:2], *grid.shape[1:-1])
     return in_format(y, node.image_axes)
+
+
+def _cell_weights(
+    start: float, length: float, cells: int, samples: int, size: int
+) -> Array:
+    """Each pixel's share in each cell, along one axis of a box."""
+    samples = samples or math.ceil(length / cells)
+    if samples <= 0:
+        return np.zeros((cells, size))
+    count = cells * samples
+    weights = zeros((count, size), np.dtype(np.float64))
+    points = start + (np.arange(count) + 0.5) * length / count
+    # Up to a pixel beyond the image, a sample is the edge's. Further out it is zero.
+    is_near = (points >= -1) & (points <= size)
+    distances = np.abs(np.clip(points[is_near], 0, size - 1)[:, None] - np.arange(size))
+    weights[is_near] = np.maximum(1 - distances, 0)
+    return weights.reshape(cells, samples, size).mean(1)
+
+
+@kernel(ge.ROIAlign, FLOATS, widens=True)
+def roi_align(
+    features: Array,
+    rois: Array,
+    *,
+    node: ge.Layer,
+    spatial_scale: float,
+    pooled_height: int,
+    pooled_width: int,
+    sample_num: int,
+    roi_end_mode: int,
+) -> Array:
+    require(roi_end_mode in (0, 2), f"roi_end_mode = {roi_end_mode} is not implemented")
+    require(np.isfinite(rois).all(), "a box is not finite")
+    images, numbers = channels_first(features, node.image_axes), rois[:, 0].astype(int)
+    in_range(numbers, len(images))
+    corners = rois[:, 1:] * spatial_scale - (0.5 if roi_end_mode else 0)
+    starts, lengths = corners[:, :2], corners[:, 2:] - corners[:, :2]
+    if not roi_end_mode:
+        lengths = np.maximum(lengths, 1)
+    (channels, height, width), samples = images.shape[1:], max(sample_num, 0)
+    y = np.empty((len(rois), channels, pooled_height, pooled_width), features.dtype)
+    for i, ((left, top), (across, down)) in enumerate(
+        zip(starts, lengths, strict=True)
+    ):
+        rows = _cell_weights(top, down, pooled_height, samples, height)
+        columns = _cell_weights(left, across, pooled_width, samples, width)
+        used_rows, used_columns = rows.any(0), columns.any(0)
+        patch = images[numbers[i]][:, *np.ix_(used_rows, used_columns)]
+        y[i] = rows[:, used_rows] @ patch @ columns[:, used_columns].T
+    return in_format(y, node.image_axes)
+
+
+@kernel(ge.Col2ImV2, FLOATS, ignores="dilation padding stride", widens=True)
+def columns_to_image(
+    x: Array,
+    output_size: Ints,
+    kernel_size: Ints,
+    *,
+    node: ge.Col2ImV2,
+    result_shape: Dims,
+) -> Array:
+    window = node.window(kernel_size)
+    patches = x.reshape(
+        *result_shape[:2], *kernel_size, *window.output_sizes(output_size)
+    )
+    return overlap_add(patches, window, output_size)

@@ -8,12 +8,14 @@ from xdsl_ge.dialects.ge.declarations import (
     Floats,
     IndexInput,
     Input,
+    Ints,
     OtherInput,
     Output,
 )
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
+from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -21,6 +23,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     TensorInfo,
     product,
     require,
+    same_shape,
     same_size,
 )
 
@@ -168,3 +171,62 @@ class GridSampler3D(GridSampler):
     spatial_rank = 3
 
     data_format: str = "NCDHW"
+
+
+class ROIAlign(Layer):
+    """
+    Averages each cell of a grid laid over each box, from bilinear samples. A row of
+    `rois` is an image's number, then left, top, right and bottom. `roi_end_mode` 2
+    counts those from the pixels' corners, and 0 from their centers.
+    """
+
+    features: Input
+    rois: Input
+    rois_n: IndexInput | None
+    y: Output
+    spatial_scale: float
+    pooled_height: int
+    pooled_width: int
+    sample_num: int = 2
+    roi_end_mode: int = 1
+    pool_mode: str = "avg"
+
+    def infer_shape(self, features: TensorInfo, rois: TensorInfo, *_: Any) -> Dims:
+        axes, cells = (
+            self.axes_of_image(features),
+            (self.pooled_height, self.pooled_width),
+        )
+        require(min(cells) > 0, "the pooled height and width must be positive")
+        count = same_shape(rois.dims, (DYNAMIC, 5))[0]
+        return axes.join(count, axes.split(features.shape)[1], cells)
+
+
+class Col2ImV2(Layer):
+    """Adds each column of `x`, a patch of all channels, to its place in an image."""
+
+    x: Input
+    output_size: IndexInput
+    kernel_size: IndexInput
+    y: Output
+    dilation: Ints
+    padding: Ints
+    stride: Ints
+
+    def window(self, kernel: Dims) -> Window:
+        axes = Axes("NCHW")
+        require(len(kernel) == 2 and 0 not in kernel, "kernel_size must be two sizes")
+        strides = axes.per_axis(self.stride, "stride")
+        dilations = axes.per_axis(self.dilation, "dilation")
+        return Window(kernel, strides, dilations, axes.pads(self.padding))
+
+    def infer_shape(
+        self, x: TensorInfo, output_size: TensorInfo, kernel_size: TensorInfo
+    ) -> Dims:
+        sizes, kernel = (
+            same_shape(output_size.as_shape(), [DYNAMIC] * 2),
+            kernel_size.as_shape(),
+        )
+        patches = product(self.window(kernel).output_sizes(sizes))
+        batch, rows, _ = same_shape(x.dims, (DYNAMIC, DYNAMIC, patches))
+        taps = product(kernel)
+        return batch, DYNAMIC if taps == DYNAMIC else _divided(rows, taps), *sizes

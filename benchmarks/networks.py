@@ -1,0 +1,130 @@
+"""
+Times trained networks beside onnxruntime and onnxslim, on one thread, and prints the
+table of docs/performance.md. The folder holds NAME.onnx, and its inputs in NAME.npz.
+
+usage: python benchmarks/networks.py FOLDER [NAME...] [--only run|simplify]
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from compare import BIN, GE_OPT, console, side_by_side
+
+RUN_TARGETS = {"resnet50": 3, "minilm": 4}
+"""The most times onnxruntime that one run may take."""
+
+MEMORY_TARGET = 4
+
+
+def seconds_of_one_run(model):
+    """Ours and onnxruntime's: the best of several turns, after loading."""
+    import numpy as np
+    import onnxruntime
+
+    from xdsl_ge.tools import api
+
+    feeds = dict(np.load(model.with_suffix(".npz")))
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    session, module = onnxruntime.InferenceSession(model, options), api.load(model)
+
+    def timed(work):
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    turns = [
+        (timed(lambda: api.run(module, feeds)), timed(lambda: session.run(None, feeds)))
+        for _ in range(8)
+    ]
+    return [min(seconds) for seconds in zip(*turns, strict=True)]
+
+
+def input_shapes(model):
+    import numpy as np
+
+    with np.load(model.with_suffix(".npz")) as feeds:
+        sized = {name: x.shape for name, x in feeds.items() if x.ndim}
+    return [f"{name}:{','.join(map(str, shape))}" for name, shape in sized.items()]
+
+
+def row(model, work, ours, against, ratio, target, is_met):
+    has_target = model.stem in RUN_TARGETS
+    goal = (target, "met" if is_met else "**missed**") if has_target else ("", "")
+    cells = model.stem, work, ours, against, f"{ratio:.2f}", *goal
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def memory_row(model, work, cost):
+    """The size of the model counts its side files."""
+    size = sum(f.stat().st_size for f in model.parent.glob(f"{model.name}*")) / 10**6
+    ratio = cost.megabytes / size
+    sizes = f"{cost.megabytes:.0f} MB", f"the file, {size:.1f} MB"
+    row(model, work, *sizes, ratio, f"at most {MEMORY_TARGET}", ratio <= MEMORY_TARGET)
+
+
+def measure_run(model, scratch):
+    # In a child, since a process's peak memory starts from its parent's.
+    command = [sys.executable, __file__, model.parent, model.stem, "--only", "times"]
+    with console.status(f"running {model.name}"):
+        ours, peer = map(float, subprocess.check_output(command).split())
+    target = RUN_TARGETS.get(model.stem, 0)
+    times = f"{ours * 1000:.1f} ms", f"onnxruntime, {peer * 1000:.1f} ms"
+    row(
+        model,
+        "one run",
+        *times,
+        ours / peer,
+        f"at most {target}",
+        ours <= target * peer,
+    )
+    inputs, results = model.with_suffix(".npz"), scratch / "results.npz"
+    command = [BIN / "ge-run", model, "--input", inputs, "-o", results]
+    memory_row(model, "memory of `ge-run`", *side_by_side(command, repeats=1))
+
+
+def measure_simplify(model, scratch):
+    shapes = input_shapes(model)
+    simplify = [GE_OPT, model, "--input-shape", ";".join(shapes), "-p", "ge-simplify"]
+    slim = [BIN / "onnxslim", model, scratch / "out.onnx", "--input-shapes", *shapes]
+    ours, peer = side_by_side([*simplify, "-o", scratch / "out.air"], slim, repeats=2)
+    times = f"{ours.seconds:.2f} s", f"onnxslim, {peer.seconds:.2f} s"
+    ratio = ours.seconds / peer.seconds
+    row(model, "`ge-simplify` to `.air`", *times, ratio, "under 1", ratio < 1)
+    memory_row(model, "its memory", ours)
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--only", choices=["run", "simplify", "times"])
+    args = parser.parse_args()
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    models = [args.folder / f"{name}.onnx" for name in args.names]
+    if not (models := models or sorted(args.folder.glob("*.onnx"))):
+        parser.error(f"there is no .onnx file in {args.folder}")
+    if args.only == "times":
+        return print(*seconds_of_one_run(*models))
+    if args.only != "run" and not shutil.which(BIN / "onnxslim"):
+        parser.error(
+            "onnxslim is missing: install the extra `peers`, or use --only run"
+        )
+    print("| network | work | here | against | ratio | target | |\n" + "|---" * 7 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for model in models:
+            if args.only != "simplify":
+                measure_run(model, Path(scratch))
+            if args.only != "run":
+                measure_simplify(model, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
