@@ -149,7 +149,8 @@ def _rewired(
         if now is None:
             is_same = was is None
         else:
-            is_same = before == f"{old_name(ge.producer(now))}:{now.index}"
+            output = cast(OpResult, now).index
+            is_same = before == f"{old_name(ge.producer(now))}:{output}"
         if not is_same:
             yield Difference(f"input {port}", before, after)
     had = {node.node_name for node in old.control_inputs}

@@ -11,7 +11,7 @@ MoveKind = Literal["conversion", "copy"]
 
 
 def _kind_of(op: type[ge.Node]) -> MoveKind | None:
-    if issubclass(op, (ge.Conversion, ge.Transpose, ge.TransposeD)):
+    if issubclass(op, (ge.Conversion, ge.Transposition, ge.TransDataRNN)):
         return "conversion"
     return "copy" if issubclass(op, ge.Copy) else None
 

@@ -1,10 +1,11 @@
 """
 Times `ge-inspect` as whole processes, and prints Markdown tables.
 
-    python benchmarks/inspection.py [--megabytes N] [FILE...]
+    python benchmarks/inspection.py [--megabytes N] [--nodes N] [FILE...]
 
 The first table is `stats` on generated models that are nearly all weights. The second
-is every subcommand on each FILE, or on the example dumps.
+is every subcommand on each FILE, or on the examples. The third shows how the time grows
+with the number of nodes.
 """
 
 import argparse
@@ -76,11 +77,16 @@ def a_node_of(path: Path) -> str:
 
 
 def print_commands(paths: list[Path]) -> None:
-    print("| seconds on | `stats` | `diff` with itself | `extract` | `draw` all, SVG |")
-    print("|---|--:|--:|--:|--:|")
+    print(
+        "| seconds on | `stats` | `why` | `memory` | `diff` with itself | `extract` "
+        "| `draw` all, SVG |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for path in paths:
         runs = [
             measure("stats", path),
+            measure("why", path),
+            measure("memory", path),
             measure("diff", path, path),
             measure("extract", path, "--node", a_node_of(path)),
             measure("draw", path, "-t", "svg"),
@@ -89,14 +95,62 @@ def print_commands(paths: list[Path]) -> None:
         print(f"| `{path.name}` | {cells} |", flush=True)
 
 
+def write_finished_model(path: Path, nodes: int) -> None:
+    """Layers with conversions, copies and constants, planned on two streams."""
+    from xdsl.dialects.builtin import DictionaryAttr
+
+    from xdsl_ge.dialects.ge.attributes import to_attributes
+    from xdsl_ge.tools import api
+
+    ge = api.ge
+    plain = ge.Descriptor.plain(ge.DataType.FLOAT16, [1, 8, 4, 4], ge.Format("NCHW"))
+    blocked = plain.changed(shape=[1, 1, 4, 4, 16], format=ge.Format("NC1HWC0"))
+    there = {"src_format": "NCHW", "dst_format": "NC1HWC0"}
+    back = {"src_format": "NC1HWC0", "dst_format": "NCHW"}
+    builder = api.GraphBuilder()
+    chain = [builder.data(plain)]
+    for layer in range(nodes // 5):
+        weights = builder.add("Const", [], [blocked], name=f"dynamic_const_{layer}")
+        chain.append(builder.add("TransData", [chain[-1]], [blocked], **there))
+        chain.append(builder.add("Mul", [chain[-1], weights], [blocked]))
+        chain.append(builder.add("TransData", [chain[-1]], [plain], **back))
+        chain.append(builder.add("Identity", [chain[-1]], [plain]))
+    for step, node in enumerate(chain):
+        fields = {"output_i": (step % 3 * 512,), "stream_id": step // 7 % 2}
+        node.properties["fields"] = DictionaryAttr(to_attributes(fields))
+    builder.output([chain[-1]])
+    api.save(builder.module(), path)
+
+
+def print_growth(most: int) -> None:
+    print("| seconds for nodes | `stats` | `why` | `memory` | `diff` | `draw`, DOT |")
+    print("|--:|--:|--:|--:|--:|--:|")
+    for nodes in (most // 10, most):
+        with tempfile.TemporaryDirectory() as name:
+            path = Path(name) / "model.air"
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(write_finished_model, path, nodes).result()
+            commands = ["stats"], ["why"], ["memory"], ["diff", path], ["draw"]
+            cells = " | ".join(f"{measure(*c, path)[0]:.2f}" for c in commands)
+            print(f"| {nodes:,} | {cells} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times ge-inspect.")
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--megabytes", type=int, default=500, help="of weights")
+    parser.add_argument(
+        "--nodes", type=int, default=100_000, help="in the largest graph"
+    )
     args = parser.parse_args()
     print_large_models(args.megabytes)
     print()
-    print_commands(args.files or sorted((ROOT / "examples/dumps").iterdir()))
+    print_commands(
+        args.files
+        or [*sorted(ROOT.glob("examples/dumps/*")), ROOT / "examples/compiled.mlir"]
+    )
+    print()
+    print_growth(args.nodes)
 
 
 if __name__ == "__main__":

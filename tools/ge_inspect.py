@@ -9,6 +9,7 @@ from importlib import import_module
 from xdsl_ge.tools.command import ArgumentParser, add_version, run_command
 from xdsl_ge.tools.inspection import COMMANDS
 from xdsl_ge.tools.inspection.subcommand import Command, Invocation
+from xdsl_ge.tools.loading import add_input_shape
 from xdsl_ge.tools.progress import Progress
 
 _EXAMPLES = """\
@@ -50,6 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
             metavar="FORMAT",
             help="the input's format, as for ge-opt (default: by extension)",
         )
+        add_input_shape(subparser)
     return parser
 
 

@@ -101,3 +101,41 @@ def test_nodes_are_followed_into_another_graph():
         ("body", "graph", "body", None),
         ("new", "graph", None, "new"),
     ]
+
+
+def with_constants(first, second, values=(1, 2)):
+    return api.parse(f"""ge.graph "g" {{
+      %a = ge.Const "{first}"() {{value = dense<{values[0]}> : tensor<i32>}}
+      %b, %done = ge.Const "{second}"() {{value = dense<{values[1]}> : tensor<i32>}}
+          -> (tensor<i32>, !ge.control)
+      %y = ge.Sub(%a, %b) after(%done) -> tensor<i32>
+    }}""")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            ("dynamic_const_7_1", "dynamic_const_7_2"),
+            ("dynamic_const_9_5", "dynamic_const_9_4"),
+        ),
+        (
+            ("dynamic_const_1", "dynamic_const_2"),
+            ("dynamic_const_2", "dynamic_const_1"),
+        ),
+        (("Const_1", "w"), ("Const_22", "w")),
+    ],
+)
+def test_generated_names_of_constants_make_no_difference(before, after):
+    old = with_constants(*before)
+    assert not compare(old, with_constants(*after)).differs
+    assert compare(old, with_constants(*after), bookkeeping=True).differs
+    changed = differences(compare(old, with_constants(*after, values=(3, 2))))
+    assert changed == [(after[0], "value data", "dense<1>", "dense<3>")]
+
+
+def test_constants_with_names_of_their_own_match_by_name():
+    assert compare(
+        with_constants("w1", "w2", (1, 1)), with_constants("w2", "w1", (1, 1))
+    ).differs
+    assert compare(with_constants("mean", "w"), with_constants("scale", "w")).differs

@@ -57,3 +57,19 @@ def test_a_model_that_repeats_a_subgraph_is_counted_once():
 def test_a_model_behind_a_placeholder_is_counted():
     stats = collect_stats(om.read_om(om.flow_model(om.compiled(om.BODY))))
     assert (stats.repeated, stats.weights) == ([], Total(1, 8))
+
+
+def test_a_fused_node_counts_as_its_main_op_and_is_no_conversion():
+    stats = collect_stats(
+        api.parse("""ge.graph "g" {
+          %x = ge.Data() -> tensor<2xf16>
+          %product = ge.Op<TransData>(%x, %x) {_is_compiled_fusion_op = true,
+              _datadump_original_op_types = ["Cast", "MatMul"]} -> tensor<f16>
+          %untold = ge.Op<Cast>(%x) {_is_compiled_fusion_op = true} -> tensor<f32>
+          %sum = ge.Op<Add>(%x, %x) {_is_compiled_fusion_op = true,
+              _datadump_original_op_types = ["Relu"]} -> tensor<2xf16>
+        }""")
+    )
+    assert stats.fused_counts == {"MatMul": 1, "fused Cast": 1, "Add": 1}
+    assert dict(stats.op_counts) == {"Data": 1, **stats.fused_counts}
+    assert stats.moves == []

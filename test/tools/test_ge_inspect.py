@@ -17,6 +17,7 @@ from xdsl_ge.tools.ge_inspect import main
 
 ROOT = Path(__file__).parents[2]
 DUMPS = sorted((ROOT / "examples/dumps").iterdir())
+COMPILED = ROOT / "examples/compiled.mlir"
 needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 
 
@@ -46,6 +47,73 @@ def test_stats_are_the_same_in_every_format(inspect, tmp_path, extension):
     assert (status, found["nodes"], found["ops"]["Mul"]) == (0, 7, 1)
     assert found["weights"] == {"count": 2, "bytes": 32, "unsized": 0}
     assert [(move["node"], move["bytes"]) for move in found["moves"]] == [("y", 24)]
+
+
+def test_stats_start_with_the_model(inspect):
+    found = json.loads(inspect("stats", "--json", COMPILED)[1])
+    (model,) = found["models"]
+    assert (model["soc_version"], model["stream_num"]) == ("Ascend310", 1)
+    assert [port["name"] for port in model["inputs"]] == ["image"]
+    assert [node["node"] for node in found["aicpu"]] == ["shuffle"]
+    early = json.loads(inspect("stats", "--json", DUMPS[0])[1])
+    assert (early["models"][0]["memory_size"], early["aicpu"]) == (None, None)
+    assert "does not record: chip" in inspect("stats", DUMPS[0])[1]
+
+
+def test_a_long_name_widens_only_its_own_row(inspect, tmp_path):
+    (path := tmp_path / "m.mlir").write_text(
+        COMPILED.read_text().replace("trans_Cast_0", "x" * 400)
+    )
+    widths = sorted(map(len, inspect("stats", path)[1].splitlines()))
+    assert widths[-2] < 120 < widths[-1] < 220
+
+
+def test_why_sums_up_the_causes_with_the_costliest_first(inspect):
+    found = json.loads(inspect("why", "--json", DUMPS[4])[1])
+    assert [(c["cause"], c["count"]) for c in found["causes"]] == [
+        ("concatenation", 3),
+        ("boundary", 2),
+        ("boundary", 1),
+    ]
+    one = json.loads(
+        inspect("why", "--json", DUMPS[4], "--node", "trans_TransData_6")[1]
+    )
+    assert one["moves"] == found["moves"][:1]
+
+
+def test_memory_fails_on_a_contradiction_and_draws_it(inspect, tmp_path):
+    pytest.importorskip("matplotlib")
+    status, out, _ = inspect("memory", "--json", COMPILED)
+    (model,) = json.loads(out)["models"]
+    assert (status, model["peak_bytes"], model["plan"]["bytes"]) == (0, 132096, 164864)
+    text = COMPILED.read_text().replace("98816", "512")
+    (path := tmp_path / "m.mlir").write_text(text.replace('"tiny"', '"$<b>_卷$"'))
+    status, out, err = inspect("memory", path, "-o", tmp_path / "plan.svg")
+    assert (status, out.count("contradiction:"), err) == (1, 1, "")
+    texts = texts_in((tmp_path / "plan.svg").read_text())
+    assert {"$<b>_卷$", "in a contradiction"} <= set(texts)
+
+
+def test_input_shapes_give_the_sizes(inspect, tmp_path):
+    (path := tmp_path / "m.mlir").write_text("""ge.graph "g" {
+      %x = ge.Data() {index = 0} -> tensor<?x4xf32>
+      %a = ge.Neg(%x) -> tensor<?x4xf32>
+      %b = ge.Neg(%a) -> tensor<?x4xf32>
+      ge.NetOutput(%b)
+    }""")
+    assert "1 tensor of unknown size" in inspect("memory", path)[1]
+    assert "peak: 48 bytes" in inspect("memory", path, "--input-shape", "x:3,4")[1]
+    assert len(json.loads(inspect("stats", "--json", path)[1])["dynamic"]) == 3
+    assert inspect("extract", path, "--node", "a", "-o", path)[0] == 2
+
+
+def test_torchairs_original_graph_comes_first(inspect, tmp_path):
+    for stage, source, time in ("original", 0, 1), ("optimized", 3, 2):
+        name = f"dynamo_{stage}_graph_1_rank_0_pid_7_ts_2026010100000000000{time}.txt"
+        shutil.copy(DUMPS[source], tmp_path / name)
+    stages = json.loads(inspect("diff", "--json", tmp_path)[1])["stages"]
+    assert [stage["nodes_after"] for stage in stages] == [9, 18]
+    assert [node["status"] for node in stages[1]["nodes"]].count("added") == 9
 
 
 def test_diff_exits_as_diff_does(inspect):
@@ -114,6 +182,8 @@ def test_the_life_of_a_node(inspect):
         (["stats", "."], 2, "is a folder"),
         (["stats", "ge_onnx_1.pbtxt"], 1, "bring the ge_proto_"),
         (["stats", DUMPS[0], "--top", "-1"], 2, "a number from 0 up"),
+        (["why", DUMPS[4], "--node", "head"], 1, "no conversion or copy"),
+        (["memory", DUMPS[0], "-o", "x.jpeg"], 2, "choose from svg"),
         (["extract", DUMPS[0]], 2, "say what to extract"),
         (["extract", DUMPS[0], "--node", "head", "-o", "x.om"], 2, "vendor's compiler"),
         (["draw", DUMPS[0], "-o", "x.jpeg"], 2, "choose from dot, svg"),

@@ -5,6 +5,8 @@ line below. All are imported for the help, so each imports its heavy parts as it
 
 COMMANDS = (
     "stats",
+    "why",
+    "memory",
     "diff",
     "extract",
     "draw",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from xdsl_ge.analysis.selection import find_graphs
 from xdsl_ge.formats import files
 from xdsl_ge.formats.mlir.text import Style
-from xdsl_ge.tools.command import UsageError, write_output
+from xdsl_ge.tools.command import UsageError, refuse_to_overwrite, write_output
 from xdsl_ge.tools.inspection import subcommand
 from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
 from xdsl_ge.tools.verification import verify
@@ -30,6 +30,7 @@ def _run(call: Invocation) -> int:
         raise UsageError(problem)
     if not call.part.names:
         raise UsageError("say what to extract with --node, or --from and --to")
+    refuse_to_overwrite(args.output_file, [args.file], "a part of it")
     part = extract(call.part.find(find_graphs(call.read(args.file), args.graph)))
     if args.no_bookkeeping:
         drop_bookkeeping(part)

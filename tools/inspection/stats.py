@@ -32,7 +32,7 @@ def _add_arguments(add: AddArgument) -> None:
 
 
 def _run(call: Invocation) -> int:
-    stats = collect_stats(call.read(call.args.file))
+    stats = collect_stats(call.read_with_shapes(call.args.file))
     call.answer(lambda r: _report(r, stats, call.args.top), lambda: _as_json(stats))
     return 0
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.analysis.selection import Part
-from xdsl_ge.dialects.diagnostics import printable, quote
-from xdsl_ge.tools import api
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, printable
 from xdsl_ge.tools.command import UsageError, write_output
 from xdsl_ge.tools.inspection.report import Report
+from xdsl_ge.tools.loading import load_argument
 from xdsl_ge.tools.progress import Progress
 
 AddArgument = Callable[..., Action]
@@ -27,16 +27,25 @@ class Invocation(NamedTuple):
     progress: Progress
 
     def load(self, path: str) -> ModuleOp:
-        if path == "-":
-            return api.load("/dev/stdin", self.args.frontend or "mlir")
-        if os.path.isdir(path):
-            raise UsageError(f"{quote(path)} is a folder; name one of the files in it")
-        return api.load(path, self.args.frontend)
+        """The file as it is, but for `--input-shape`."""
+        return load_argument(path, self.args.frontend, self.args.input_shape)
 
     def read(self, path: str) -> ModuleOp:
         """`load`, as a step of the progress display."""
         self.progress.step(f"reading {printable(path)}")
         return self.load(path)
+
+    def read_with_shapes(self, path: str) -> ModuleOp:
+        """`read`, which infers the shapes of a graph that never had them."""
+        from xdsl_ge.transforms.ops.infer_shapes import ensure_shapes
+
+        module = self.read(path)
+        try:
+            ensure_shapes(module)
+        except GeError as error:
+            # A broken graph is a common reason to inspect one.
+            Reporter().warning(None, f"shapes could not be inferred: {error}")
+        return module
 
     @property
     def part(self) -> Part:

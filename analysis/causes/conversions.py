@@ -1,0 +1,239 @@
+"""Names the cause of a Cast, a TransData or a Transpose."""
+
+from __future__ import annotations
+
+from functools import cache
+from operator import attrgetter
+from shlex import quote as shell_word
+
+from xdsl_ge.analysis.causes.cause import Cause
+from xdsl_ge.analysis.causes.neighbours import (
+    Neighbour,
+    Neighbours,
+    Reshaping,
+    is_reordering,
+)
+from xdsl_ge.analysis.moves import Move, main_type, named
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.engines import runs_on_aicpu
+from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, Blocking
+
+_DTYPE, _FORMAT = attrgetter("dtype"), attrgetter("format.spelling")
+_F16, _F32 = ge.DataType.FLOAT16, ge.DataType.FLOAT
+_PRECISIONS = {_F16, _F32, ge.DataType.BF16}
+_MAX_LISTED_PARTS = 8
+
+_CONSTANT = Cause(
+    "constant",
+    "constants that are not folded yet",
+    "it converts a constant",
+    "constant folding does that once, while compiling",
+)
+_OWN_TRANSPOSE = Cause(
+    "model", "the model's own transposes", "the model itself reorders these axes"
+)
+_OWN_CAST = Cause("model", "the model's own casts", "the model itself changes the type")
+_CLEAN_UP = "ge-opt --pass canonicalize removes it, if no value can change"
+
+
+class ConversionCauses:
+    """For the conversions of one root graph, as it is now."""
+
+    def __init__(self) -> None:
+        self._neighbours = cache(Neighbours)
+        self._unaligned = cache(_unaligned_concatenation)
+        self._first_of_its_kind: dict[object, ge.Node] = {}
+
+    def explain(self, move: Move) -> Cause:
+        cause = self._cause(move)
+        node = move.node
+        if cause.kind in ("constant", "model", "needless", "unknown"):
+            return cause
+        key = node.input(0), move.reads[0].stored, move.writes[0].stored
+        if (first := self._first_of_its_kind.setdefault(key, node)) is node:
+            return cause
+        merger = "ge-cse" if node.acts_as(ge.Cast) else "same-transdata-breadth-fusion"
+        twin = f"it repeats {quote(first.node_name)}: try ge-opt --pass {merger}"
+        return cause._replace(
+            cure=f"{cause.cure}. Also, {twin}" if cause.cure else twin
+        )
+
+    def _cause(self, move: Move) -> Cause:
+        node = move.node
+        if move.is_constant:
+            return _CONSTANT
+        if not move.reads or not move.writes:
+            return Cause.unknown("it lacks an input or an output")
+        read, written = move.reads[0], move.writes[0]
+        is_cast = node.acts_as(ge.Cast)
+        if is_reordering(node):
+            return _OWN_TRANSPOSE
+        if is_cast and not _may_be_inserted(node, read, written):
+            return _OWN_CAST
+        if read.stored == written.stored:
+            text = f"it reads and writes {read}"
+            return Cause("needless", "conversions that change nothing", text, _CLEAN_UP)
+
+        neighbours = self._neighbours(node.graph, _DTYPE if is_cast else _FORMAT)
+        source, reader = neighbours.source(node), neighbours.reader(node)
+        if source is None or reader is None:
+            problem = "nothing reads its result" if source else "it reads from a cycle"
+            return Cause.unknown(problem)
+        if not is_cast:
+            for side, other_form in ((source, written), (reader, read)):
+                if cause := self._obstacle(side, other_form, source, reader):
+                    return cause
+        return (
+            _at_input(source, reader, written, is_cast)
+            or _at_output(source, reader, read, is_cast)
+            or _between(source, reader, is_cast)
+        )
+
+    def _obstacle(
+        self, side: Neighbour, blocked: ge.Descriptor, *ends: Neighbour
+    ) -> Cause | None:
+        if isinstance(side.obstacle, Reshaping):
+            return _reshape(side.obstacle, blocked.format, *ends)
+        if side.obstacle is None or blocked.format.name not in BLOCKED_FORMATS:
+            return None
+        blocking = Blocking.of(blocked.format, blocked.dtype, blocked.shape)
+        return self._unaligned(side.obstacle, blocking, blocked.origin_format)
+
+
+def _may_be_inserted(
+    cast: ge.Node, read: ge.Descriptor, written: ge.Descriptor
+) -> bool:
+    """GE names the casts that it inserts, and nearly all only change the precision."""
+    is_precision = {read.dtype, written.dtype} <= _PRECISIONS
+    return is_precision or cast.node_name.startswith("trans_")
+
+
+def _reshape(
+    reshaping: Reshaping, blocked: ge.Format, source: Neighbour, reader: Neighbour
+) -> Cause | None:
+    if blocked.is_plain:
+        return None
+    before, after, node = reshaping
+    what = named(node) if node else "a reshape"
+    text = (
+        f"{what} turns {list(before)} into {list(after)}, which {blocked.name} does "
+        f"not allow, between {named(source.node)} and {named(reader.node)}"
+    )
+    sizes = [[size for size in shape if size != 1] for shape in (before, after)]
+    if _is_model_input(source.node):
+        name = quote(source.node.node_name)
+        cure = f"let the model take {name} as {list(after)}, so that atc's flags apply"
+    elif sizes[0] == sizes[1] and len(before) != len(after):
+        cure = "it only adds or drops axes of size 1: let the model keep one shape here"
+    else:
+        cure = None
+    return Cause(
+        "reshape", f"reshapes, which {blocked.name} does not allow", text, cure
+    )
+
+
+def _unaligned_concatenation(
+    concat: ge.Node, blocked: Blocking, origin: ge.Format
+) -> Cause | None:
+    """If it joins, along an axis that the format cuts up, parts of broken blocks."""
+    whole = concat.output_desc(0)
+    if not whole.format.is_plain:
+        return None
+    try:
+        blocks = blocked.blocked_axes(len(whole.shape), origin)
+    except ge.OpError:
+        return None
+    shapes = [concat.input_desc(port).shape for port, _ in concat.connected_inputs()]
+    # This leaves out the input that gives the axis.
+    shapes = [shape for shape in shapes if len(shape) == len(whole.shape)]
+    for axis, block in blocks.items():
+        parts = [shape[axis] for shape in shapes]
+        if sum(parts) == whole.shape[axis] and any(part % block for part in parts):
+            listed = [*map(str, parts[:_MAX_LISTED_PARTS])]
+            listed += ["..."] * (len(parts) > _MAX_LISTED_PARTS)
+            return Cause(
+                "concatenation",
+                f"the unaligned concatenation {quote(concat.node_name)}",
+                f"{named(concat)} joins {' + '.join(listed)} on axis {axis}, which do "
+                f"not fill the blocks of {block} that {blocked.name} has there",
+                f"make each part a multiple of {block}, or try a newer atc",
+            )
+    return None
+
+
+def _is_model_input(node: ge.Node) -> bool:
+    return node.acts_as(ge.Data) and node.graph.holder is None
+
+
+def _at_input(
+    source: Neighbour, reader: Neighbour, written: ge.Descriptor, is_cast: bool
+) -> Cause | None:
+    if not _is_model_input(source.node):
+        return None
+    name = source.node.node_name
+    flag, cure = f"--input_fp16_nodes={shell_word(name)}", None
+    if is_cast and (source.desc.dtype, written.dtype) == (_F32, _F16):
+        cure = f"give atc {flag}, and feed float16"
+    elif is_cast:
+        cure = f"let the model take {quote(name)} as {written.dtype}"
+    elif written.format.name == "NC1HWC0":
+        flag += " --is_input_adjust_hw_layout=true"
+        cure = f"give atc {flag}, and feed float16 in NC1HWC0"
+    aspect = _DTYPE if is_cast else _FORMAT
+    text = (
+        f"the model's input {quote(name)} is {aspect(source.desc)}, "
+        f"and {named(reader.node)} reads {aspect(reader.desc)}"
+    )
+    return Cause("boundary", f"the model's input {quote(name)}", text, cure)
+
+
+def _at_output(
+    source: Neighbour, reader: Neighbour, read: ge.Descriptor, is_cast: bool
+) -> Cause | None:
+    if not isinstance(reader.node, ge.NetOutput) or reader.node.graph.holder:
+        return None
+    cure = None
+    if is_cast and (read.dtype, reader.desc.dtype) == (_F16, _F32):
+        cure = "give atc --output_type=FP16, and take float16"
+    elif not is_cast and read.format.name == "NC1HWC0":
+        others = " (and the other outputs)" * (len(reader.node.data_operands) > 1)
+        cure = (
+            f"give atc --out_nodes={shell_word(_framework_name(source))}{others} "
+            "--is_output_adjust_hw_layout=true, and take float16 in NC1HWC0"
+        )
+    aspect = _DTYPE if is_cast else _FORMAT
+    text = (
+        f"{named(source.node)} gives {aspect(source.desc)}, "
+        f"and the model's output is {aspect(reader.desc)}"
+    )
+    return Cause("boundary", "the model's outputs", text, cure)
+
+
+def _framework_name(source: Neighbour) -> str:
+    """As atc's flags want it. Fusion renames a node, but notes the old name."""
+    notes = source.desc.details.data
+    name, index = (
+        ge.to_python(notes[key]) if key in notes else default
+        for key, default in (
+            ("_datadump_origin_name", source.node.node_name),
+            ("_datadump_origin_output_index", source.port),
+        )
+    )
+    return f"{name}:{index}"
+
+
+def _between(source: Neighbour, reader: Neighbour, is_cast: bool) -> Cause:
+    def who(node: ge.Node) -> str:
+        return named(node) + (" on the AICPU" if runs_on_aicpu(node) else "")
+
+    aspect = _DTYPE if is_cast else _FORMAT
+    gives, reads = aspect(source.desc), aspect(reader.desc)
+    text = f"{who(source.node)} gives {gives}, and {who(reader.node)} reads {reads}"
+    if gives != reads:
+        types = main_type(source.node), main_type(reader.node)
+        title = f"{types[0]} gives {gives}, and {types[1]} reads {reads}"
+        return Cause("neighbours", title, text)
+    if source.is_converted_again or reader.is_converted_again:
+        return Cause("needless", "conversions that undo each other", text, _CLEAN_UP)
+    return Cause.unknown(f"its neighbours agree: {text}")

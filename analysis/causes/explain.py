@@ -1,0 +1,42 @@
+"""Gives each conversion and copy of a model its cause."""
+
+from __future__ import annotations
+
+from xdsl_ge.analysis.causes.cause import Cause
+from xdsl_ge.analysis.causes.conversions import ConversionCauses
+from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
+from xdsl_ge.analysis.moves import Move, find_moves
+from xdsl_ge.dialects import ge
+
+
+def explain_moves(root: ge.Graph) -> list[tuple[Move, Cause]]:
+    """Those of a root graph and its subgraphs, the costliest first."""
+    moves = find_moves(root.all_nodes())
+    conversions = ConversionCauses()
+    copies = _copy_causes(root, [m.node for m in moves if m.kind == "copy"])
+    return [
+        (move, copies[move.node] if move.kind == "copy" else conversions.explain(move))
+        for move in moves
+    ]
+
+
+def _copy_causes(root: ge.Graph, copies: list[ge.Node]) -> dict[ge.Node, Cause]:
+    reasons = reasons_to_keep(root, zero_copy=True) if copies else {}
+    causes: dict[ge.Node, Cause] = {}
+    for copy in copies:
+        if found := [reason for out in copy.outputs if (reason := reasons.get(out))]:
+            text = "; ".join(dict.fromkeys(found))
+            causes[copy] = Cause("needed copy", "copies that must stay", text)
+        elif all(output in reasons for output in copy.outputs):
+            causes[copy] = _NEEDLESS_COPY
+        else:
+            causes[copy] = Cause.unknown("the memory model does not judge this op")
+    return causes
+
+
+_NEEDLESS_COPY = Cause(
+    "needless",
+    "copies that prevent no conflict",
+    "the memory model finds no conflict that it prevents",
+    "ge-opt --pass elide-copies removes it",
+)

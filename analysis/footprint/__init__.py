@@ -1,0 +1,1 @@
+"""How much memory a model needs, and how GE's plan for it compares."""

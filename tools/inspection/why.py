@@ -1,0 +1,113 @@
+"""`ge-inspect why`: the cause and the cure of each conversion and copy."""
+
+from __future__ import annotations
+
+from xdsl_ge.analysis.causes.cause import Cause
+from xdsl_ge.analysis.moves import Move, named
+from xdsl_ge.analysis.selection import distinct_roots, find_graphs, find_nodes
+from xdsl_ge.analysis.stats import Total, largest_first
+from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.tools.inspection import subcommand
+from xdsl_ge.tools.inspection.report import Report
+from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+from xdsl_ge.tools.inspection.wording import (
+    Json,
+    move_as_json,
+    total_as_json,
+    total_cell,
+    total_text,
+)
+
+_Explained = list[tuple[Move, Cause]]
+
+
+def _add_arguments(add: AddArgument) -> None:
+    subcommand.add_file(add)
+    add(
+        "--node",
+        dest="nodes",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="explain only this conversion or copy (may be repeated)",
+    )
+    subcommand.add_graph(add)
+    subcommand.add_json(add)
+
+
+def _run(call: Invocation) -> int:
+    from xdsl_ge.analysis.causes.explain import explain_moves
+
+    args = call.args
+    module = call.read_with_shapes(args.file)
+    graphs = find_graphs(module, args.graph)
+    asked = find_nodes(graphs, args.nodes)
+    wanted = set(asked or (node for graph in graphs for node in graph.all_nodes()))
+    found = [
+        (move, cause)
+        for root in distinct_roots(module)
+        for move, cause in explain_moves(root)
+        if move.node in wanted
+    ]
+    explained = {move.node for move, _ in found}
+    for node in asked:
+        if node not in explained:
+            raise GeError(f"{named(node)} is no conversion or copy")
+    call.answer(
+        lambda report: _report(report, found, with_summary=not asked),
+        lambda: _as_json(found),
+    )
+    return 0
+
+
+COMMAND = Command(
+    "give the cause of each conversion and copy, and its cure", _add_arguments, _run
+)
+
+
+def _totals(found: _Explained) -> list[tuple[tuple[str, str], Total]]:
+    """By the kind and the title of the cause, the costliest first."""
+    sizes: dict[tuple[str, str], list[int | None]] = {}
+    for move, cause in found:
+        sizes.setdefault((cause.kind, cause.title), []).append(move.byte_count)
+    return largest_first(sizes)
+
+
+def _report(report: Report, found: _Explained, *, with_summary: bool) -> None:
+    if not found:
+        report.line("there are no conversions or copies")
+    elif with_summary:
+        moved = total_text(Total.of(move.byte_count for move, _ in found), "node")
+        report.line(f"conversions and copies read and write {moved}", "bold")
+        report.table(
+            ("bytes moved", "nodes", "cause"),
+            [(total_cell(t), t.number, title) for (_, title), t in _totals(found)],
+        )
+        report.line()
+    for move, cause in found:
+        size = move.byte_count
+        cost = "size not known" if size is None else f"{size:,} bytes"
+        facts = ", ".join(filter(None, (move.change, cost)))
+        report.line(f"{named(move.node)}: {facts}", "cyan")
+        report.line(f"    cause: {cause.explanation}")
+        if cause.cure:
+            report.line(f"    cure:  {cause.cure}", "green")
+
+
+def _as_json(found: _Explained) -> Json:
+    return {
+        "causes": [
+            {"cause": kind, "title": title, **total_as_json(total)}
+            for (kind, title), total in _totals(found)
+        ],
+        "moves": [
+            {
+                **move_as_json(move),
+                "cause": cause.kind,
+                "title": cause.title,
+                "explanation": cause.explanation,
+                "cure": cause.cure,
+            }
+            for move, cause in found
+        ],
+    }
