@@ -21,11 +21,9 @@ from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info
 from xdsl_ge.formats.onnx.scope import Import, Scope
 from xdsl_ge.formats.onnx.values import Value
 from xdsl_ge.interpreters.arrays import to_weights
+from xdsl_ge.interpreters.runner.results import OUTPUT_NAME
 from xdsl_ge.transforms.ops.infer_shapes import report_problems
 from xdsl_ge.transforms.ops.prepare_for_atc import prepare_for_atc
-
-OUTPUT_NAME = "_origin_output_tensor_name"
-DEFAULT_VALUE = "_default_value"
 
 
 @dataclass(frozen=True)
@@ -98,7 +96,7 @@ def _add_inputs(scope: Scope, proto: onnx.GraphProto, is_frozen: bool) -> None:
         if name in defaults:
             default = scope.initializer(defaults[name])
         if default is not None and default.array is not None:
-            attributes[DEFAULT_VALUE] = to_weights(default.array)
+            attributes["_default_value"] = to_weights(default.array)
         (scope.values[name],) = graph.add_declared("Data", [], [info], attributes, name)
 
 

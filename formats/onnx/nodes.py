@@ -14,6 +14,9 @@ from xdsl_ge.dialects.diagnostics import GeError, counted, quote
 from xdsl_ge.formats.onnx.reading import Unsupported, read_tensor
 from xdsl_ge.interpreters.arrays import numpy_type
 
+OLDEST_OPSET = 7
+"""Before it, ops broadcast by other rules."""
+
 _Attribute = onnx.AttributeProto
 
 
@@ -80,6 +83,10 @@ def _declared_attributes(op_type: str, opset: int) -> dict[str, tuple[int, bool]
 def check_against_schema(node: onnx.NodeProto, opset: int) -> None:
     """onnx.checker would also refuse deprecated ops, and copy every weight."""
     schema = schema_of(node.op_type, opset)
+    if opset < OLDEST_OPSET and (
+        schema.since_version != schema_of(node.op_type, OLDEST_OPSET).since_version
+    ):
+        raise Unsupported(f"it is read from opset {OLDEST_OPSET} on, not in {opset}")
     for noun, count, least, most in (
         ("input", len(node.input), schema.min_input, schema.max_input),
         ("output", len(node.output), schema.min_output, schema.max_output),

@@ -76,9 +76,9 @@ def _while(
     # vector, and the shape is carried beside it.
     first_stack = len(inputs)
     for piece in slices:
-        sizes = np.maximum(np.array(piece.shape or (), np.int64), 0)
+        empty = np.zeros(len(piece.shape or ()), np.int64)
         shape = ge.TensorInfo(INT64, (-1 if piece.shape is None else piece.rank,))
-        inputs += [op.const((), piece.dtype), op.const(sizes)]
+        inputs += [op.const((), piece.dtype), op.const(empty)]
         stack = body.argument(len(inputs) - 2, ge.TensorInfo(piece.dtype, (-1,)))
         body.argument(len(inputs) - 1, shape)
         following[len(inputs) - 2] = concat(
@@ -99,11 +99,19 @@ def _while(
     graphs = [test.finish([goes_on], binds=False), body.finish(returned)]
     outputs = op.scope.graph.add_call("While", inputs, graphs, len(inputs))
 
-    iterations = unsqueeze(op, outputs[0] if stops or not count else count, 0)
+    iterations = outputs[0]
+    if count is not None and (not stops or outputs[1].info.elements == (True,)):
+        iterations = op.emit("Maximum", count, 0)
     stacked: list[Value] = []
-    for number in range(len(slices)):
+    for number, piece in enumerate(slices):
         stack, shape = outputs[first_stack + 2 * number :][:2]
-        stacked.append(reshape(op, stack, concat(op, iterations, shape)))
+        # By now inference has been round the loop, and may know some of the sizes.
+        if sizes := op.scope.graph.shapes.info(piece.ssa).shape:
+            picks = [i if size >= 0 else len(sizes) + i for i, size in enumerate(sizes)]
+            shape = op.emit("GatherV2", concat(op, sizes, shape), picks, 0)
+        stacked.append(
+            reshape(op, stack, concat(op, unsqueeze(op, iterations, 0), shape))
+        )
     return [*outputs[1 : len(state) + 1], *stacked]
 
 
