@@ -138,8 +138,6 @@ FRONTENDS: dict[str, Callable[[], type[Frontend]]] = {
 
 TARGETS = tuple(format.name for format in FORMATS if format.writer)
 
-CANNOT_WRITE_OM = _BY_NAME["om"].why_read_only
-
 
 def readable(prefix: str = "") -> str:
     """The formats for a message, such as `-f mlir, -f air or -f om`."""

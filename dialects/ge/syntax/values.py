@@ -144,7 +144,7 @@ class ValueParser:
             # A few lines of these would stand for more than any memory holds.
             self.parser.raise_error("an alias that a graph uses cannot use another")
         if isinstance(value, ParseError):
-            self.parser.raise_error(value.msg, value.span)
+            raise ParseError(value.span, value.msg)
         self.parser.parse_characters(match[0])
         return value
 
