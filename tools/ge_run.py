@@ -27,7 +27,7 @@ from xdsl_ge.tools.run_arguments import (
     run_options,
     whole_number,
 )
-from xdsl_ge.tools.running import DEFAULT_RUNS, choose_graph, last_run, with_shapes
+from xdsl_ge.tools.running import DEFAULT_RUNS, Session
 
 if TYPE_CHECKING:
     from xdsl_ge.interpreters.runner import Run
@@ -133,10 +133,10 @@ def _run(args: argparse.Namespace, progress: Progress) -> None:
 
     progress.step("reading")
     module = load_argument(args.file, args.frontend, args.input_shape)
-    graph = with_shapes(choose_graph(module, args.graph))
+    session = Session(module, args.graph)
+    graph = session.graph
     progress.step("running")
-    result = last_run(
-        graph,
+    result = session.run(
         memory=args.memory,
         runs=args.runs,
         seed=args.seed,

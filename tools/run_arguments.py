@@ -79,7 +79,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_options(args: argparse.Namespace, graph: ge.Graph) -> dict[str, Any]:
-    """The flags as keywords for `api.run` or `each_run`, with the input files read."""
+    """The flags as keywords for `Session.run`, with the input files read."""
     from xdsl_ge.interpreters.runner.inputs import input_nodes
 
     names = [node.node_name for node in input_nodes(graph)]

@@ -59,61 +59,68 @@ def copy_of(graph: ge.Graph) -> ge.Graph:
     return copy
 
 
-def last_run(
-    graph: ge.Graph,
-    inputs: Mapping[str, ArrayLike],
-    *,
-    memory: Literal["values", "device"],
-    runs: int | None,
-    **options: Any,
-) -> Run:
-    """`run`, for a verified graph that has shapes."""
-    from xdsl_ge.interpreters.runner import each_run
+class Session:
+    """A graph that is ready to be run many times. It must not change meanwhile."""
 
-    if runs is not None and runs < 1:
-        raise UsageError(f"there must be at least 1 run, not {runs}")
-    runs = runs or DEFAULT_RUNS[memory]
-    series = each_run(graph, inputs, memory=memory, runs=runs, **options)
-    return deque(series, maxlen=1).pop()
+    def __init__(self, module: ModuleOp, graph: str | None = None) -> None:
+        from xdsl_ge.interpreters.runner import prepare
+
+        self.graph = with_shapes(choose_graph(module, graph))
+        """The graph that runs: the module's own, or a copy with inferred shapes."""
+        self._program = prepare(self.graph)
+
+    def run(
+        self,
+        inputs: Mapping[str, ArrayLike] = {},
+        *,
+        random_inputs: int | None = None,
+        shapes: Mapping[str, Sequence[int]] = {},
+        memory: Literal["values", "device"] = "values",
+        runs: int | None = None,
+        seed: int = 0,
+        zero_copy: bool = True,
+        max_iterations: int = MAX_ITERATIONS,
+        max_bytes: int = MAX_TENSOR_BYTES,
+        overflow: Literal["ieee", "saturate"] = "ieee",
+        observer: Observer | None = None,
+    ) -> Run:
+        """
+        Takes the options of `ge-run`. Gives the last run, or on device memory the first
+        that went wrong: its `faults` then say how. `observer` is called with each node
+        that runs by value, and the arrays that it gives.
+        """
+        from xdsl_ge.interpreters.runner import each_run
+
+        if memory not in DEFAULT_RUNS:
+            raise UsageError(f'memory is "values" or "device", not {memory!r}')
+        if overflow not in ("ieee", "saturate"):
+            raise UsageError(f'overflow is "ieee" or "saturate", not {overflow!r}')
+        if runs is not None and runs < 1:
+            raise UsageError(f"there must be at least 1 run, not {runs}")
+        series = each_run(
+            self._program,
+            inputs,
+            random_inputs=random_inputs,
+            shapes=shapes,
+            memory=memory,
+            runs=runs or DEFAULT_RUNS[memory],
+            seed=seed,
+            zero_copy=zero_copy,
+            max_iterations=max_iterations,
+            max_bytes=max_bytes,
+            overflow=overflow,
+            observer=observer,
+        )
+        return deque(series, maxlen=1).pop()
 
 
 def run(
     module: ModuleOp,
     inputs: Mapping[str, ArrayLike] = {},
     *,
-    random_inputs: int | None = None,
-    shapes: Mapping[str, Sequence[int]] = {},
-    memory: Literal["values", "device"] = "values",
-    runs: int | None = None,
-    seed: int = 0,
-    zero_copy: bool = True,
     graph: str | None = None,
-    max_iterations: int = MAX_ITERATIONS,
-    max_bytes: int = MAX_TENSOR_BYTES,
-    overflow: Literal["ieee", "saturate"] = "ieee",
-    observer: Observer | None = None,
+    **options: Any,
 ) -> Run:
-    """
-    Runs a module's graph, with the options of `ge-run`. Gives the last run, or on
-    device memory the first that went wrong: its `faults` then say how. `observer`
-    is called with each node that runs by value, and the arrays that it gives.
-    """
-    if memory not in DEFAULT_RUNS:
-        raise UsageError(f'memory is "values" or "device", not {memory!r}')
-    if overflow not in ("ieee", "saturate"):
-        raise UsageError(f'overflow is "ieee" or "saturate", not {overflow!r}')
+    """Verifies a module and runs its graph, with the options of `Session.run`."""
     verify(module)
-    return last_run(
-        with_shapes(choose_graph(module, graph)),
-        inputs,
-        random_inputs=random_inputs,
-        shapes=shapes,
-        memory=memory,
-        runs=runs,
-        seed=seed,
-        zero_copy=zero_copy,
-        max_iterations=max_iterations,
-        max_bytes=max_bytes,
-        overflow=overflow,
-        observer=observer,
-    )
+    return Session(module, graph).run(inputs, **options)

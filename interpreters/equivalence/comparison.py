@@ -109,7 +109,7 @@ class Comparison:
         self, moment: Moment, was: Event, now: Event
     ) -> Iterator[Finding]:
         def rerun(probe: Probe) -> Probe:
-            return Probe(probe.root, probe.sample, probe.exact, watched=moment)
+            return Probe(probe.program, probe.sample, probe.exact, watched=moment)
 
         inner = Comparison(rerun(self._old), rerun(self._new), self._leeway, moment)
         for port, _ in now.node.connected_inputs():
@@ -220,7 +220,7 @@ class Comparison:
             # With noise, a loop may not end.
             with suppress(GeError):
                 runs[side] = Probe(
-                    probe.root, probe.sample, noisy, watched=self._watched
+                    probe.program, probe.sample, noisy, watched=self._watched
                 )
             self._has_overflowed |= noisy.has_overflowed
         return runs[0], runs[1]

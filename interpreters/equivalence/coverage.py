@@ -23,6 +23,7 @@ from xdsl_ge.interpreters.runner.evaluator import (
     names_of,
     types_of,
 )
+from xdsl_ge.interpreters.runner.program import Program
 
 _SIZES: tuple[Sizes, ...] = (
     *((2,), (3, 5, 4, 7), (3,), (1,)),
@@ -51,6 +52,7 @@ _SEARCH = 10_000 * BYTES_PER_STEP
 class _Search:
     def __init__(self, root: ge.Graph, exact: Evaluator) -> None:
         self._root, self._exact, self._sampler = root, exact, Sampler(root)
+        self._program = Program(root)
         self._indexes: set[Key] = set()
         """The integer inputs for which even the usual values are too large."""
         self._limits = Limits(may_refuse=())
@@ -78,7 +80,7 @@ class _Search:
         for seed in range(_LEAST_SAMPLES + 1):
             sample = self._sampler.make(seed, Values.USUAL, self._sizes[0])
             try:
-                return Probe(self._root, sample, self._exact)
+                return Probe(self._program, sample, self._exact)
             except GeError as error:
                 failure = error  # A loop may end on other inputs.
         assert failure is not None
@@ -105,7 +107,7 @@ class _Search:
         while True:
             sample = self._sampler.make(seed, values, sizes, indexes)
             try:
-                found = Probe(self._root, sample, self._exact, self._limits)
+                found = Probe(self._program, sample, self._exact, self._limits)
             except GeError as error:
                 is_placed = isinstance(error, AbandonedError)
                 suspects = self._integers([error.node] if is_placed else None)

@@ -19,7 +19,7 @@ from xdsl_ge.interpreters.equivalence.stand_ins import Call, StandIns, digest
 from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.execution import Executor
 from xdsl_ge.interpreters.runner.memory import ValueMemory
-from xdsl_ge.interpreters.runner.results import results_of
+from xdsl_ge.interpreters.runner.program import Program
 
 _MAX_ITERATIONS = 1000
 
@@ -64,13 +64,14 @@ class Probe:
 
     def __init__(
         self,
-        root: ge.Graph,
+        program: Program,
         sample: Sample,
         exact: Evaluator,
         limits: Limits = Limits(),  # noqa: B008
         watched: Moment | None = None,
     ) -> None:
-        self.root, self.sample, self.exact = root, sample, exact
+        self.program, self.sample, self.exact = program, sample, exact
+        self.root, self.results = program.root, program.results
         self.events: dict[Moment, Event] = {}
         """In the order in which they happened."""
         self.cost = 0
@@ -81,13 +82,13 @@ class Probe:
         self._counts: Counter[ge.Node] = Counter()
         self._stand_ins = StandIns(sample, exact)
         self.refusals = self._stand_ins.refusals
-        self.results = results_of(root)
         inputs = {
-            node: self._given(key, node) for key, node in keyed_inputs(root).items()
+            node: self._given(key, node)
+            for key, node in keyed_inputs(self.root).items()
         }
         memory = ValueMemory(self._load)
         self.run = Executor(
-            root, self.results, memory, self._stand_ins, _MAX_ITERATIONS, self._record
+            program, memory, self._stand_ins, _MAX_ITERATIONS, self._record
         ).run(1, inputs)
         self._stand_ins.arguments = ()
 

@@ -12,6 +12,7 @@ from xdsl_ge.interpreters.equivalence.coverage import blind_spots, choose_probes
 from xdsl_ge.interpreters.equivalence.probe import Probe
 from xdsl_ge.interpreters.equivalence.samples import MAX_BYTES
 from xdsl_ge.interpreters.runner.evaluator import Evaluator
+from xdsl_ge.interpreters.runner.program import Program
 
 
 class ResultCheck:
@@ -49,19 +50,16 @@ class ResultCheck:
             )
             self._probes = None
             return
-        for position, old in enumerate(probes):
-            probes[position] = new = self._run_again(current.name, old)
-            self._compare(current, old, new)
-
-    def _run_again(self, pass_name: str, old: Probe) -> Probe:
         try:
-            return Probe(self._graph, old.sample, self._exact)
+            program = Program(graph)
+            again = [Probe(program, old.sample, self._exact) for old in probes]
         except GeError as error:
             found = error.diagnostic
-            message = (
-                f"after pass {pass_name} the graph no longer runs: {found.message}"
-            )
-            raise GeError(message, source=found.source) from error
+            problem = f"after pass {current.name} the graph no longer runs"
+            raise GeError(f"{problem}: {found.message}", source=found.source) from error
+        for old, new in zip(probes, again, strict=True):
+            self._compare(current, old, new)
+        self._probes = again
 
     def _compare(self, current: ModulePass, old: Probe, new: Probe) -> None:
         leeway = Leeway(*(getattr(current, name, False) for name in Leeway._fields))

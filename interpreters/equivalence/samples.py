@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -35,7 +36,7 @@ Key: TypeAlias = int | str
 """An input's index, or a variable's name. A pass is free to move and rename inputs."""
 
 Sizes: TypeAlias = tuple[int, ...]
-"""What an unknown dimension is taken for, by axis. The last serves all further axes."""
+"""What a tensor's unknown dimensions are taken for, in order. The last repeats."""
 
 
 class Values(Enum):
@@ -59,9 +60,8 @@ class Sample:
     def shape(self, desc: ge.Descriptor) -> tuple[int, ...] | None:
         """For a tensor of this descriptor, or None if no such tensor can be made."""
         shape = [-1, -1] if desc.shape == UNRANKED else list(guess_shape(desc))
-        for axis, size in enumerate(shape):
-            if size == -1:
-                shape[axis] = self.sizes[min(axis, len(self.sizes) - 1)]
+        sizes = chain(self.sizes, repeat(self.sizes[-1]))
+        shape = [next(sizes) if size < 0 else size for size in shape]
         if desc.dtype.numpy_name is None:
             return None
         is_small = bytes_needed(shape, numpy_type(desc.dtype)) <= MAX_BYTES

@@ -22,17 +22,25 @@ from xdsl_ge.interpreters.runner.execution import EndlessLoopError, Executor
 from xdsl_ge.interpreters.runner.execution import Observer as Observer
 from xdsl_ge.interpreters.runner.inputs import Inputs
 from xdsl_ge.interpreters.runner.memory import DeviceMemory, ValueMemory
+from xdsl_ge.interpreters.runner.program import Program
 from xdsl_ge.interpreters.runner.results import Run as Run
 from xdsl_ge.interpreters.runner.results import differences as differences
 from xdsl_ge.interpreters.runner.results import (
     mismatch,
-    results_of,
     run_differences,
 )
 
 
+def prepare(graph: ge.Graph) -> Program:
+    """For a verified root graph that has shapes. Raises `GeError` if it cannot run."""
+    check_runnable(graph)
+    program = Program(graph)
+    _warn_of_streams(program)
+    return program
+
+
 def each_run(
-    graph: ge.Graph,
+    program: Program,
     inputs: Mapping[str, ArrayLike] = {},
     *,
     random_inputs: int | None = None,
@@ -47,27 +55,23 @@ def each_run(
     observer: Observer | None = None,
 ) -> Iterator[Run]:
     """
-    Runs a root graph `runs` times, and variables last from one run to the next. Each
+    Runs a program `runs` times, and variables last from one run to the next. Each
     run on device memory is compared with one by value, and the first that has faults
     is the last. `seed` picks the orders in which the device runs the nodes.
     """
-    check_runnable(graph)
+    graph = program.root
     given = Inputs(graph, inputs, shapes, random_inputs, max_bytes)
     evaluator = Evaluator(max_bytes, saturates=overflow == "saturate")
-    results = results_of(graph)
-    _warn_of_streams(graph)
 
     def load(node: ge.Node) -> Array:
         is_constant = isinstance(node, ge.Const)
         return evaluator.constant(node) if is_constant else given.initial(node)
 
-    by_value = Executor(
-        graph, results, ValueMemory(load), evaluator, max_iterations, observer
-    )
+    by_value = Executor(program, ValueMemory(load), evaluator, max_iterations, observer)
     on_device = None
     if memory == "device":
         shared = DeviceMemory(load, graph, seed, zero_copy)
-        on_device = Executor(graph, results, shared, evaluator, max_iterations)
+        on_device = Executor(program, shared, evaluator, max_iterations)
 
     for number in range(1, runs + 1):
         arrays = given.for_run(number)
@@ -89,7 +93,7 @@ def run_graph(
     graph: ge.Graph, inputs: Mapping[str, ArrayLike] = {}, **options: Any
 ) -> list[Run]:
     """All of `each_run` at once."""
-    return list(each_run(graph, inputs, **options))
+    return list(each_run(prepare(graph), inputs, **options))
 
 
 def _checked_run(
@@ -112,12 +116,12 @@ def _checked_run(
     return run
 
 
-def _warn_of_streams(graph: ge.Graph) -> None:
-    nodes = graph.all_nodes()
+def _warn_of_streams(program: Program) -> None:
+    graph, nodes = program.root, program.nodes
     streams = [n for n in nodes if n.acts_as(ge.StreamActive, *STREAM_SWITCHES)]
     if not streams:
         return
-    ends = [ge.producer(value) for value, *_ in results_of(graph)]
+    ends = [ge.producer(value) for value, *_ in program.results]
     needed = upstream(graph, ends + writers(graph))
     # A stream switch also starts the nodes that carry its label, with no edge to them.
     is_labelled = any("_stream_label" in node.attributes for node in needed)

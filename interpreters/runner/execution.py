@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
 
 from xdsl.ir import SSAValue
 
@@ -16,8 +15,8 @@ from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.memory import Cell, Tensor, ValueMemory
 from xdsl_ge.interpreters.runner.operations import Operations, Tensors, or_last
-from xdsl_ge.interpreters.runner.results import Result, Run
-from xdsl_ge.interpreters.runner.schedule import Schedule, Step, nodes_of
+from xdsl_ge.interpreters.runner.program import Plan, Program
+from xdsl_ge.interpreters.runner.results import Run
 
 Observer = Callable[[ge.Node, Sequence[Array | None]], None]
 """
@@ -46,34 +45,24 @@ class _Activation:
     returned: list[tuple[ge.NetOutput, Tensors]] = field(default_factory=lambda: [])
 
 
-class _Plan(NamedTuple):
-    """How one graph is run."""
-
-    orders: dict[Frame, list[Step]]
-    steps: dict[Step, list[SSAValue]]
-    """Those outside all loops in order, each with the values that die there."""
-
-
 class Executor:
     """Runs a root graph, as often as it is asked to."""
 
     def __init__(
         self,
-        root: ge.Graph,
-        results: Sequence[Result],
+        program: Program,
         memory: ValueMemory,
         evaluator: Evaluator,
         max_iterations: int,
         observer: Observer | None = None,
     ) -> None:
-        self._root, self._results = root, results
+        self._root, self._results = program.root, program.results
         self.memory, self._evaluator, self._observer = memory, evaluator, observer
-        self.operations = Operations(memory, evaluator)
+        self.operations = Operations(program, memory, evaluator)
         self._max_iterations = max_iterations
         self._iterations = self._open_loops = 0
         self._activation = _Activation(())
-        self._schedule = cache(Schedule)
-        self._plan = cache(self._make_plan)
+        self._plan = cache(partial(memory.plan, program))
         self._operation = cache(self._find_operation)
 
     def run(self, number: int, inputs: Mapping[ge.Node, Array]) -> Run:
@@ -94,36 +83,6 @@ class Executor:
 
     # Graphs and TensorFlow 1 loops
 
-    def _make_plan(self, graph: ge.Graph) -> _Plan:
-        schedule = self._schedule(graph)
-        orders = {
-            frame: schedule.order(
-                frame, self.memory.priorities(frame.steps, self._writes)
-            )
-            for frame in schedule.frames
-        }
-        order = orders[schedule.frames[0]]
-        last_use = {
-            value: step
-            for step in order
-            for node in nodes_of(step)
-            for value in (*node.results, *node.operand_values)
-        }
-        if graph is self._root:
-            for result in self._results:
-                last_use.pop(result.value, None)
-        steps: dict[Step, list[SSAValue]] = {step: [] for step in order}
-        for value, step in last_use.items():
-            steps[step].append(value)
-        return _Plan(orders, steps)
-
-    def _writes(self, step: Step) -> bool:
-        if isinstance(step, Frame):
-            return any(map(self._writes, step.steps))
-        return self.operations.effects(step).has_declared_write or any(
-            self._writes(node) for graph in step.subgraphs for node in graph.nodes
-        )
-
     def _run_graph(self, graph: ge.Graph, arguments: Tensors) -> _Activation:
         outer, plan = self._activation, self._plan(graph)
         activation = self._activation = _Activation(arguments)
@@ -138,7 +97,7 @@ class Executor:
         self._activation = outer
         return activation
 
-    def _run_frame(self, frame: Frame, plan: _Plan) -> None:
+    def _run_frame(self, frame: Frame, plan: Plan) -> None:
         values, order = self._activation.values, plan.orders[frame]
         own = (step for step in order if isinstance(step, ge.Node))
         values.update({value: None for node in own for value in node.results})
@@ -219,8 +178,11 @@ class Executor:
             found[control] = _DONE
         if self._observer is not None:
             # A variable that is only passed on may not have a value yet.
-            writes = self.operations.effects(node).has_declared_write
-            made = [t if t and (t.form or writes) else None for t in outputs]
+            effects = self.operations.effects
+            made = [
+                t if t and (t.form or effects(node).has_declared_write) else None
+                for t in outputs
+            ]
             self._observer(node, self.operations.read_all(made))
         return found
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,10 +13,9 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliases import variable_name
 from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, Home
-from xdsl_ge.analysis.order import Frame
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.runner.schedule import Step
+from xdsl_ge.interpreters.runner.program import Plan, Program
 
 Loader = Callable[[ge.Node], Array]
 """Gives what a constant or a variable holds before the first run."""
@@ -62,6 +61,8 @@ class Tensor(NamedTuple):
 class ValueMemory:
     """Every tensor keeps its value for good. Only variables change."""
 
+    shares_buffers = False
+
     def __init__(self, load: Loader) -> None:
         self._load = load
         self._variables: dict[str, Cell] = {}
@@ -76,20 +77,9 @@ class ValueMemory:
                 # The caller keeps it from run to run, so it is a variable to us.
                 cell.contents = array
 
-    def priorities(
-        self, steps: Sequence[Step], writes: Callable[[Step], bool]
-    ) -> Sequence[Any] | None:
-        """
-        Assignments go as late as they can, by name. Where edges leave a variable's uses
-        unordered, added copies and moved nodes then change no result.
-        """
-        keys = [
-            (1, step.name if isinstance(step, Frame) else step.node_name)
-            if writes(step)
-            else (0, "")
-            for step in steps
-        ]
-        return keys if any(is_late for is_late, _ in keys) else None
+    def plan(self, program: Program, graph: ge.Graph) -> Plan:
+        """The order in which this run takes a graph's nodes."""
+        return program.plan_by_value(graph)
 
     def assigned_variables(self) -> dict[str, Array]:
         return {
@@ -200,6 +190,8 @@ class DeviceMemory(ValueMemory):
     in only one, which the seed picks; what the others hold never gets there.
     """
 
+    shares_buffers = True
+
     def __init__(
         self, load: Loader, root: ge.Graph, seed: int, zero_copy: bool
     ) -> None:
@@ -225,10 +217,8 @@ class DeviceMemory(ValueMemory):
         self._first_callers = self._first_callers or self._callers
         self._scratch = {}
 
-    def priorities(
-        self, steps: Sequence[Step], writes: Callable[[Step], bool]
-    ) -> Sequence[Any] | None:
-        return [self._rng.random() for _ in steps]
+    def plan(self, program: Program, graph: ge.Graph) -> Plan:
+        return program.plan(graph, lambda steps: [self._rng.random() for _ in steps])
 
     def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
         for node, tensor in self._callers.items():

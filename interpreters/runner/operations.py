@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.dialects.ge.effects import effects_of
+from xdsl_ge.dialects.ge.effects import Effects
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.evaluator import STREAM_SWITCHES, Evaluator
 from xdsl_ge.interpreters.runner.memory import Tensor, ValueMemory
+from xdsl_ge.interpreters.runner.program import Program
 
 Tensors = Sequence[Tensor | None]
 """None is a dead value or an absent input."""
+
+_NO_EFFECTS = Effects()
 
 
 class Operations:
     """Each method that takes a node and its inputs gives the node's outputs."""
 
-    def __init__(self, memory: ValueMemory, evaluator: Evaluator) -> None:
+    def __init__(
+        self, program: Program, memory: ValueMemory, evaluator: Evaluator
+    ) -> None:
         self._memory, self._evaluator = memory, evaluator
-        self._sharing = Sharing()
-        self.effects = cache(effects_of)
+        self._program, self.effects = program, program.effects
         self.stream_reads: dict[tuple[ge.Node, int], Array] = {}
         """What each input of a stream switch last read. Nothing else shows it."""
 
@@ -57,7 +59,7 @@ class Operations:
         return self._memory.settled(tensor)
 
     def _stays_reference(self, value: SSAValue, tensor: Tensor) -> bool:
-        return tensor.form is None and self._sharing.may_be_written(value)
+        return tensor.form is None and self._program.sharing.may_be_written(value)
 
     def read_all(self, tensors: Tensors) -> list[Array | None]:
         read = self._memory.read
@@ -121,7 +123,10 @@ class Operations:
         return [tensor]
 
     def compute(self, node: ge.Node, inputs: Tensors) -> Tensors:
-        memory, results, effects = self._memory, node.outputs, self.effects(node)
+        memory, results = self._memory, node.outputs
+        # By value, a write in place shows only in a variable.
+        has_effects = memory.shares_buffers or self._program.has_variables
+        effects = self.effects(node) if has_effects else _NO_EFFECTS
         # A kernel may start to write before it has read everything.
         for port in effects.fresh:
             memory.prepare(results[port])
