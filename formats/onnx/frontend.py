@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import IO
 
@@ -11,15 +12,17 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
+from xdsl_ge.analysis.shapes.infos import agree, describe
+from xdsl_ge.analysis.shapes.input_shapes import parse_input_shapes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, quote
+from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.formats.onnx import converters as converters
 from xdsl_ge.formats.onnx import nn as nn
 from xdsl_ge.formats.onnx.graph import GrowingGraph
 from xdsl_ge.formats.onnx.nodes import domain_of, opsets_of
 from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info
 from xdsl_ge.formats.onnx.scope import Import, Scope
-from xdsl_ge.formats.onnx.values import Value
 from xdsl_ge.interpreters.arrays import to_weights
 from xdsl_ge.interpreters.runner.results import OUTPUT_NAME
 from xdsl_ge.transforms.ops.infer_shapes import report_problems
@@ -32,6 +35,11 @@ class OnnxFrontend(Frontend):
 
     freeze_defaults: bool = False
     """Whether an input that has an initializer becomes that constant."""
+    input_shape: str = ""
+    """As `--input-shape`. Some ops can be converted only with known sizes."""
+
+    def __post_init__(self) -> None:
+        parse_input_shapes(self.input_shape)
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         folder = os.path.dirname(os.path.abspath(input_name))
@@ -48,10 +56,11 @@ class OnnxFrontend(Frontend):
         graph = GrowingGraph(proto.graph.name or "main")
         scope = Scope(model, graph, _checked_opsets(proto))
         # Before version 4, every initializer had to be listed as an input.
-        _add_inputs(scope, proto.graph, self.freeze_defaults or proto.ir_version < 4)
+        is_frozen = self.freeze_defaults or proto.ir_version < 4
+        _add_inputs(scope, proto.graph, is_frozen, parse_input_shapes(self.input_shape))
         results = scope.convert_graph(proto.graph)
         if model.refusals:
-            raise GeError(_describe(model.refusals))
+            raise GeError(_listed(model.refusals))
         output = graph.finish(results)
         report_problems(graph.shapes, Reporter())
         graph.describe()
@@ -76,7 +85,9 @@ def _checked_opsets(proto: onnx.ModelProto) -> dict[str, int]:
     return opsets
 
 
-def _add_inputs(scope: Scope, proto: onnx.GraphProto, is_frozen: bool) -> None:
+def _add_inputs(
+    scope: Scope, proto: onnx.GraphProto, is_frozen: bool, shapes: Mapping[str, Dims]
+) -> None:
     graph = scope.graph
     defaults = {tensor.name: tensor for tensor in proto.initializer}
     inputs = [v for v in proto.input if not (is_frozen and v.name in defaults)]
@@ -91,16 +102,30 @@ def _add_inputs(scope: Scope, proto: onnx.GraphProto, is_frozen: bool) -> None:
             scope.model.refuse("input", name, reason)
             scope.values[name] = scope.stand_in()
             continue
+        # A shape that does not fit is reported later, by `apply_input_shapes`.
+        if name in shapes and (info.shape is None or info.rank == len(shapes[name])):
+            info = info._replace(shape=shapes[name])
         attributes: dict[str, ge.Value] = {"index": index}
-        default: Value | None = None
         if name in defaults:
             default = scope.initializer(defaults[name])
-        if default is not None and default.array is not None:
-            attributes["_default_value"] = to_weights(default.array)
+            if not agree(default.info, info):
+                raise GeError(
+                    f"the input {quote(name)} is {describe(info)}, "
+                    f"but its initializer is {describe(default.info)}"
+                )
+            if default.array is not None:
+                attributes["_default_value"] = to_weights(default.array)
         (scope.values[name],) = graph.add_declared("Data", [], [info], attributes, name)
+    if kept := [quote(v.name) for v in inputs if v.name in defaults]:
+        Reporter().warning(
+            None,
+            f"the model has {counted(len(kept), 'input')} with a default, such as "
+            f"{kept[0]}, which no pass folds and atc takes for a plain input; "
+            "-f 'onnx{freeze_defaults=true}' makes the defaults constants",
+        )
 
 
-def _describe(refusals: dict[str, list[str]]) -> str:
+def _listed(refusals: dict[str, list[str]]) -> str:
     count = sum(map(len, refusals.values()))
     parts = (
         f"{reason} ({', '.join(map(quote, names))})"

@@ -118,7 +118,7 @@ class Scope:
     ) -> Sequence[Value | None]:
         self.graph.prefix, last = name, self.graph.graph.block.last_op
         try:
-            results = self._convert(node, inputs)
+            results = self._convert_ranked(node, inputs)
             for port, output in enumerate(node.output):
                 if output and (port >= len(results) or results[port] is None):
                     raise Unsupported(f"its output {port} is not supported")
@@ -133,6 +133,25 @@ class Scope:
         if result := next(filter(None, results), None):
             self.graph.name_result(result, name, last, keeps=self.caller is None)
         return results
+
+    def _convert_ranked(
+        self, node: onnx.NodeProto, inputs: list[Value | None]
+    ) -> Sequence[Value | None]:
+        """What a model says of its tensors may be stale, so that is the last resort."""
+        try:
+            return self._convert(node, inputs)
+        except ge.NotKnown:
+            pairs = zip(node.input, inputs, strict=False)
+            ranked = [x and self._with_declared_rank(name, x) for name, x in pairs]
+            if ranked == inputs:
+                raise
+            return self._convert(node, ranked)
+
+    def _with_declared_rank(self, name: str, x: Value) -> Value:
+        if x.shape is not None or (shape := self._declared(name, []).shape) is None:
+            return x
+        # A run in which the rank is another fails at this node.
+        return self.graph.add("Transpose", [x, tuple(range(len(shape)))], {})[0]
 
     def _convert(
         self, node: onnx.NodeProto, inputs: list[Value | None]

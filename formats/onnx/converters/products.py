@@ -35,7 +35,7 @@ def gemm(
     transB: int = 0,
 ) -> Value:
     """From opset 29, A may have any rank."""
-    is_matrix = op.opset < 29 or a.rank == 2
+    is_matrix = op.opset < 29 or a.shape is None or a.rank == 2
 
     def product(*bias: Value) -> Value:
         if not is_matrix:

@@ -2,7 +2,7 @@
 
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.steps import is_unsigned, scalar, widened
+from xdsl_ge.formats.onnx.converters.steps import is_unsigned, reshape, scalar, widened
 
 _PLAIN = ("ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum")
 _OF_SUMS = (
@@ -26,6 +26,8 @@ def reduce(
     is_whole = (axes is None or axes.shape == (0,)) and not noop_with_empty_axes
     if is_whole and x.shape is not None:
         axes = op.const(tuple(range(x.rank)))
+    elif is_whole and not keepdims:
+        x, axes = reshape(op, x, [-1]), op.const([0])
     axes = axes or op.const(())
     # GE's default is the opposite of ONNX's, and shows only where axes may be empty.
     may_be_empty = axes.info.size <= 0 and not noop_with_empty_axes

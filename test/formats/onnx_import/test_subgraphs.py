@@ -122,3 +122,18 @@ def test_a_function_of_the_model_is_inlined_with_its_attributes():
         }"""
     )
     assert {"first", "first/both", "second", "second/both"} <= set(nodes_of(module))
+
+
+SQUEEZED = (
+    """(float[N, 2, 3] x) => (float[] y) %s { a = Squeeze(x)  y = Transpose(a) }"""
+)
+
+
+def test_a_rank_that_cannot_be_inferred_comes_from_the_model_or_the_user():
+    with pytest.raises(api.GeError, match="Transpose: the rank of an input is unknown"):
+        convert(parse(SQUEEZED % ""))
+    declared = assert_runs_as_in_onnxruntime(SQUEEZED % "<float[N, 2, 3] a>")
+    with pytest.raises(api.GeError):
+        api.run(declared, {"x": [[[1] * 3] * 2]})
+    given = convert(parse(SQUEEZED % ""), input_shape="x:1,2,3")
+    assert nodes_of(given)["y"].output_desc(0).shape == (3, 2)

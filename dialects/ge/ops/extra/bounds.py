@@ -80,8 +80,6 @@ class PadV3(Compute):
     mode: str = "constant"
     paddings_contiguous: bool = True
 
-    moves_elements = True
-
     def pairs(self, amounts: Any) -> list[tuple[Any, Any]]:
         """The amounts before and after each axis."""
         if self.paddings_contiguous:

@@ -6,6 +6,7 @@ from xdsl_ge.dialects.ge.ops.views import squeezed, unsqueezed
 from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     TensorInfo,
+    axes_of,
     broadcast,
     dynamic_dims,
     product,
@@ -50,7 +51,7 @@ class SqueezeV3(View):
 
     def infer_shape(self, x: TensorInfo, axes: TensorInfo | None) -> Dims:
         if axes is None or axes.is_constant:
-            return squeezed(x.dims, () if axes is None else axes.ints)
+            return squeezed(x.dims, axes_of(axes.ints if axes else (), x.rank))
         count = len(axes.partial_ints)
         require(count <= x.rank, f"rank {x.rank} does not have {count} axes")
         return dynamic_dims(x.rank - count)
