@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import cached_property
 
 from xdsl.dialects import builtin
 from xdsl.dialects.builtin import ComplexType, IntegerType, Signedness
@@ -103,10 +104,17 @@ class DataType(Enum):
         self.numpy_name = numpy_name
         """The type's name in numpy or ml_dtypes, if either has it."""
 
+    # Kernels look types up in sets all the time, and Enum's own hash is slow.
+    __hash__ = object.__hash__
+
     def __str__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         return str(self.element_type)
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return self.name.startswith(("INT", "UINT"))
 

@@ -22,6 +22,7 @@ from xdsl_ge.interpreters.kernels.checks import KernelError as KernelError
 from xdsl_ge.interpreters.kernels.checks import TooLargeError as TooLargeError
 from xdsl_ge.interpreters.kernels.checks import byte_limit
 from xdsl_ge.interpreters.kernels.definition import KERNELS as KERNELS
+from xdsl_ge.interpreters.kernels.definition import Call
 from xdsl_ge.interpreters.kernels.definition import elementwise as elementwise
 from xdsl_ge.interpreters.kernels.definition import kernel as kernel
 from xdsl_ge.interpreters.kernels.formats import run_in_origin_formats
@@ -42,7 +43,7 @@ def run_kernel(
     They may be read-only, and views of the inputs. Raises only `KernelError`, and does
     so before it allocates results of more than `max_bytes`.
     """
-    if not has_kernel(node):
+    if (op := node.definition) not in KERNELS:
         raise KernelError(f"there is no kernel for {printable(node.real_type)}")
     operands: list[Array | None] = [x for x in inputs if x is not None]
     for x in inputs:
@@ -53,9 +54,7 @@ def run_kernel(
     token = byte_limit.set(max_bytes)
     try:
         with np.errstate(all="ignore"):
-            results = _interpreter(node.definition).run_op(
-                node.unwrapped, tuple(operands)
-            )
+            results = _interpreter(op).run_op(node.unwrapped, tuple(operands))
     except MemoryError:
         raise KernelError("the host is out of memory") from None
     except KernelError:
@@ -77,19 +76,22 @@ def _run_node(
     """Runs a kernel on xDSL's terms, where a control edge is a value too: None."""
     values = (x for x in operands if x is not None)
     inputs = [None if value is None else next(values) for value in node.inputs]
-    outputs = run_in_origin_formats(KERNELS[type(node)], node, inputs)
-    _check_outputs(node, outputs)
+    given = list(map(node.input_desc, range(len(inputs))))
+    wanted = list(map(node.output_desc, range(node.output_count)))
+    call = Call(node, inputs, given, wanted)
+    outputs = run_in_origin_formats(KERNELS[type(node)], call)
+    _check_outputs(outputs, wanted)
     return (*outputs, *[None] * (len(node.results) - len(outputs)))
 
 
-def _check_outputs(node: ge.Node, outputs: Sequence[Array]) -> None:
-    if len(outputs) != node.output_count:
+def _check_outputs(outputs: Sequence[Array], wanted: Sequence[ge.Descriptor]) -> None:
+    if len(outputs) != len(wanted):
         raise KernelError(
             f"it gives {counted(len(outputs), 'result')}, "
-            f"but has {counted(node.output_count, 'output')}"
+            f"but has {counted(len(wanted), 'output')}"
         )
     for port, y in enumerate(outputs):
-        dtype, declared = ge_type(y.dtype), node.output_desc(port).dtype
+        dtype, declared = ge_type(y.dtype), wanted[port].dtype
         if dtype is not declared:
             raise KernelError(f"output {port} is {dtype}, but declared as {declared}")
 

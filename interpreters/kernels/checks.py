@@ -45,16 +45,17 @@ def zeros(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
     return np.zeros(shape, dtype)
 
 
-def in_range(indices: Array, size: int) -> None:
-    """Negative indices do not count from the end."""
+def in_range(indices: Array, size: int, least: int = 0) -> None:
     if indices.size:
         for index in (int(indices.min()), int(indices.max())):
-            require(0 <= index < size, f"index {index} is out of range [0, {size})")
+            if not least <= index < size:
+                raise ge.OpError(f"index {index} is out of range [{least}, {size})")
 
 
 def scalar(x: Array, name: str) -> Array:
     """GE often gives a scalar the shape [1]."""
-    require(x.size == 1 and x.ndim <= 1, f"{name} is no scalar: {list(x.shape)}")
+    if x.size != 1 or x.ndim > 1:
+        raise ge.OpError(f"{name} is no scalar: {list(x.shape)}")
     return x.reshape(())
 
 
@@ -62,6 +63,8 @@ def as_indices(values: Array | Sequence[int] | int, dtype: ge.DataType) -> Array
     """Sizes or positions in the type that a node asks for, if they fit it."""
     require(dtype in INTEGERS, f"{dtype} is no type for sizes or indices")
     found, target = np.asarray(values, np.int64), numpy_type(dtype)
+    if dtype is ge.DataType.INT64:
+        return found
     largest = int(found.max(initial=0))
     require(largest <= np.iinfo(target).max, f"{largest} does not fit {dtype}")
     return found.astype(target, copy=False)

@@ -19,7 +19,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -45,6 +45,15 @@ _TENSORFLOW_NAMES = {
     "transpose_x1": "transpose_a",
     "transpose_x2": "transpose_b",
 }
+
+
+class Call(NamedTuple):
+    """A node, as an instance of its op's class, with an array for each input port."""
+
+    node: ge.Node
+    inputs: Sequence[Array | None]
+    input_descs: Sequence[ge.Descriptor]
+    output_descs: Sequence[ge.Descriptor]
 
 
 @dataclass(frozen=True)
@@ -83,14 +92,14 @@ class Kernel:
         # `map_elements` does the same checks, and a conversion is given stored shapes.
         return not self.is_elementwise and not issubclass(self.op, ge.Conversion)
 
-    def run(self, node: ge.Node, inputs: Sequence[Array | None]) -> list[Array]:
-        """The node must be an instance of the op, and the inputs fit its ports."""
+    def run(self, call: Call) -> list[Array]:
+        node, inputs = call.node, call.inputs
         groups = node.signature.inputs.group(inputs)
         arguments = read_inputs(node, self.inputs, self.types, groups)
         if node.attributes:
             self._check_attributes(node)
         shapes = (
-            _reserve_results(node, self._infos(node, groups))
+            _reserve_results(call, self._infos(call, groups))
             if self._needs_rule
             else []
         )
@@ -99,7 +108,7 @@ class Kernel:
         if self.widens and any(
             x is not None and ge_type(x.dtype) in HALVES for x in inputs
         ):
-            dtypes = node.infer_dtype(*self._infos(node, groups))
+            dtypes = node.infer_dtype(*self._infos(call, groups))
             function = partial(_in_float32, function, dtypes)
         if self.is_elementwise:
             return [map_elements(function, *arguments)]
@@ -119,31 +128,33 @@ class Kernel:
                 is_same = _is_same(node.get(other), node.attribute(name))
                 require(is_same, f"the attributes {name} and {other} disagree")
 
-    def _infos(self, node: ge.Node, groups: Sequence[Any]) -> list[Any]:
+    def _infos(self, call: Call, groups: Sequence[Any]) -> list[Any]:
         """The inputs as the op's shape rule takes them."""
         infos: list[Any] = [None] * len(groups)
         port = 0
         for i, (parameter, group) in enumerate(zip(self.inputs, groups, strict=False)):
             is_list = parameter.port.is_variadic
             found = [
-                None if x is None else parameter.info(x, node.input_desc(port + offset))
+                None
+                if x is None
+                else parameter.info(x, call.input_descs[port + offset])
                 for offset, x in enumerate(group if is_list else [group])
             ]
             infos[i], port = found if is_list else found[0], port + len(found)
         return infos
 
 
-def _reserve_results(node: ge.Node, infos: Sequence[Any]) -> list[Dims]:
+def _reserve_results(call: Call, infos: Sequence[Any]) -> list[Dims]:
     """Lets the op's shape rule check the inputs, and gives the shapes that it finds."""
     try:
-        shapes = node.infer_shape(*infos)
+        shapes = call.node.infer_shape(*infos)
     except ge.NotKnown:
         return []
     if not isinstance(shapes, list):
-        shapes = [shapes] * node.output_count
-    for port, shape in enumerate(shapes[: node.output_count]):
+        shapes = [shapes] * len(call.output_descs)
+    for shape, desc in zip(shapes, call.output_descs, strict=False):
         if DYNAMIC not in shape:
-            reserve(shape, numpy_type(node.output_desc(port).dtype))
+            reserve(shape, numpy_type(desc.dtype))
     return shapes
 
 

@@ -13,20 +13,18 @@ from xdsl_ge.dialects.ge.storage import stored_shape
 from xdsl_ge.dialects.ge.tensor_info import require
 from xdsl_ge.interpreters.arrays import Array, numpy_type
 from xdsl_ge.interpreters.kernels.checks import reserve
-from xdsl_ge.interpreters.kernels.definition import Kernel
+from xdsl_ge.interpreters.kernels.definition import Call, Kernel
 from xdsl_ge.interpreters.layouts import to_origin, to_stored
 
 
-def run_in_origin_formats(
-    kernel: Kernel, node: ge.Node, inputs: Sequence[Array | None]
-) -> list[Array]:
+def run_in_origin_formats(kernel: Kernel, call: Call) -> list[Array]:
     """Runs a kernel on stored arrays, and gives stored arrays."""
-    given = {i: node.input_desc(i) for i, x in enumerate(inputs) if x is not None}
-    wanted = [node.output_desc(port) for port in range(node.output_count)]
-    descs = [*given.values(), *wanted]
+    node, inputs, input_descs, wanted = call
+    given = list(zip(inputs, input_descs, strict=True))
+    descs = [*(desc for x, desc in given if x is not None), *wanted]
     converted = next((desc for desc in descs if desc.is_reformatted), None)
     if converted is None or _works_as_stored(kernel, converted, descs):
-        return kernel.run(node, inputs)
+        return kernel.run(call)
     require(
         not isinstance(node, ge.View),
         f"it moves no data, so it cannot change the axes of {converted.origin_format} "
@@ -34,10 +32,8 @@ def run_in_origin_formats(
     )
     for desc in wanted:
         reserve([desc.element_count or 0], numpy_type(desc.dtype))
-    plain = [
-        None if x is None else to_origin(x, given[i]) for i, x in enumerate(inputs)
-    ]
-    return list(map(to_stored, kernel.run(node, plain), wanted))
+    plain = [None if x is None else to_origin(x, desc) for x, desc in given]
+    return list(map(to_stored, kernel.run(call._replace(inputs=plain)), wanted))
 
 
 def _works_as_stored(

@@ -22,11 +22,8 @@ from xdsl_ge.interpreters.kernels.parameters import Indices, Ints
 
 
 def _checked(indices: Array, size: int, counts_from_end: bool) -> Array:
-    """Positions from the front."""
-    if counts_from_end and indices.dtype.kind == "i":
-        indices = indices.astype(np.int64)
-        indices = np.where((-size <= indices) & (indices < 0), indices + size, indices)
-    in_range(indices, size)
+    """In the type that numpy indexes with."""
+    in_range(indices, size, -size if counts_from_end else 0)
     return indices.astype(np.int64, copy=False)
 
 
@@ -44,6 +41,8 @@ def gather(
         return np.zeros(result_shape, x.dtype)
     axis = axis_of(axis, x.ndim)
     indices = _checked(indices, x.shape[axis], negative_index_support)
+    if not batch_dims:
+        return x.take(indices, axis)
     batches = math.prod(indices.shape[:batch_dims])
     rows = x.reshape(batches, -1, x.shape[axis], math.prod(x.shape[axis + 1 :]))
     picked = rows[np.arange(batches)[:, None], :, indices.reshape(batches, -1)]
@@ -54,9 +53,8 @@ def _positions(indices: Array, shape: Dims, counts_from_end: bool = False) -> Ar
     """Rows of coordinates as numbers of slices."""
     positions = np.broadcast_to(np.int64(0), indices.shape[:-1])
     for axis, size in enumerate(shape[: indices.shape[-1]]):
-        positions = positions * size + _checked(
-            indices[..., axis], size, counts_from_end
-        )
+        coordinates = _checked(indices[..., axis], size, counts_from_end)
+        positions = positions * size + coordinates % size
     return positions
 
 

@@ -43,7 +43,7 @@ class Concatenation(Compute, abstract=True):
             return dynamic_dims(rank)
         axis = axis_of(given, rank)
         result = with_size(shapes[0], axis, DYNAMIC)
-        for shape in shapes[1:]:
+        for shape in dict.fromkeys(shapes[1:]):
             if not fits(result, shape):
                 raise OpError(
                     f"the shapes {show(shapes[0])} and {show(shape)} "
