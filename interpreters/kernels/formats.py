@@ -8,9 +8,10 @@ So inputs are unpacked, and results are packed again, with zeros for padding.
 import math
 from collections.abc import Sequence
 
+from xdsl_ge.analysis.edge_shapes import fits
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.storage import stored_shape
-from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.dialects.ge.tensor_info import require, show
 from xdsl_ge.interpreters.arrays import Array, numpy_type
 from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.definition import Call, Kernel
@@ -33,7 +34,14 @@ def run_in_origin_formats(kernel: Kernel, call: Call) -> list[Array]:
     for desc in wanted:
         reserve([desc.element_count or 0], numpy_type(desc.dtype))
     plain = [None if x is None else to_origin(x, desc) for x, desc in given]
-    return list(map(to_stored, kernel.run(call._replace(inputs=plain)), wanted))
+    results = list(map(to_stored, kernel.run(call._replace(inputs=plain)), wanted))
+    for y, desc in zip(results, wanted, strict=False):
+        # The same bytes in another shape would pass for blocks.
+        require(
+            fits(y.shape, desc.shape),
+            f"it gives {show(y.shape)}, but its output is {desc}",
+        )
+    return results
 
 
 def _works_as_stored(
@@ -44,16 +52,28 @@ def _works_as_stored(
         return True
     if not kernel.is_elementwise and kernel.op is not ge.Cast:
         return False
-    places = _places(converted)
-    if any(_places(d) != places and d.shape not in ((), (1,)) for d in descs):
+    whole = [desc for desc in descs if desc.shape not in ((), (1,))]
+    if not all(_is_stored_like(desc, converted) for desc in whole):
         return False
+    if kernel.op is ge.Cast or not all(desc.is_reformatted for desc in whole):
+        return True
     # Most ops would turn padding into something else than zero, or divide by it.
-    return kernel.op is ge.Cast or not _has_known_padding(converted)
+    return not _has_known_padding(converted)
 
 
-def _places(desc: ge.Descriptor) -> object:
-    """What decides where each element is stored."""
-    return desc.format[:2], desc.shape, desc.origin_format, desc.origin_shape
+def _is_stored_like(desc: ge.Descriptor, converted: ge.Descriptor) -> bool:
+    """Whether the two have their elements in the same places."""
+    if desc.shape != converted.shape:
+        return False
+    if not desc.is_reformatted:
+        # A typed graph may leave out the origin of a blocked tensor, or its format.
+        is_blocked = len(desc.shape) != len(converted.origin_shape)
+        return is_blocked or desc.format.name == converted.format.name
+    return (
+        desc.format[:2] == converted.format[:2]
+        and desc.origin_format == converted.origin_format
+        and desc.origin_shape == converted.origin_shape
+    )
 
 
 def _has_known_padding(desc: ge.Descriptor) -> bool:

@@ -30,9 +30,6 @@ from xdsl_ge.dialects.ge.tensor_info import (
 class ShapeQuery(Compute, abstract=True):
     """Reads the shape of its input, and none of the elements."""
 
-    x: OtherInput
-    y: Output
-
     def infer_dtype(self, *_: Any) -> DataType:
         has_dtype = "dtype" in self.signature.attributes
         return self.attribute("dtype") if has_dtype else DataType.INT32
@@ -49,6 +46,8 @@ def _as_elements(sizes: Sequence[int]) -> list[Element]:
 class Shape(ShapeQuery):
     """The dimensions of `x`, as a vector."""
 
+    x: OtherInput
+    y: Output
     dtype: TypeAsInt = DataType.INT32
 
     def infer_shape(self, x: TensorInfo) -> Dims:
@@ -77,6 +76,8 @@ class ShapeN(ShapeQuery):
 class Size(ShapeQuery):
     """The number of elements of `x`."""
 
+    x: OtherInput
+    y: Output
     dtype: TypeAsInt = DataType.INT32
 
     def infer_shape(self, x: TensorInfo) -> Dims:
@@ -88,6 +89,9 @@ class Size(ShapeQuery):
 
 class Rank(ShapeQuery):
     """The number of dimensions of `x`."""
+
+    x: OtherInput
+    y: Output
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         return ()

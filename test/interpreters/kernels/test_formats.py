@@ -98,6 +98,16 @@ def test_a_view_of_converted_data_is_refused(format):
         run_stored("Reshape", [X], [described(X, format)], [X.dtype], shape=[-1])
 
 
+def test_an_output_without_an_origin_never_gets_unpacked_data():
+    x = np.arange(64, dtype=np.float32).reshape(1, 16, 2, 2)
+    desc = described(x, NC1HWC0)
+    bare = ge.Descriptor.plain(desc.dtype, desc.shape, NC1HWC0)
+    (y,) = run_stored("Neg", [x], [desc], [bare])
+    np.testing.assert_array_equal(y, -to_stored(x, desc), strict=True)
+    with pytest.raises(KernelError, match=r"it gives \[1, 16, 2, 2\]"):
+        run_stored("SoftmaxV2", [x], [desc], [bare])
+
+
 def test_only_elementwise_ops_work_in_a_format_that_we_cannot_unpack():
     x = np.ones((1, 1, 2, 2, 4), np.float32)
     desc = ge.Descriptor(
