@@ -9,7 +9,7 @@ from functools import reduce
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.formats.onnx.converter import OnnxOp, Unsupported, Value
-from xdsl_ge.formats.onnx.nn.pooling import widened
+from xdsl_ge.formats.onnx.converters.steps import widened
 
 
 def _extents(

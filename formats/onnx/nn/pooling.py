@@ -11,6 +11,7 @@ from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.steps import widened
 from xdsl_ge.formats.onnx.nn.convolutions import convolve
 from xdsl_ge.formats.onnx.nn.images import (
     ImageFrame,
@@ -21,12 +22,6 @@ from xdsl_ge.formats.onnx.nn.images import (
     without_pads,
 )
 from xdsl_ge.interpreters.arrays import numpy_type
-
-
-def widened(x: Value) -> Value:
-    """16-bit floats as float32, for a composed op that sums."""
-    is_half = x.dtype in (DataType.FLOAT16, DataType.BF16)
-    return x.cast(DataType.FLOAT) if is_half else x
 
 
 def _is_dilated(window: Window) -> bool:

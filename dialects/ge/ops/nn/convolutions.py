@@ -170,6 +170,8 @@ class TransposedConvolution(Convolution, abstract=True):
         inputs = same_size(channels, inputs, "the channels of x and the filter")
         _require_groups(inputs, self.groups)
         outputs = _with_bias(product((per_group, self.groups)), bias)
+        if DYNAMIC in requested and max(requested) <= 0:
+            return axes.join(batch, outputs, (DYNAMIC,) * len(counts))
         if not any(requested):
             return axes.join(batch, outputs, self._implied_sizes(counts, kernel, axes))
         sizes = axes.split(requested)[2]
@@ -184,6 +186,7 @@ class TransposedConvolution(Convolution, abstract=True):
         extras = (0,) * len(counts)
         if "output_padding" in self.signature.attributes:
             extras = axes.split(self.attribute("output_padding"))[2]
+            require(min(extras) >= 0, "output_padding cannot be negative")
         least = self.window(scaled, kernel, axes).input_sizes(counts)
         sizes: list[int] = []
         for count, taps, size, extra in zip(counts, kernel, least, extras, strict=True):

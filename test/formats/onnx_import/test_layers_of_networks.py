@@ -1,13 +1,11 @@
 """ONNX's layers give onnxruntime's numbers, and their shape rules its shapes."""
 
 import numpy as np
-import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 from onnx_layers import GENERATORS, Layer
+from onnx_models import assert_atc_could_take, convert, expected_outputs
 
-from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.tensor_info import fits
 from xdsl_ge.tools import api
 
 
@@ -29,40 +27,30 @@ def model(layer, attributes, is_dynamic=False):
         ],
     )
     opsets = [helper.make_opsetid("", layer.opset)]
-    return helper.make_model(
-        graph, opset_imports=opsets, ir_version=10
-    ).SerializeToString()
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
 def by_oracle(layer):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
     source = model(layer, layer.for_oracle or layer.attributes)
-    return onnxruntime.InferenceSession(source, options).run(
-        None, {"x": layer.inputs[0]}
-    )
+    return expected_outputs(source, {"x": layer.inputs[0]})
 
 
-def run(layer, folder, is_dynamic=False):
-    path = folder / "layer.onnx"
-    path.write_bytes(model(layer, layer.attributes, is_dynamic))
-    module = api.load(path)
+def run(layer, is_dynamic=False):
+    """The runner refuses a result that does not fit its inferred shape."""
+    module = convert(model(layer, layer.attributes, is_dynamic))
+    assert_atc_could_take(module)
     api.run_pipeline(module, "check-ops")
-    results = list(api.run(module, {"x": layer.inputs[0]}).outputs.values())
-    (graph,) = ge.root_graphs(module)
-    for port, result in enumerate(results):
-        assert fits(graph.net_output.input_desc(port).shape, result.shape)
-    return results
+    return list(api.run(module, {"x": layer.inputs[0]}).outputs.values())
 
 
 @pytest.mark.parametrize(
     "seeds", [range(12), pytest.param(range(12, 200), marks=pytest.mark.slow)]
 )
 @pytest.mark.parametrize("generate", GENERATORS, ids=lambda g: g.__name__)
-def test_a_random_layer_agrees_with_onnxruntime(generate, seeds, tmp_path):
+def test_a_random_layer_agrees_with_onnxruntime(generate, seeds):
     for seed in seeds:
         layer = generate(np.random.default_rng(seed))
-        found = run(layer, tmp_path, is_dynamic=seed % 2 and not layer.needs_sizes)
+        found = run(layer, is_dynamic=seed % 2 and not layer.needs_sizes)
         note = f"seed {seed}: {layer.op} {layer.attributes}"
         for got, expected in zip(found, by_oracle(layer), strict=True):
             np.testing.assert_allclose(
@@ -90,8 +78,8 @@ ONE, ZERO = np.float16([1]), np.float16([0])
     ],
     ids=lambda value: getattr(value, "op", ""),
 )
-def test_float16_is_summed_in_float32(layer, first, tmp_path):
-    (y,) = run(layer, tmp_path)
+def test_float16_is_summed_in_float32(layer, first):
+    (y,) = run(layer)
     assert y.dtype == np.float16
     assert y.flat[0] == pytest.approx(first, rel=1e-3)
 
@@ -126,8 +114,8 @@ LINE = np.float32([[[1, 2, 3, 4]]])
     ],
     ids=lambda value: getattr(value, "op", ""),
 )
-def test_the_specification_decides_where_onnxruntime_cannot(layer, expected, tmp_path):
-    (y,) = run(layer, tmp_path)
+def test_the_specification_decides_where_onnxruntime_cannot(layer, expected):
+    (y,) = run(layer)
     np.testing.assert_allclose(y.ravel(), expected, rtol=1e-5)
 
 
@@ -159,6 +147,6 @@ OVERHANG = {"kernel_shape": [2], "dilations": [2], "strides": [2], "ceil_mode": 
     ],
     ids=lambda value: getattr(value, "op", ""),
 )
-def test_what_has_no_exact_result_is_refused(layer, reason, tmp_path):
+def test_what_has_no_exact_result_is_refused(layer, reason):
     with pytest.raises(api.GeError, match=reason):
-        run(layer, tmp_path)
+        run(layer)
