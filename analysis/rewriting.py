@@ -1,5 +1,6 @@
 """What a rewrite must know before it drops an edge, copies on one, or joins values."""
 
+from collections.abc import Collection
 from functools import cache
 from typing import cast
 
@@ -26,14 +27,11 @@ class Timing:
     make one for each run of a pass.
     """
 
-    def __init__(self) -> None:
-        self._aliases = AliasGraph()
+    def __init__(self, sharing: Sharing) -> None:
+        self._sharing, self._aliases = sharing, AliasGraph()
         self._is_ordered = cache(_is_ordered)
         self._behind_switches = cache(_behind_switches)
-        self._written_ports = cache(_written_ports)
-        self._assigned_names = cache(self._find_assigned_names)
-        self._sources = cache(self._find_sources)
-        self._is_written = cache(self._find_write)
+        self._changing = cache(self._find_changing)
 
     def order_matters(self, graph: ge.Graph) -> bool:
         """
@@ -55,16 +53,14 @@ class Timing:
         Whether the model itself declares a write to the value's buffer. This is less
         cautious than `Sharing.may_be_assigned`, which holds for every variable.
         """
-        sources = self._sources(value)
-        return any(map(self._is_written, sources)) or self.is_assigned_variable(value)
+        if not self._sharing.may_be_assigned(value):
+            return False
+        changing = self._changing(ge.producer(value).graph.root)
+        return value in changing or self._sharing.origin(value) in changing
 
     def is_assigned_variable(self, value: SSAValue) -> bool:
         """Whether the value may be a variable that the model writes."""
-        return any(
-            name in self._assigned_names(ge.producer(value).graph.root)
-            for source in self._sources(value)
-            if (name := _variable_of(source)) is not None
-        )
+        return self._sharing.may_be_variable(value) and self.changes(value)
 
     def passes_reference(self, edge: ge.InputPort) -> bool:
         """Whether the consumer hands a variable on as such, and does not read it."""
@@ -75,23 +71,15 @@ class Timing:
             and output.parent_index(edge.port) is not None
         )
 
-    def _find_sources(self, value: SSAValue) -> list[SSAValue]:
-        """The values in whose buffers it may lie."""
-        found = reachable([value], self._aliases.into)
-        return [v for v in found if _variable_of(v) or not self._aliases.into(v)]
-
-    def _find_write(self, source: SSAValue) -> bool:
-        return any(
-            port in self._written_ports(node)
-            for value in reachable([source], self._aliases.out_of)
-            for node, port in ge.consumers(value)
-        )
-
-    def _find_assigned_names(self, root: ge.Graph) -> set[str | None]:
+    def _find_changing(self, root: ge.Graph) -> Collection[SSAValue]:
         nodes = root.all_nodes()
-        written = [value for node in nodes for value in written_values(node)]
-        names = set(map(_variable_of, reachable(written, self._aliases.into)))
-        return names.union(*(effects_of(node).variables.values() for node in nodes))
+        targets = [value for node in nodes for value in written_values(node)]
+        written = list(reachable(targets, self._aliases.into))
+        # Nodes of one name are one variable, although no edge joins them.
+        names = {name for value in written if (name := _variable_of(value))}
+        names.update(*(effects_of(node).variables.values() for node in nodes))
+        written += (v for n in nodes for v in n.outputs if _variable_of(v) in names)
+        return reachable(written, self._aliases.out_of)
 
 
 def _is_ordered(root: ge.Graph) -> bool:
@@ -105,10 +93,6 @@ def _behind_switches(graph: ge.Graph) -> set[ge.Node]:
     return dependents(n for n in graph.nodes if n.acts_as(ge.Switch, ge.SwitchN))
 
 
-def _written_ports(node: ge.Node) -> frozenset[int]:
-    return frozenset(effects_of(node).declared_ports)
-
-
 def _variable_of(value: SSAValue) -> str | None:
     node = ge.producer(value)
     if isinstance(node, ge.Variable | ge.RefData):
@@ -116,6 +100,11 @@ def _variable_of(value: SSAValue) -> str | None:
     if "outputs" not in node.properties:
         return None
     return variable_outputs(node).get(cast(OpResult, value).index)
+
+
+def comes_from_variable(value: SSAValue) -> bool:
+    """`Sharing.may_be_variable` for one question: it looks at the producers only."""
+    return any(map(_variable_of, reachable([value], AliasGraph().into)))
 
 
 def imposes_order(node: ge.Node) -> bool:

@@ -13,7 +13,6 @@ from xdsl_ge.analysis.rewriting import imposes_order
 from xdsl_ge.analysis.subgraphs import arguments_of, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
-from xdsl_ge.transforms.copying import make_copy
 from xdsl_ge.transforms.editor import graph_of, pin_shape, value_at
 
 if TYPE_CHECKING:
@@ -92,9 +91,9 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
             readers = ge.consumers(call.results[index])
             pin_shape(readers, edge.node.input_desc(edge.port))
         if index in snapshots:
-            name = rewriter.names.fresh(outer, f"{call.node_name}_output_{index}")
-            copy = make_copy(ge.Identity, name, [value_at(edge)])
-            rewriter.wait(rewriter.insert(copy, call), [*gates, *ends])
+            name = f"{call.node_name}_output_{index}"
+            copy = rewriter.protective_copy(value_at(edge), call, name)
+            rewriter.wait(copy, [*gates, *ends])
             values[index] = copy.results[0]
             copies.append(copy)
     # What came after the call comes after all that the call did.

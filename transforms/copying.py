@@ -19,6 +19,9 @@ from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.effects import VARIABLE_NAME, effects_of
 from xdsl_ge.transforms.editor import GraphEditor, value_at
 
+KEPT_BY_GE = {"no_need_constant_folding": False}
+"""GE deletes an Identity that lacks this attribute, whatever its value."""
+
 _NodeT = TypeVar("_NodeT", bound=ge.Node)
 
 
@@ -39,6 +42,14 @@ def make_copy(
     return kind(name, values, own, attributes, input_descs=own)
 
 
+def protective_copy(
+    editor: GraphEditor, value: SSAValue, at: ge.Node, name: str
+) -> ge.Node:
+    """An Identity before `at` that nothing reads yet, and that GE will not delete."""
+    name = editor.names.fresh(at.graph, name)
+    return editor.insert(make_copy(ge.Identity, name, [value], KEPT_BY_GE), at)
+
+
 def insert_on_edges(
     editor: GraphEditor,
     edges: Sequence[ge.InputPort],
@@ -54,7 +65,7 @@ def insert_on_edges(
     value = value_at(edges[0])
     if any(value_at(edge) is not value for edge in edges):
         raise GeError("the edges do not all carry the same value", edges[0].node)
-    waits = _read_after(editor, [value], edges)
+    waits = _common_waits(editor, [value], edges)
     if at is None and len(edges) == 1:
         editor.insert(node, edges[0].node, label=label)
     else:
@@ -80,7 +91,7 @@ def keep_read_time(
     editor: GraphEditor, reader: ge.Node, edges: Sequence[ge.InputPort]
 ) -> None:
     """`reader` now reads for these inputs, so it waits for the writes that they saw."""
-    waits = _read_after(editor, reader.data_operands, edges)
+    waits = _common_waits(editor, reader.data_operands, edges)
     editor.wait(reader, waits)
 
 
@@ -95,27 +106,27 @@ def why_no_copy(editor: GraphEditor, edge: ge.InputPort) -> str | None:
         if timing.passes_reference(edge):
             return "it is a variable, and is read further on"
     if edge.node.acts_as(ge.AnyMerge, ge.NetOutput) and any(
-        map(timing.may_be_dead, _predecessors(editor, edge.node))
+        map(timing.may_be_dead, read_after(editor, edge.node))
     ):
         return "its value changes, and a copy cannot wait for what may be dead"
     return None
 
 
-def _read_after(
+def _common_waits(
     editor: GraphEditor, values: Sequence[SSAValue], edges: Sequence[ge.InputPort]
 ) -> list[ge.Node]:
     """What all the consumers wait for, if a value changes during the run."""
     if not edges or not any(map(editor.timing.changes, values)):
         return []
     first, *others = dict.fromkeys(edge.node for edge in edges)
-    common = dict.fromkeys(_predecessors(editor, first))
+    common = dict.fromkeys(read_after(editor, first))
     for user in others:
-        common = dict.fromkeys(s for s in _predecessors(editor, user) if s in common)
+        common = dict.fromkeys(s for s in read_after(editor, user) if s in common)
     own = set(map(ge.producer, values))
     return [source for source in common if source not in own]
 
 
-def _predecessors(editor: GraphEditor, node: ge.Node) -> list[ge.Node]:
+def read_after(editor: GraphEditor, node: ge.Node) -> list[ge.Node]:
     """The nodes that are sure to have run when this one reads its inputs."""
     sources = node.control_inputs
     if isinstance(node, ge.NetOutput) and node.graph.holder is None:

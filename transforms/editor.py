@@ -6,6 +6,7 @@ tells xDSL's rewriter, and takes time in the edges that it touches.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
@@ -63,9 +64,9 @@ class GraphEditor:
     def sharing(self) -> Sharing:
         return self.analysis(Sharing)
 
-    @property
+    @cached_property
     def timing(self) -> Timing:
-        return self.analysis(Timing)
+        return Timing(self.sharing)
 
     def modified(self, node: ge.Node) -> None:
         """Tells the walker of a change that was made on the node itself."""

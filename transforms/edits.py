@@ -1,16 +1,18 @@
 """Single edits as plain functions, and the order of a graph's nodes."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import contextmanager
 
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.order import is_in_order, topological_order
+from xdsl_ge.analysis.rewriting import comes_from_variable
 from xdsl_ge.analysis.subgraphs import parent_input as parent_input
 from xdsl_ge.dialects import ge
+from xdsl_ge.transforms.copying import make_copy, read_after
+from xdsl_ge.transforms.editor import value_at
 from xdsl_ge.transforms.names import Names as Names
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.rewriter import make_copy as make_copy
 
 
 def copy_on_edge(
@@ -20,7 +22,14 @@ def copy_on_edge(
     attributes: Mapping[str, ge.Value] = {},
 ) -> ge.Copy:
     """Puts a copy on one data edge, just before the consumer."""
-    return GraphRewriter().copy_on_edge(edge, kind, name, attributes)
+    # `GraphRewriter.copy_on_edge` surveys the model, which is too slow for each call.
+    rewriter, value = GraphRewriter(), value_at(edge)
+    copy = make_copy(kind, name, [value], attributes)
+    rewriter.insert(copy, edge.node, label=False)
+    if not edge.node.acts_as(ge.AnyMerge) and comes_from_variable(value):
+        rewriter.wait(copy, read_after(rewriter, edge.node))
+    rewriter.redirect([edge], copy.results[0])
+    return copy
 
 
 def replace_value(old: SSAValue, new: SSAValue) -> None:
@@ -35,18 +44,6 @@ def remove_node(node: ge.Node) -> None:
 
 def insert_before(node: ge.Node, anchor: ge.Node) -> None:
     GraphRewriter().insert(node, anchor, label=False)
-
-
-def insert_after(node: ge.Node, anchor: ge.Node) -> None:
-    GraphRewriter().insert(node, anchor, after=True, label=False)
-
-
-def redirect(edges: Iterable[ge.InputPort], value: SSAValue) -> None:
-    GraphRewriter().redirect(edges, value)
-
-
-def move_control_successors(old: ge.Node, new: Sequence[ge.Node]) -> None:
-    GraphRewriter().move_control_successors(old, new)
 
 
 def reorder(graph: ge.Graph, nodes: Iterable[ge.Node]) -> None:

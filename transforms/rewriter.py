@@ -137,6 +137,7 @@ class GraphRewriter(GraphEditor):
 
     insert_on_edges = copying.insert_on_edges
     copy_on_edge = copying.copy_on_edge
+    protective_copy = copying.protective_copy
     keep_read_time = copying.keep_read_time
     why_no_copy = copying.why_no_copy
 
@@ -234,8 +235,7 @@ class GraphRewriter(GraphEditor):
             return source.control_inputs
         if source.acts_as(ge.Switch, ge.SwitchN):
             # A switch's control result is live whichever side it takes.
-            name = self.names.fresh(source.graph, f"{source.node_name}_taken")
-            return [self.insert(make_copy(ge.Identity, name, [value]), at)]
+            return [self.protective_copy(value, at, f"{source.node_name}_taken")]
         return [source] if imposes_order(source) else []
 
     def _pass_waits_on(
@@ -249,8 +249,7 @@ class GraphRewriter(GraphEditor):
         for port, value in enumerate(values if waits else ()):
             users = [edge.node for edge in ge.consumers(node.results[port])]
             if value is not None and not self.can_wait(users, waits):
-                name = self.names.fresh(node.graph, f"{node.node_name}_gate")
-                users = [self.insert(make_copy(ge.Identity, name, [value]), node)]
+                users = [self.protective_copy(value, node, f"{node.node_name}_gate")]
                 passed[port] = users[0].results[0]
             for user in users:
                 self.wait(user, waits)
@@ -279,8 +278,7 @@ class GraphRewriter(GraphEditor):
         if node.output_desc(0).element_count is None and first.reshapes_input(0):
             pin_shape(ge.consumers(node.results[0]), read)
         if self.why_copy(node, source):
-            copy = make_copy(ge.Identity, node.node_name, [source])
-            source = self.insert(copy, node).results[0]
+            source = self.protective_copy(source, node, node.node_name).results[0]
         self.replace(node, source, absorbed=through)
 
     def why_copy(self, node: ge.Node, source: SSAValue) -> str | None:

@@ -5,7 +5,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.node import is_control
-from xdsl_ge.transforms.rewriter import GraphRewriter, make_copy
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 
 def replace_node(
@@ -37,9 +37,8 @@ def replace_node(
         values.pop()
     for port, value in enumerate(values):
         if value is not None and _is_read_here(rewriter, node, value):
-            name = rewriter.names.fresh(node.graph, f"{node.node_name}_read")
-            copy = make_copy(ge.Identity, name, [value])
-            values[port] = rewriter.insert(copy, node).results[0]
+            copy = rewriter.protective_copy(value, node, f"{node.node_name}_read")
+            values[port] = copy.results[0]
     by = new[-1] if new and not values else values
     is_named = any(other not in made for other in new)
     rewriter.substitute(node, by, keep_name=not is_named)

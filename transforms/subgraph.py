@@ -23,8 +23,9 @@ from xdsl_ge.analysis.subgraphs import (
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.effects import is_continuous
+from xdsl_ge.transforms.copying import KEPT_BY_GE, make_copy
 from xdsl_ge.transforms.edits import keeping_order
-from xdsl_ge.transforms.rewriter import GraphRewriter, make_copy
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("subgraph")
 
@@ -48,7 +49,7 @@ def _single_copy(
     """Serves `edges` from one copy of a value, and gives the copy's name in quotes."""
     source = ge.producer(value)
     graph = source.graph
-    attributes = {"no_need_constant_folding": False}
+    attributes = dict(KEPT_BY_GE)
     if graph.holder is not None and not graph.is_flagged_unknown:
         attributes["_zero_copy_identity_reserved"] = True
     copy = make_copy(

@@ -360,3 +360,31 @@ ge.graph "an_argument_that_another_branch_returns_is_still_copied" {
     }
   }
 }
+
+// CHECK-LABEL: "padding_into_too_small_a_tensor_crops"
+// CHECK:       ge.Op<Use> "use"(%b)
+ge.graph "padding_into_too_small_a_tensor_crops" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #pack -> tensor<1x1x4x4x16xf16, #ge.layout<NC1HWC0 from NCHW [1, 20, 4, 4]>>
+  %b = ge.TransData(%a) #unpack -> !nchw // expected-remark {{exactly: the first crops}}
+  ge.Op<Use> "use"(%b)
+}
+
+// CHECK-LABEL: "the_reshape_on_an_idle_casts_edge_goes_to_its_reader"
+// CHECK:       ge.Relu "y"(%x) : (tensor<2x3xf32> as tensor<3x2xf32>)
+ge.graph "the_reshape_on_an_idle_casts_edge_goes_to_its_reader" {
+  %x = ge.Data() -> tensor<2x3xf32>
+  %c = ge.Cast(%x) : (tensor<2x3xf32> as tensor<3x2xf32>) -> tensor<3x2xf32> // expected-remark {{removed}}
+  %y = ge.Relu(%c) : (tensor<3x2xf32> as tensor<?x?xf32>) -> tensor<?x?xf32>
+}
+
+// CHECK-LABEL: "a_pair_that_read_a_variable_before_its_assignment"
+// CHECK:       ge.Sub "y"(%set, %back)
+ge.graph "a_pair_that_read_a_variable_before_its_assignment" {
+  %v = ge.Variable() -> tensor<f32>
+  %x = ge.Data() -> tensor<f32>
+  %wide, %read = ge.Cast(%v) -> (tensor<f64>, !ge.control)
+  %set = ge.Assign(%v, %x) after(%read) -> tensor<f32>
+  %back = ge.Cast(%wide) -> tensor<f32> // expected-remark {{may have changed by then}}
+  %y = ge.Sub(%set, %back) -> tensor<f32>
+}

@@ -98,3 +98,23 @@ ge.graph "results_of_a_graph_without_a_net_output_stay" fields {output = ["liste
   %listed = ge.Relu(%x) -> !t // expected-remark {{the graph lists it by name}}
   ge.Op<Use>(%a, %listed)
 }
+
+// Once GE has assigned streams, a node's stream is a field and no attribute.
+// CHECK-LABEL: "nodes_on_other_streams_stay"
+// CHECK:       ge.NetOutput "out"(%a, %b, %a)
+ge.graph "nodes_on_other_streams_stay" {
+  %x = ge.Data() -> !t
+  %a = ge.Relu(%x) fields {stream_id = 1} -> !t
+  %b = ge.Relu(%x) fields {stream_id = 2} -> !t
+  %c = ge.Relu(%x) fields {stream_id = 1} -> !t // expected-remark {{merged into "a"}}
+  ge.NetOutput "out"(%a, %b, %c)
+}
+
+// CHECK-LABEL: "fused_nodes_may_hold_other_ops"
+// CHECK:       ge.NetOutput "out"(%a, %b)
+ge.graph "fused_nodes_may_hold_other_ops" {
+  %x = ge.Data() -> !t
+  %a = ge.Relu(%x) {fusion_scope = 1, _datadump_original_op_names = ["a", "neg"]} -> !t
+  %b = ge.Relu(%x) {fusion_scope = 1, _datadump_original_op_names = ["b", "exp"]} -> !t
+  ge.NetOutput "out"(%a, %b)
+}

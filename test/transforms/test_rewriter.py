@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
@@ -207,3 +208,68 @@ def test_patterns_that_never_settle():
     again = pattern(ge.Relu)(lambda node, r: r.replace(node, r.clone(node)))
     with pytest.raises(GeError, match="without end"):
         apply_patterns(parse(UNSORTED)[0], [again])
+
+
+# xDSL's own rewriter and walker
+
+
+def walk(module, rule, **options):
+    class Pattern(RewritePattern):
+        def match_and_rewrite(self, op, rewriter, /):
+            if isinstance(op, ge.Neg):
+                rule(op, rewriter)
+
+    PatternRewriteWalker(Pattern(), **options).rewrite_module(module)
+    return by_name(module)
+
+
+def sqrt(node):
+    return ge.build_node("Sqrt", "root", node.inputs, [node.output_desc(0)])
+
+
+def with_control(node, rewriter):
+    new = sqrt(node)
+    rewriter.replace(node, new, [new.outputs[0], new.ensure_control()])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    "rule", [lambda node, rewriter: rewriter.replace_op(node, sqrt(node)), with_control]
+)
+def test_replacing_a_node_that_has_control_edges(rule):
+    new = walk(parse(CONTROLLED)[0], rule)
+    assert (waits(new["root"]), waits(new["d"])) == (["g"], ["root"])
+    assert new["root"].get("_stream_label") == "s"
+
+
+def test_replacing_it_by_a_value():
+    new = walk(parse(CONTROLLED)[0], lambda node, r: r.replace(node, [], node.inputs))
+    assert (waits(new["c"]), waits(new["d"])) == (["g"], ["a", "g"])
+
+
+def test_the_walker_learns_of_a_removal_that_it_had_no_part_in():
+    def remove_pair(node, _):
+        if isinstance(inner := ge.producer(node.input(0)), ge.Neg):
+            api.replace_value(node.outputs[0], inner.input(0))
+            api.remove_node(node)
+            api.remove_node(inner)
+
+    assert list(walk(parse(UNSORTED)[0], remove_pair)) == ["out", "y", "d", "c", "x"]
+
+
+def test_our_patterns_in_the_stock_walker():
+    module, _ = parse(UNSORTED)
+    PatternRewriteWalker(skip_double_neg).rewrite_module(module)
+    assert list(by_name(module)) == ["out", "y", "x"]
+
+
+def test_a_lone_copy_of_a_variable_waits_as_its_consumer_does():
+    module, old = parse("""
+    %v = ge.Variable() -> !t
+    %x = ge.Data() -> !t
+    %set = ge.Assign "set"(%v, %x) -> !ge.control
+    %y = ge.Add(%v, %x) after(%set) -> !t""")
+    for port in (0, 1):
+        api.copy_on_edge(ge.InputPort(old["y"], port), ge.Identity, f"copy{port}")
+    new = by_name(module)
+    assert (waits(new["copy0"]), waits(new["copy1"])) == (["set"], [])

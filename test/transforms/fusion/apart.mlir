@@ -185,3 +185,16 @@ ge.graph "each_output_is_a_head_of_its_own" {
   %b = ge.TransData(%y) #pack -> !blocked
   ge.NetOutput "out"(%a, %b)
 }
+
+// If the NetOutput waited for "g" instead, both outputs would be dead, or neither.
+// CHECK-LABEL: "an_output_that_may_be_dead"
+// CHECK:       ge.NetOutput "out"(%a, %b) :
+ge.graph "an_output_that_may_be_dead" {
+  %x = ge.Data() -> !nchw
+  %p = ge.Data() -> tensor<i1>
+  %no, %yes = ge.Switch "s"(%p, %p) -> (tensor<i1>, tensor<i1>)
+  %g, %gate = ge.LogicalNot(%no) -> (tensor<i1>, !ge.control)
+  %a = ge.TransData(%x) #pack -> !blocked // expected-remark {{no other TransData}}
+  %b = ge.TransData(%x) after(%gate) #pack -> !blocked // expected-remark {{feeds a merge or an output}}
+  ge.NetOutput "out"(%a, %b)
+}
