@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 from xdsl_ge.dialects import ge
 
-_PLAIN_FORMATS = frozenset("ND NCHW NHWC HWCN CHWN NCDHW NDHWC DHWCN DHWNC".split())
-"""Those that order the elements and add none."""
-
 _PADDED_FORMATS = frozenset(
     """
     NC1HWC0 NC1HWC0_C04 NDC1HWC0 FRACTAL_Z FRACTAL_Z_C04 FRACTAL_Z_3D FRACTAL_NZ
@@ -14,15 +11,6 @@ _PADDED_FORMATS = frozenset(
     """.split()
 )
 """Those known to hold each element once, among zeros."""
-
-
-def is_plain(format: ge.Format) -> bool:
-    return format.name in _PLAIN_FORMATS
-
-
-def block_size(dtype: ge.DataType) -> int:
-    """The usual C0: 16, or as many elements as fill 32 bytes if that is more."""
-    return max(16, 256 // (dtype.bits or 16))
 
 
 class Side(NamedTuple):
@@ -76,7 +64,7 @@ def _lie_alike(a: Side, b: Side) -> bool:
         return False
     # In a padded format, the origin tells the elements from the padding.
     origins = (a.origin_format, a.origin_shape), (b.origin_format, b.origin_shape)
-    return is_plain(a.format) or origins[0] == origins[1]
+    return a.format.is_plain or origins[0] == origins[1]
 
 
 def changes_nothing(node: ge.Conversion) -> bool:
@@ -88,7 +76,7 @@ def changes_nothing(node: ge.Conversion) -> bool:
     assert isinstance(node, ge.TransData)
     transfer = transfer_of(node)
     # With groups, even FRACTAL_Z to FRACTAL_Z moves elements.
-    has_groups = transfer.groups != 1 and not is_plain(source.format)
+    has_groups = transfer.groups != 1 and not source.format.is_plain
     return not has_groups and _lie_alike(transfer.source, transfer.target)
 
 
@@ -127,23 +115,23 @@ def why_no_inverse(first: ge.Conversion, second: ge.Conversion) -> str | None:
 
 def _why_lossy(source: ge.Descriptor, target: ge.Descriptor) -> str | None:
     for desc in (source, target):
-        if not is_plain(desc.format) and desc.format.name not in _PADDED_FORMATS:
+        if not desc.format.is_plain and desc.format.name not in _PADDED_FORMATS:
             return f"it is not known that {desc.format} keeps every element"
     if source.dtype is not target.dtype:
         return "the first also changes the element type"
     before, after = source.element_count, target.element_count
-    if is_plain(source.format) and is_plain(target.format):
+    if source.format.is_plain and target.format.is_plain:
         is_permuted = sorted(source.shape) == sorted(target.shape)
         return None if is_permuted else "the first changes the shape"
     if before is None or after is None:
         return "with unknown shapes, the padding is unknown"
-    if is_plain(source.format):
+    if source.format.is_plain:
         return None if after >= before else "the first crops"
-    if is_plain(target.format) and after == before:
+    if target.format.is_plain and after == before:
         return None
     # What lies in the padding may be anything, and the pair would turn it into zeros.
     unpadded = ge.Descriptor.plain(source.dtype, source.origin_shape).element_count
-    if is_plain(source.origin_format) and unpadded == before <= after:
+    if source.origin_format.is_plain and unpadded == before <= after:
         return None
     return "the first crops what the second pads"
 

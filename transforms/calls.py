@@ -13,7 +13,7 @@ from xdsl_ge.analysis.rewriting import imposes_order
 from xdsl_ge.analysis.subgraphs import arguments_of, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
-from xdsl_ge.transforms.editor import graph_of, pin_shape, value_at
+from xdsl_ge.transforms.editor import graph_of, inherit, pin_shape, value_at
 
 if TYPE_CHECKING:
     from xdsl_ge.transforms.rewriter import GraphRewriter
@@ -48,63 +48,63 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
         raise GeError(f"{graph.describe()} is not its subgraph", call)
     if reason := why_not_inline(call, graph):
         raise GeError(f"it cannot be inlined: {reason}", call)
-    is_ordered = rewriter.order_matters(outer)
-    arguments, output, results = (
-        arguments_of(graph),
-        graph.net_output,
-        results_of(graph),
-    )
+    output, results = graph.net_output, results_of(graph)
     body = [n for n in graph.nodes if not isinstance(n, ge.Data | ge.NetOutput)]
+    # The body starts after all inputs of the call, and ends before all its successors.
+    starts, ends = call.control_inputs, output.control_inputs if output else []
+    snapshots: list[int] = []
+    if rewriter.order_matters(outer):
+        for value in call.data_operands:
+            starts += rewriter.gates_of(value, call)
+        ends += (n for n in body if _feeds_only(n, output) and imposes_order(n))
+        snapshots += (
+            i for i in results if _is_read_on_return(rewriter, call, results, i)
+        )
     firsts = [node for node in body if _reads_only_arguments(node)]
-    lasts = [node for node in body if _feeds_only(node, output)]
-    # A variable that a subgraph returns is read there, unless it goes on to be written.
-    snapshots = {
-        index
-        for index, edge in (results.items() if is_ordered else ())
-        if rewriter.timing.changes(value_at(edge))
-        and not rewriter.sharing.may_be_written(call.results[index])
-    }
-    gates = call.control_inputs
-    for value in call.data_operands if is_ordered else ():
-        gates += rewriter.gates_of(value, call)
 
+    arguments = arguments_of(graph)
     for node in graph.nodes:
         node.detach()
-        rewriter.adopt(node, call)
+        inherit(node, call)
         if node is not output and not isinstance(node, ge.Data):
             node.node_name = rewriter.names.fresh(outer, node.node_name)
         rewriter.stock.insert(node, InsertPoint.before(call))
     for node in firsts:
-        rewriter.wait(node, gates)
+        rewriter.wait(node, starts)
     for data in arguments:
-        _bind_argument(
-            rewriter, data, ge.InputPort(call, data.parent_index or 0), gates
-        )
+        _bind_argument(rewriter, data, call, starts)
+    ends = [node for node in ends if node.parent is not None]
 
     values: list[SSAValue | None] = [None] * call.output_count
-    ends = [n for n in lasts if imposes_order(n)] if is_ordered else []
-    ends += output.control_inputs if output else ()
-    copies: list[ge.Node] = []
     for index, edge in results.items():
         values[index] = value_at(edge)
         if edge.node.reshapes_input(edge.port):
-            readers = ge.consumers(call.results[index])
-            pin_shape(readers, edge.node.input_desc(edge.port))
-        if index in snapshots:
-            name = f"{call.node_name}_output_{index}"
-            copy = rewriter.protective_copy(value_at(edge), call, name)
-            rewriter.wait(copy, [*gates, *ends])
-            values[index] = copy.results[0]
-            copies.append(copy)
-    # What came after the call comes after all that the call did.
-    rewriter.wait(call, [*ends, *copies])
+            pin_shape(
+                ge.consumers(call.results[index]), edge.node.input_desc(edge.port)
+            )
+    for index in snapshots:
+        name = f"{call.node_name}_output_{index}"
+        copy = rewriter.protective_copy(value_at(results[index]), call, name)
+        rewriter.wait(copy, [*starts, *ends])
+        rewriter.wait(call, [copy])
+        values[index] = copy.results[0]
+    rewriter.wait(call, ends)
     sources = [*map(ge.producer, call.data_operands)]
-    rewriter.substitute(call, values, keep_name=False)
     if output is not None:
         sources += map(ge.producer, output.data_operands)
+        rewriter.wait(call, output.control_inputs)
         rewriter.erase(output)
+    rewriter.substitute(call, values, keep_name=False)
     rewriter.erase_if_unused(*sources)
     return [node for node in body if node.parent is not None]
+
+
+def _is_read_on_return(
+    rewriter: GraphRewriter, call: ge.Node, results: dict[int, ge.InputPort], index: int
+) -> bool:
+    """A subgraph returns a variable's value, unless the variable is then written."""
+    is_changing = rewriter.timing.changes(value_at(results[index]))
+    return is_changing and not rewriter.sharing.may_be_written(call.results[index])
 
 
 def _reads_only_arguments(node: ge.Node) -> bool:
@@ -116,8 +116,9 @@ def _feeds_only(node: ge.Node, output: ge.Node | None) -> bool:
 
 
 def _bind_argument(
-    rewriter: GraphRewriter, data: ge.Data, edge: ge.InputPort, gates: list[ge.Node]
+    rewriter: GraphRewriter, data: ge.Data, call: ge.Node, gates: list[ge.Node]
 ) -> None:
+    edge = ge.InputPort(call, data.parent_index or 0)
     readers, waits = ge.consumers(data.results[0]), data.control_inputs
     if data.output_desc(0).element_count is None and edge.node.reshapes_input(
         edge.port

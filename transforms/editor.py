@@ -6,7 +6,6 @@ tells xDSL's rewriter, and takes time in the edges that it touches.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
@@ -64,9 +63,15 @@ class GraphEditor:
     def sharing(self) -> Sharing:
         return self.analysis(Sharing)
 
-    @cached_property
+    @property
     def timing(self) -> Timing:
+        return self.analysis(self._new_timing)
+
+    def _new_timing(self) -> Timing:
         return Timing(self.sharing)
+
+    def forget_analyses(self) -> None:
+        self._analyses.clear()
 
     def modified(self, node: ge.Node) -> None:
         """Tells the walker of a change that was made on the node itself."""
@@ -93,12 +98,8 @@ class GraphEditor:
         return node
 
     def adopt(self, node: ge.Node, origin: ge.Node, *, label: bool = True) -> None:
-        """Gives a new node the location and the stream of another, if it has none."""
-        node.source = node.source or origin.source
-        if isinstance(node.location, UnknownLoc):
-            node.location = origin.location
-        if label and (stream := origin.attributes.get(STREAM_LABEL)) is not None:
-            node.attributes.setdefault(STREAM_LABEL, stream)
+        """Takes a node that was inserted by other means as one of this rewriter's."""
+        inherit(node, origin, label=label)
         self._added.add(node)
 
     def is_new(self, node: ge.Node) -> bool:
@@ -218,6 +219,15 @@ class GraphEditor:
         for successor in old.drop_control_successors():
             self.wait(successor, new)
             self.modified(successor)
+
+
+def inherit(node: ge.Node, origin: ge.Node, *, label: bool = True) -> None:
+    """Gives a node the location and the stream of another, if it has none."""
+    node.source = node.source or origin.source
+    if isinstance(node.location, UnknownLoc):
+        node.location = origin.location
+    if label and (stream := origin.attributes.get(STREAM_LABEL)) is not None:
+        node.attributes.setdefault(STREAM_LABEL, stream)
 
 
 def pin_shape(edges: Iterable[ge.InputPort], desc: ge.Descriptor) -> None:

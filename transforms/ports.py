@@ -113,6 +113,8 @@ def _check_ports(node: ge.Node, inputs: _Inputs, outputs: int) -> None:
 def _set_inputs(editor: GraphEditor, node: ge.Node, inputs: _Inputs) -> None:
     is_resized = len(inputs) != len(node.inputs)
     node.reconnect([value for value, _ in inputs], [desc for _, desc in inputs])
+    if node.regions or node.acts_as(ge.AnyMerge, ge.NetOutput):
+        editor.forget_analyses()  # They know by port where these pass a buffer on.
     if is_resized:
         _forget_port_names(node, "input")
         if "N" in node.attributes and (count := node.derive_attribute("N")):

@@ -12,11 +12,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.conversions import block_size, is_plain, transfer_of
+from xdsl_ge.analysis.conversions import transfer_of
 from xdsl_ge.analysis.sharing import Usage
 from xdsl_ge.analysis.transdata_paths import Paths, Step
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.storage import Blocking
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.editor import STREAM_LABEL
 from xdsl_ge.transforms.edits import keeping_order
@@ -28,6 +29,10 @@ _NO_HEADS = (ge.Cast, ge.TransData, ge.Transpose, ge.TransposeD, ge.Reshape)
 _ORIGIN_TYPE = "origin_data_type"
 
 
+def _block_size(dtype: ge.DataType) -> int:
+    return Blocking.of(ge.Format("NC1HWC0"), dtype).c0
+
+
 def _why_left_alone(
     path: Step, rewriter: GraphRewriter, head_may_change: bool
 ) -> str | None:
@@ -36,10 +41,8 @@ def _why_left_alone(
         return reason
     if not path.is_consistent:
         return "the descriptors on its path disagree about type or size"
-    is_blocked = not all(
-        is_plain(d.format) for d in (node.input_desc(0), node.output_desc(0))
-    )
-    if is_blocked and len({block_size(dtype) for dtype in path.element_types}) > 1:
+    is_blocked = not all(desc.format.is_plain for desc in _both_ends(node))
+    if is_blocked and len(set(map(_block_size, path.element_types))) > 1:
         return "a Cast before it changes the block size"
     if Usage.WRITTEN in rewriter.sharing.usage(node.results[0]):
         return "a consumer writes into its output"

@@ -1,4 +1,4 @@
-"""No edit that keeps a value changes a result, wherever in a random graph it is made."""
+"""No edit that keeps a value changes a result, anywhere in a random graph."""
 
 import os
 import random
@@ -19,9 +19,9 @@ def replace_by_clone(node, rewriter):
 
 
 def inline_call(node, rewriter):
-    if node.acts_as(ge.PartitionedCall):
-        if not rewriter.why_not_inline(node, node.subgraphs[0]):
-            rewriter.inline(node, node.subgraphs[0])
+    is_call = node.acts_as(ge.PartitionedCall)
+    if is_call and not rewriter.why_not_inline(node, node.subgraphs[0]):
+        rewriter.inline(node, node.subgraphs[0])
 
 
 def copy_inputs(node, rewriter):
