@@ -51,7 +51,7 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
     output, results = graph.net_output, results_of(graph)
     body = [n for n in graph.nodes if not isinstance(n, ge.Data | ge.NetOutput)]
     # The body starts after all inputs of the call, and ends before all its successors.
-    starts, ends = call.control_inputs, output.control_inputs if output else []
+    starts, ends = call.control_inputs, list[ge.Node]()
     snapshots: list[int] = []
     if rewriter.order_matters(outer):
         for value in call.data_operands:
@@ -73,7 +73,7 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
         rewriter.wait(node, starts)
     for data in arguments:
         _bind_argument(rewriter, data, call, starts)
-    ends = [node for node in ends if node.parent is not None]
+    ends += output.control_inputs if output else ()
 
     values: list[SSAValue | None] = [None] * call.output_count
     for index, edge in results.items():
@@ -92,7 +92,6 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
     sources = [*map(ge.producer, call.data_operands)]
     if output is not None:
         sources += map(ge.producer, output.data_operands)
-        rewriter.wait(call, output.control_inputs)
         rewriter.erase(output)
     rewriter.substitute(call, values, keep_name=False)
     rewriter.erase_if_unused(*sources)

@@ -240,8 +240,9 @@ def pin_shape(edges: Iterable[ge.InputPort], desc: ge.Descriptor) -> None:
 def graph_of(node: object) -> ge.Graph:
     """The graph of an argument that must be a node in one."""
     if not isinstance(node, ge.Node):
-        hint = ", such as ge.producer(value)" if isinstance(node, SSAValue) else ""
-        raise TypeError(f"expected a node{hint}, but got {type(node).__name__}")
+        kind = type(node)
+        hint = ", such as ge.producer(value)" if kind is OpResult else ""
+        raise TypeError(f"expected a node{hint}, but got {kind.__name__}")
     if node.parent is None:
         raise GeError("it is in no graph: it was erased, or never inserted", node)
     return node.graph

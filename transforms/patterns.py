@@ -77,11 +77,9 @@ class _Driver:
         self._budget = MAX_REWRITES_PER_NODE * (len(root.all_nodes()) + 10)
 
     def sweep(self, *, revisit: bool) -> bool:
-        queue = OrderedDict[Operation, None].fromkeys(
-            node
-            for graph in self._root.all_graphs()
-            for node in topological_order(graph)
-        )
+        queue = OrderedDict[Operation, None]()
+        for graph in self._root.all_graphs():
+            queue.update(dict.fromkeys(topological_order(graph)))
         rewriter, budget = GraphRewriter(), self._budget
         if revisit:
             rewriter.stock.operation_insertion_handler.append(queue.setdefault)

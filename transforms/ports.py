@@ -53,8 +53,8 @@ def remove_input(editor: GraphEditor, node: ge.Node, port: int) -> None:
     gone = [data for data in arguments if data.parent_index == port]
     for data in gone:
         for user, at in ge.consumers(data.results[0]):
-            is_returned = isinstance(user, ge.NetOutput) and is_loop
-            if not (is_returned and user.parent_index(at) == port):
+            returned = user.parent_index(at) if isinstance(user, ge.NetOutput) else None
+            if not (is_loop and returned == port):
                 reader = quote(user.node_name)
                 raise GeError(f"input {port} is still read by {reader}", node)
     if is_loop:

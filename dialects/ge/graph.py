@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any, Self, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr
@@ -78,7 +77,7 @@ class Graph(GeOperation):
     def root(self) -> Graph:
         """The outermost graph around this one, or this one."""
         holder = self.holder
-        return self if holder is None else holder.graph.root
+        return cast(Any, self) if holder is None else holder.graph.root
 
     def all_nodes(self) -> list[Node]:
         """The nodes in order, each followed by those of its subgraphs."""
@@ -110,15 +109,18 @@ class Graph(GeOperation):
         split = [text.rpartition(":") for text in texts if isinstance(text, str)]
         return [(name, port) for name, _, port in split]
 
-    @cached_property
+    _listed_names: frozenset[str] | None = None
+
+    @property
     def listed_names(self) -> frozenset[str]:
         """
         The nodes that the graph names as its inputs or outputs. Early in a compile
         there is no NetOutput, and this is all that marks a result.
         """
-        return frozenset(
-            name for name, _ in self.listed("input") + self.listed("output")
-        )
+        if self._listed_names is None:
+            entries = self.listed("input") + self.listed("output")
+            self._listed_names = frozenset(name for name, _ in entries)
+        return self._listed_names
 
     _net_output: Node | None = None
     _searched_up_to: Operation | None = None
@@ -159,8 +161,7 @@ class Graph(GeOperation):
             self._verify_names(nodes)
 
     def _verify_frame(self) -> None:
-        self._searched_up_to = None
-        vars(self).pop("listed_names", None)
+        self._searched_up_to = self._listed_names = None
         if "name" not in self.properties:
             raise VerifyException("a graph needs a name")
         if self.operands or self.results or self.successors:
