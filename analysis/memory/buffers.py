@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple, cast
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.aliases import Alias, AliasKind, aliases_of
-from xdsl_ge.analysis.aliases import variable_name as variable_name
+from xdsl_ge.analysis.aliases import Alias, AliasKind, aliases_of, variable_name
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import Effects, OwnEffects, effects_of
 
@@ -35,9 +34,6 @@ class FixedLocation(NamedTuple):
         return self.kind == "variable" or isinstance(self.node, ge.RefData)
 
 
-Home = FixedLocation
-
-
 class Write(NamedTuple):
     """`node` writes the buffer of `value`: its output, or an input if `port` is set."""
 
@@ -59,10 +55,6 @@ class Buffer:
     locations: list[FixedLocation] = field(default_factory=list[FixedLocation])
     """One for each value that has one, so a root output or a variable may repeat."""
     writes: list[Write] = field(default_factory=list[Write])
-
-    @property
-    def homes(self) -> list[FixedLocation]:
-        return self.locations
 
 
 class Buffers:

@@ -63,8 +63,6 @@ def effects_of(node: Node) -> Effects:
     """What the node's definition, port names and marks say that it does to memory."""
     if issubclass(node.definition, OwnEffects):
         return cast(OwnEffects, node.unwrapped).memory_effects()
-    if node.definition.__name__ in ("Reshape", "Squeeze", "Unsqueeze", "ExpandDims"):
-        return ForwardsInput.memory_effects(cast(ForwardsInput, node))
     return Effects() if is_call(node) else _kernel_effects(node)
 
 

@@ -111,9 +111,11 @@ def _edges(root: ge.Graph) -> list[object]:
 def _former_whole(buffer: Buffer, before: dict[SSAValue, Buffer]) -> Buffer | None:
     """
     The buffer that this is, or was cut from. A copy that does not cure a conflict
-    moves it to other nodes, but it neither joins two buffers nor adds a home.
+    moves it to other nodes, but it neither joins two buffers nor adds a location.
     """
     wholes = {before[value] for value in buffer.values if value in before}
-    if len(wholes) != 1 or len((whole := wholes.pop()).homes) < len(buffer.homes):
+    if len(wholes) != 1 or len((whole := wholes.pop()).locations) < len(
+        buffer.locations
+    ):
         return None
     return whole

@@ -12,7 +12,7 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliases import variable_name
-from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, Home
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.program import Plan, Program
@@ -92,7 +92,7 @@ class ValueMemory:
         """What could be overwritten but must not be: what it held, and holds now."""
         return iter(())
 
-    # Tensors that have a home
+    # Tensors that have a fixed location
 
     def input(self, node: ge.Node) -> Tensor:
         return (
@@ -186,8 +186,8 @@ def _poison(cell: Cell) -> None:
 
 class DeviceMemory(ValueMemory):
     """
-    One cell for each buffer of the memory model. A buffer with several homes can lie
-    in only one, which the seed picks; what the others hold never gets there.
+    One cell for each buffer of the memory model. A buffer with several fixed locations
+    lies in only one, which the seed picks; what the others hold never gets there.
     """
 
     shares_buffers = True
@@ -199,10 +199,14 @@ class DeviceMemory(ValueMemory):
         self._rng = random.Random(seed)
         self._zero_copy = zero_copy
         self._buffers = Buffers(root)
-        self._homes = {
-            buffer: homes for buffer in self._buffers if (homes := _fixed_homes(buffer))
+        self._locations = {
+            buffer: locations
+            for buffer in self._buffers
+            if (locations := _fixed_locations(buffer))
         }
-        self._chosen = {b: self._rng.choice(homes) for b, homes in self._homes.items()}
+        self._chosen = {
+            b: self._rng.choice(locations) for b, locations in self._locations.items()
+        }
         self._constants: dict[ge.Node, tuple[Tensor, Array]] = {}
         self._callers: dict[ge.Node, Tensor] = {}
         self._first_callers: dict[ge.Node, Tensor] = {}
@@ -226,19 +230,19 @@ class DeviceMemory(ValueMemory):
         for node, (tensor, array) in self._constants.items():
             yield "constant", node, array, self.read(tensor)
 
-    def _homed(self, home: Home) -> Tensor:
+    def _tensor_at(self, location: FixedLocation) -> Tensor:
         find = {"input": self.input, "constant": self.constant}
-        return find.get(home.kind, self.variable)(home.node)
+        return find.get(location.kind, self.variable)(location.node)
 
     def _cell(self, value: SSAValue) -> Cell:
         buffer = self._buffers.of[value]
-        if (home := self._chosen.get(buffer)) is not None:
-            return self._homed(home).cell
+        if (location := self._chosen.get(buffer)) is not None:
+            return self._tensor_at(location).cell
         return self._scratch.setdefault(buffer, Cell())
 
-    def _first_home(self, value: SSAValue, *kinds: str) -> Home | None:
-        homes = self._homes.get(self._buffers.of[value])
-        return homes[0] if homes and homes[0].kind in kinds else None
+    def _first_location(self, value: SSAValue, *kinds: str) -> FixedLocation | None:
+        locations = self._locations.get(self._buffers.of[value])
+        return locations[0] if locations and locations[0].kind in kinds else None
 
     def input(self, node: ge.Node) -> Tensor:
         return self._callers.get(node) or self.variable(node)
@@ -252,7 +256,7 @@ class DeviceMemory(ValueMemory):
     def result(self, value: SSAValue, tensor: Tensor) -> Array:
         array = self.read(tensor)
         # If the buffer lies elsewhere, nothing writes the one that the caller reads.
-        is_elsewhere = self._first_home(value, "input", "constant")
+        is_elsewhere = self._first_location(value, "input", "constant")
         return Form.of(array).poison() if is_elsewhere else array
 
     def prepare(self, value: SSAValue) -> None:
@@ -286,19 +290,25 @@ class DeviceMemory(ValueMemory):
         )
 
     def pinned(self, value: SSAValue, tensor: Tensor) -> Tensor:
-        if not self._zero_copy or (home := self._first_home(value, "input")) is None:
+        if (
+            not self._zero_copy
+            or (location := self._first_location(value, "input")) is None
+        ):
             return tensor
-        return Tensor(self._first_callers[home.node].cell, self.settled(tensor).form)
+        return Tensor(
+            self._first_callers[location.node].cell, self.settled(tensor).form
+        )
 
 
-def _fixed_homes(buffer: Buffer) -> list[Home]:
-    """The homes that hold something before a run: inputs, constants, then variables."""
-    homes = [
-        home
-        for home in buffer.homes
-        if home.kind != "output"
-        and ge.Descriptor.of(home.value.type).element_count != 0
+def _fixed_locations(buffer: Buffer) -> list[FixedLocation]:
+    """Those that hold something before a run: inputs, constants, then variables."""
+    locations = [
+        location
+        for location in buffer.locations
+        if location.kind != "output"
+        and ge.Descriptor.of(location.value.type).element_count != 0
     ]
     return sorted(
-        homes, key=lambda home: ("input", "constant", "variable").index(home.kind)
+        locations,
+        key=lambda location: ("input", "constant", "variable").index(location.kind),
     )

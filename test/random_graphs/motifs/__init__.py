@@ -1,0 +1,1 @@
+"""A file for each family of motifs. Every file here is loaded."""
