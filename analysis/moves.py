@@ -21,6 +21,14 @@ def move_kind(node: ge.Node) -> MoveKind | None:
     return None if kind is None or node.is_fused else kind
 
 
+def is_reordering(node: ge.Node) -> bool:
+    """Whether it is a Transpose of the model's own, and no change of format."""
+    return (
+        node.acts_as(ge.Transposition)
+        and node.input_desc(0).format == node.output_desc(0).format
+    )
+
+
 def main_type(node: ge.Node) -> str:
     """
     The op type to show a person. A fused node has the type of its first op, which

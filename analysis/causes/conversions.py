@@ -11,9 +11,8 @@ from xdsl_ge.analysis.causes.neighbours import (
     Neighbour,
     Neighbours,
     Reshaping,
-    is_reordering,
 )
-from xdsl_ge.analysis.moves import Move, main_type, named
+from xdsl_ge.analysis.moves import Move, is_reordering, main_type, named
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge.engines import runs_on_aicpu
@@ -69,11 +68,11 @@ class ConversionCauses:
         is_cast = node.acts_as(ge.Cast)
         if is_reordering(node):
             return _OWN_TRANSPOSE
-        if is_cast and not _may_be_inserted(node, read, written):
-            return _OWN_CAST
         if read.stored == written.stored:
             text = f"it reads and writes {read}"
             return Cause("needless", "conversions that change nothing", text, _CLEAN_UP)
+        if is_cast and not _may_be_inserted(node, read, written):
+            return _OWN_CAST
 
         neighbours = self._neighbours(node.graph, _DTYPE if is_cast else _FORMAT)
         source, reader = neighbours.source(node), neighbours.reader(node)
@@ -197,7 +196,7 @@ def _at_output(
     if is_cast and (read.dtype, reader.desc.dtype) == (_F16, _F32):
         cure = "give atc --output_type=FP16, and take float16"
     elif not is_cast and read.format.name == "NC1HWC0":
-        others = " (and the other outputs)" * (len(reader.node.data_operands) > 1)
+        others = " (and the other outputs)" * reader.node.has_input(1)
         cure = (
             f"give atc --out_nodes={shell_word(_framework_name(source))}{others} "
             "--is_output_adjust_hw_layout=true, and take float16 in NC1HWC0"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from xdsl_ge.analysis.causes.cause import Cause
 from xdsl_ge.analysis.causes.conversions import ConversionCauses
-from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
+from xdsl_ge.analysis.memory.coalescing import needed_copies, reasons_to_keep
+from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.moves import Move, find_moves
 from xdsl_ge.dialects import ge
 
@@ -22,6 +23,11 @@ def explain_moves(root: ge.Graph) -> list[tuple[Move, Cause]]:
 
 def _copy_causes(root: ge.Graph, copies: list[ge.Node]) -> dict[ge.Node, Cause]:
     reasons = reasons_to_keep(root, zero_copy=True) if copies else {}
+    # A copy that stays for another purpose may prevent a conflict too.
+    if kept := [
+        o for o, why in reasons.items() if why and not ge.producer(o).absent_ports
+    ]:
+        reasons |= needed_copies(Memory(root), kept)
     causes: dict[ge.Node, Cause] = {}
     for copy in copies:
         if found := [reason for out in copy.outputs if (reason := reasons.get(out))]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.moves import move_kind
+from xdsl_ge.analysis.moves import is_reordering, move_kind
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 
@@ -65,7 +65,7 @@ class Neighbours:
     def _look_behind(self, node: ge.Node, output: int) -> Neighbour | None:
         if _passes_on(node, output):
             return self._through(node, output, self.source(node, output))
-        beyond = (self.source(node, port) for port, _ in node.connected_inputs())
+        beyond = (self.source(node, port) for port in range(len(node.operands)))
         return Neighbour(
             node, output, node.output_desc(output), _obstacle(node, beyond)
         )
@@ -90,14 +90,6 @@ class Neighbours:
             # What lies beyond is the cause of that conversion, and not of ours.
             return found._replace(obstacle=None, is_converted_again=True)
         return found
-
-
-def is_reordering(node: ge.Node) -> bool:
-    """Whether it is a Transpose of the model's own, and no change of format."""
-    return (
-        node.acts_as(ge.Transposition)
-        and node.input_desc(0).format == node.output_desc(0).format
-    )
 
 
 def _passes_on(node: ge.Node, port: int) -> bool:

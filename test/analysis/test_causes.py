@@ -138,11 +138,14 @@ def test_the_other_causes():
 def test_a_copy_names_the_conflict_that_it_prevents():
     found = causes("""
       %x = ge.Data() -> P3
-      %needed = ge.Identity(%x) -> P3
+      %needed = ge.MemcpyAddrAsync(%x) -> P3
       %y = ge.Relu(%x) -> P3
       %idle = ge.Identity(%y) -> P3
-      ge.NetOutput(%needed, %idle)
+      %z = ge.Relu(%x) -> P3
+      %labelled = ge.Identity(%z) {_stream_label = "s"} -> P3
+      ge.NetOutput(%needed, %idle, %labelled)
     """)
     assert found["needed"].kind == "needed copy"
     assert "input" in found["needed"].explanation
+    assert "stream label" in found["labelled"].explanation
     assert "elide-copies" in found["idle"].cure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl_ge.analysis.model_summary import ModelPort, ModelSummary
-from xdsl_ge.analysis.moves import Move, main_type
+from xdsl_ge.analysis.moves import Move, named
 from xdsl_ge.analysis.stats import Stats, Total, collect_stats
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, quote
@@ -15,6 +15,7 @@ from xdsl_ge.tools.inspection.wording import (
     Json,
     label,
     move_as_json,
+    moved_text,
     node_as_json,
     tensor_as_json,
     total_as_json,
@@ -125,7 +126,7 @@ def _report_counts(report: Report, stats: Stats) -> None:
         absent = total_text(stats.stripped_weights, "constant")
         report.line(f"weights that are not in the file: {absent}")
     moved = Total.of(move.byte_count for move in stats.moves)
-    report.line(f"conversions and copies read and write {total_text(moved, 'node')}")
+    report.line(moved_text(moved))
 
 
 def _report_notable_nodes(report: Report, stats: Stats, top: int) -> None:
@@ -139,9 +140,9 @@ def _report_notable_nodes(report: Report, stats: Stats, top: int) -> None:
             continue
         report.line(f"{title}: {counted(len(nodes), 'node') if nodes else 'none'}")
         for node in nodes[:top]:
-            name = quote(shortened(label(node), _MAX_NAME_LENGTH))
+            name = shortened(named(node), 2 * _MAX_NAME_LENGTH)
             gives = ", ".join(map(str, _outputs(node)[:3]))
-            report.line(f"  {main_type(node)} {name} {gives}".rstrip(), "yellow")
+            report.line(f"  {name} {gives}".rstrip(), "yellow")
         report.more(len(nodes), top)
 
 

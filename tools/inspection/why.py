@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl_ge.analysis.causes.cause import Cause
-from xdsl_ge.analysis.moves import Move, named
+from xdsl_ge.analysis.moves import Move, is_reordering, named
 from xdsl_ge.analysis.selection import distinct_roots, find_graphs, find_nodes
 from xdsl_ge.analysis.stats import Total, largest_first
 from xdsl_ge.dialects.diagnostics import GeError
@@ -13,9 +13,9 @@ from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
 from xdsl_ge.tools.inspection.wording import (
     Json,
     move_as_json,
+    moved_text,
     total_as_json,
     total_cell,
-    total_text,
 )
 
 _Explained = list[tuple[Move, Cause]]
@@ -74,20 +74,21 @@ def _totals(found: _Explained) -> list[tuple[tuple[str, str], Total]]:
 
 
 def _report(report: Report, found: _Explained, *, with_summary: bool) -> None:
-    if not found:
-        report.line("there are no conversions or copies")
-    elif with_summary:
-        moved = total_text(Total.of(move.byte_count for move, _ in found), "node")
-        report.line(f"conversions and copies read and write {moved}", "bold")
+    if with_summary:
+        report.line(moved_text(Total.of(move.byte_count for move, _ in found)), "bold")
         report.table(
             ("bytes moved", "nodes", "cause"),
             [(total_cell(t), t.number, title) for (_, title), t in _totals(found)],
         )
+    if with_summary and found:
         report.line()
     for move, cause in found:
         size = move.byte_count
         cost = "size not known" if size is None else f"{size:,} bytes"
-        facts = ", ".join(filter(None, (move.change, cost)))
+        change = move.change
+        if change and is_reordering(move.node):
+            change = f"{move.reads[0]} -> {move.writes[0]}"
+        facts = ", ".join(filter(None, (change, cost)))
         report.line(f"{named(move.node)}: {facts}", "cyan")
         report.line(f"    cause: {cause.explanation}")
         if cause.cure:

@@ -21,6 +21,12 @@ def total_text(total: Total, noun: str) -> str:
     return f"{total.byte_count:,} bytes in {counted(total.number, noun)}{unsized}"
 
 
+def moved_text(total: Total) -> str:
+    if not total.number:
+        return "there are no conversions or copies"
+    return f"conversions and copies read and write {total_text(total, 'node')}"
+
+
 def total_cell(total: Total) -> int | None:
     return None if total.unsized == total.number else total.byte_count
 
