@@ -106,7 +106,9 @@ def cumsum(x: Array, axis: int, *, exclusive: bool, reverse: bool) -> Array:
 
 @kernel(ge.SoftmaxV2, FLOATS, ignores="half_to_float", widens=True)
 def softmax(x: Array, *, axes: Ints) -> Array:
-    weights = x - x.max(axes, keepdims=True, initial=-np.inf)
+    if not x.size:
+        return x
+    weights = x - x.max(axes, keepdims=True)
     np.exp(weights, weights)
     weights /= weights.sum(axes, keepdims=True)
     return weights

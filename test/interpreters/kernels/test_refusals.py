@@ -127,6 +127,14 @@ def test_terabytes_are_refused_before_they_are_allocated(op, inputs):
         tracemalloc.stop()
 
 
+@pytest.mark.parametrize(
+    ("op", "others"),
+    [("SoftmaxV2", []), ("Cumsum", [0]), ("Tile", [[HUGE, 2]]), ("Exp", [])],
+)
+def test_an_empty_tensor_takes_no_memory_however_large_its_other_axes(op, others):
+    assert run(op, [np.zeros((2**40, 0), "f4"), *others])[0].size == 0
+
+
 def test_the_limit_is_on_all_results_together():
     assert len(run("Unique", [[1, 2]], ["i4"] * 2, max_bytes=16)) == 2
     with pytest.raises(TooLargeError, match="16 bytes, over the limit of 15"):
