@@ -10,6 +10,7 @@ FUNCTIONS = "Acos Asin Asinh Atan Atanh Cosh Sinh Tan Expm1 Log1p".split()
 BOXES = [[[0.0, 0, 2, 2], [2, 2, 0, 0.5], [5, 5, 6, 6]]]
 SCORES = [[[0.9, 0.8, 0.3]]]
 CENTERED = [[[0.0, 0, 2, 2], [1.8, 0, 2, 2], [0, 0, 2, 1.9]]]
+SEEDED, SEEDS = np.random.RandomState, {"seed": 1, "seed2": 2}
 CUBE = np.arange(8, dtype=np.int32).reshape(2, 2, 2)
 
 CASES = [
@@ -59,6 +60,10 @@ CASES = [
     case("TensorScatterUpdate", [M, [[1]], [[7, 8, 9]]], [[1, 2, 3], [7, 8, 9]]),
     case("Einsum", [M, M], [[14, 32], [32, 77]], equation="ij,kj", N=2),
     case("Einsum", [CUBE], [[0, 3], [4, 7]], equation="...ii->...i", N=1),
+    case("RandomStandardNormal", [[2]], SEEDED([1, 2]).randn(2).astype("f"), **SEEDS),
+    case(
+        "RandomUniform", [[1]], f16(SEEDED([1, 2]).rand(1) * 1024 // 1 / 1024), **SEEDS
+    ),
     case("MatrixDeterminant", [[[[2.0, 1], [0, 4]]]], [8.0]),
     case("NonMaxSuppressionV6", [BOXES, SCORES, 5, 0.5], [[0, 0, 0], [0, 0, 2]]),
     case("NonMaxSuppressionV6", [BOXES, SCORES, 5, 0.8, 0.4], [[0, 0, 0], [0, 0, 1]]),

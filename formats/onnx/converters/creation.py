@@ -1,15 +1,18 @@
 """Ops that make a tensor from numbers."""
 
+import zlib
 from typing import Any
 
 import numpy as np
 
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, element_type
 from xdsl_ge.formats.onnx.converters.steps import (
+    FLOAT,
     INT64,
     count_up_to,
     from_front,
     scalar,
+    shape_of,
     sizes_along,
     unsqueeze,
     widened,
@@ -71,3 +74,46 @@ def one_hot(
     off, on = (op.emit("GatherV2", values, position, 0) for position in (0, 1))
     axis = axis + indices.rank + 1 if axis < -1 else axis
     return op.emit("OneHot", from_front(op, indices, depth), depth, on, off, axis=axis)
+
+
+def _draw(
+    op: OnnxOp, op_type: str, source: Value, dtype: int, seed: float | None
+) -> Value:
+    """`source` is the shape or, for an op that ends in Like, a tensor of that shape."""
+    is_like = op.type.endswith("Like")
+    # Without a seed of their own, two nodes must not draw the same numbers.
+    text = op.scope.graph.prefix if seed is None else str(seed)
+    return op.emit(
+        op_type,
+        shape_of(op, source) if is_like else source,
+        dtype=element_type(dtype) if dtype else source.dtype if is_like else FLOAT,
+        seed=zlib.crc32(text.encode()),
+    )
+
+
+@converts("RandomNormal", "RandomNormalLike")
+def random_normal(
+    op: OnnxOp,
+    shape: Value,
+    *,
+    dtype: int = 0,
+    mean: float = 0.0,
+    scale: float = 1.0,
+    seed: float | None = None,
+) -> Value:
+    y = _draw(op, "RandomStandardNormal", shape, dtype, seed)
+    return y if (mean, scale) == (0, 1) else y * scale + mean
+
+
+@converts("RandomUniform", "RandomUniformLike")
+def random_uniform(
+    op: OnnxOp,
+    shape: Value,
+    *,
+    dtype: int = 0,
+    low: float = 0.0,
+    high: float = 1.0,
+    seed: float | None = None,
+) -> Value:
+    y = _draw(op, "RandomUniform", shape, dtype, seed)
+    return y if (low, high) == (0, 1) else y * (high - low) + low

@@ -12,6 +12,7 @@ from xdsl_ge.tools import api
 
 LEAST_PASSES = 1700
 PIPELINES = ["check-ops"]
+RANDOM = ("test_bernoulli", "test_training_dropout")
 
 # The suite's own bounds are tighter than one rounding of a 16-bit float.
 TOLERANCES = {"float16": (5e-3, 2e-3), "bfloat16": (4e-2, 2e-2)}
@@ -44,6 +45,8 @@ def cases():
 def test_each_case_is_right_or_refused_and_most_are_right(cases, pipeline):
     verdicts = {}
     for case in cases:
+        if case.name.startswith(RANDOM):
+            continue
         inputs, expected = case.data_sets[0]
         try:
             module = convert(case.model)

@@ -7,4 +7,5 @@ from xdsl_ge.dialects.ge.ops.extra.detection import *
 from xdsl_ge.dialects.ge.ops.extra.functions import *
 from xdsl_ge.dialects.ge.ops.extra.linear_algebra import *
 from xdsl_ge.dialects.ge.ops.extra.reshaping import *
+from xdsl_ge.dialects.ge.ops.extra.sampling import *
 from xdsl_ge.dialects.ge.ops.extra.scatters import *

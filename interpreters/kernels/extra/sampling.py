@@ -1,0 +1,34 @@
+"""
+Ops that draw random numbers. The draws follow from the node's seeds alone, so that two
+runs can be compared. They are not those of a device.
+"""
+
+import ml_dtypes
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.interpreters.arrays import Array, numpy_type
+from xdsl_ge.interpreters.kernels.definition import kernel
+from xdsl_ge.interpreters.kernels.element_types import FLOATS
+from xdsl_ge.interpreters.kernels.parameters import Ints
+
+
+def _generator(dtype: ge.DataType, *seeds: int) -> np.random.RandomState:
+    """numpy promises the same numbers in each release only of this older generator."""
+    require(dtype in FLOATS, f"it cannot draw numbers of type {dtype}")
+    return np.random.RandomState([seed % 2**32 for seed in seeds])
+
+
+@kernel(ge.RandomStandardNormal, FLOATS)
+def normal(shape: Ints, *, dtype: ge.DataType, seed: int, seed2: int) -> Array:
+    draws = _generator(dtype, seed, seed2).standard_normal(shape)
+    return np.asarray(draws, numpy_type(dtype))
+
+
+@kernel(ge.RandomUniform, FLOATS)
+def uniform(shape: Ints, *, dtype: ge.DataType, seed: int, seed2: int) -> Array:
+    # Multiples of the type's precision cannot be rounded up to 1.
+    step = float(ml_dtypes.finfo(numpy_type(dtype)).eps)
+    draws = _generator(dtype, seed, seed2).random_sample(shape)
+    return np.asarray(draws // step * step, numpy_type(dtype))
