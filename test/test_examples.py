@@ -32,7 +32,14 @@ def test_a_pass_from_another_package_runs_between_ours(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["double_neg.py", "pyproject.toml", "double_neg.mlir", "lit.cfg.py"]
+    "name",
+    [
+        "double_neg.py",
+        "pyproject.toml",
+        "double_neg.mlir",
+        "double_neg.pdl",
+        "lit.cfg.py",
+    ],
 )
 def test_the_guide_shows_the_example_as_it_is(name):
     guide = (ROOT / "docs" / "writing-a-pass.md").read_text(encoding="utf-8")

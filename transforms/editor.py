@@ -173,13 +173,8 @@ class GraphEditor:
         """
         check_value(old, None)
         check_value(new, graph_of(ge.producer(old)))
-        if old is new:
-            return
-        edges = ge.consumers(old)
-        desc, given = ge.descriptor_of(old), ge.descriptor_of(new)
-        if (desc.dtype, desc.shape) != (given.dtype, given.shape):
-            pin_shape(edges, desc)
-        self.redirect(edges, new)
+        if old is not new:
+            self.redirect(prepare_consumers(old, new), new)
 
     def set_output_desc(
         self,
@@ -228,6 +223,16 @@ def inherit(node: ge.Node, origin: ge.Node, *, label: bool = True) -> None:
         node.location = origin.location
     if label and (stream := origin.attributes.get(STREAM_LABEL)) is not None:
         node.attributes.setdefault(STREAM_LABEL, stream)
+
+
+def prepare_consumers(old: SSAValue, new: SSAValue) -> list[ge.InputPort]:
+    """The consumers of `old`, made ready to read `new` in the shape they see now."""
+    edges = ge.consumers(old)
+    if old.type is not new.type:
+        desc, given = ge.descriptor_of(old), ge.descriptor_of(new)
+        if (desc.dtype, desc.shape) != (given.dtype, given.shape):
+            pin_shape(edges, desc)
+    return edges
 
 
 def pin_shape(edges: Iterable[ge.InputPort], desc: ge.Descriptor) -> None:

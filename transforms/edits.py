@@ -10,7 +10,7 @@ from xdsl_ge.analysis.rewriting import comes_from_variable
 from xdsl_ge.analysis.subgraphs import parent_input as parent_input
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.copying import make_copy, read_after
-from xdsl_ge.transforms.editor import value_at
+from xdsl_ge.transforms.editor import check_value, prepare_consumers, value_at
 from xdsl_ge.transforms.names import Names as Names
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
@@ -34,7 +34,11 @@ def copy_on_edge(
 
 def replace_value(old: SSAValue, new: SSAValue) -> None:
     """Makes every consumer of `old` read `new`, under the descriptor that it had."""
-    GraphRewriter().replace_uses(old, new)
+    # Unlike the rewriter, it takes the value of a node that is not inserted yet.
+    check_value(old, None)
+    check_value(new, None)
+    for node, port in prepare_consumers(old, new):
+        node.set_input(port, new)
 
 
 def remove_node(node: ge.Node) -> None:
