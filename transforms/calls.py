@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import count
 from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -128,15 +126,3 @@ def _bind_argument(
     rewriter.replace_uses(data.results[0], value_at(edge))
     rewriter.move_control_successors(data, [*waits, *gates])
     rewriter.erase(data)
-
-
-def rename_subgraphs(twin: ge.Node) -> None:
-    """A graph's name is unique in its whole model, so those of a clone need others."""
-    if not twin.regions:
-        return
-    taken = {graph.graph_name for graph in twin.graph.root.all_graphs()}
-    for graph in (g for subgraph in twin.subgraphs for g in subgraph.all_graphs()):
-        if graph.graph_name:
-            names = (f"{graph.graph_name}_{number}" for number in count())
-            taken.add(name := next(name for name in names if name not in taken))
-            graph.properties["name"] = StringAttr(name)

@@ -8,8 +8,7 @@ reads a variable at a certain moment. The edits here keep all of that.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
 
 from xdsl.ir import SSAValue
 
@@ -18,7 +17,7 @@ from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms import calls, copying, ports
+from xdsl_ge.transforms import calls, copying, creation, ports
 from xdsl_ge.transforms.copying import make_copy as make_copy
 from xdsl_ge.transforms.copying import own_buffer as own_buffer
 from xdsl_ge.transforms.editor import (
@@ -30,23 +29,6 @@ from xdsl_ge.transforms.editor import (
     value_at,
 )
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-_NodeT = TypeVar("_NodeT", bound=ge.Node)
-
-
-def duplicate(node: _NodeT) -> _NodeT:
-    """A node's twin, subgraphs included, in no graph and without any edges."""
-    twin = node.assemble(
-        [value.type for value in node.outputs],
-        node.properties,
-        node.attributes,
-        [subgraph.clone() for subgraph in node.subgraphs],
-    )
-    twin.source, twin.location = node.source, node.location
-    return twin
-
 
 class GraphRewriter(GraphEditor):
     """Make one for each run of a pass: it remembers names and analyses."""
@@ -57,84 +39,9 @@ class GraphRewriter(GraphEditor):
 
     # New nodes
 
-    def add(
-        self,
-        op_type: str | type[ge.Node],
-        inputs: Sequence[SSAValue | None],
-        outputs: Sequence[ge.Descriptor] | None = None,
-        attributes: Mapping[str, ge.Value] = {},
-        *,
-        at: ge.Node,
-        name: str | None = None,
-        input_descs: Sequence[ge.Descriptor] = (),
-    ) -> ge.Node:
-        """
-        A node that does a part of the work of `at`: it stands before `at`, on its
-        stream, and waits for the same nodes. By default it has the same outputs.
-        """
-        graph = graph_of(at)
-        if not isinstance(op_type, str):
-            op_type = op_type.name.removeprefix("ge.")
-        for value in (value for value in inputs if value is not None):
-            check_value(value, graph)
-        if outputs is None:
-            outputs = [own_buffer(at.output_desc(i)) for i in range(at.output_count)]
-        name = self.names.fresh(graph, name or f"{at.node_name}_{op_type}")
-        node = ge.build_node(
-            op_type, name, inputs, outputs, attributes, input_descs=input_descs
-        )
-        signature = node.declared_signature()
-        problem = signature.port_mismatch(len(inputs), node.absent_ports, len(outputs))
-        if problem:
-            node.operands = ()
-            raise GeError(f"the new {op_type} {problem}", at)
-        for key in attributes.keys() & node.signature.attributes.keys():
-            node.set_attribute(key, node.get(key))
-        self.wait(self.insert(node, at), at.control_inputs)
-        return node
-
-    def constant(
-        self, value: ge.Weights | NDArray[Any], *, at: ge.Node, name: str | None = None
-    ) -> SSAValue:
-        """The output of a new Const, for a rewrite of `at`."""
-        if not isinstance(value, ge.Weights):
-            from xdsl_ge.interpreters.arrays import to_weights
-
-            value = to_weights(value)
-        name = self.names.fresh(graph_of(at), name or f"{at.node_name}_const")
-        node = ge.Const(name, [], [value.desc], {"value": value})
-        return self.insert(node, at).results[0]
-
-    def clone(
-        self,
-        node: _NodeT,
-        inputs: Sequence[SSAValue | None] | None = None,
-        outputs: Sequence[ge.Descriptor] | None = None,
-        *,
-        name: str | None = None,
-        input_descs: Sequence[ge.Descriptor] | None = None,
-        waits: Iterable[ge.Node] | None = None,
-    ) -> _NodeT:
-        """A twin just before the node. What is not given is as on the node."""
-        graph = graph_of(node)
-        inputs = node.inputs if inputs is None else inputs
-        for value in (value for value in inputs if value is not None):
-            check_value(value, graph)
-        if input_descs is None:
-            same = range(min(len(inputs), len(node.inputs)))
-            input_descs = [node.input_desc(port) for port in same]
-        twin = duplicate(node)
-        twin.node_name = self.names.fresh(graph, name or node.node_name)
-        twin.reconnect(inputs, input_descs)
-        if outputs is not None:
-            for port in reversed(range(len(outputs), twin.output_count)):
-                twin.drop_output(port)
-            twin.set_output_descs(dict(enumerate(outputs)))
-        self.insert(twin, node)
-        calls.rename_subgraphs(twin)
-        self.wait(twin, node.control_inputs if waits is None else waits)
-        return twin
-
+    add = creation.add
+    constant = creation.constant
+    clone = creation.clone
     insert_on_edges = copying.insert_on_edges
     copy_on_edge = copying.copy_on_edge
     protective_copy = copying.protective_copy
@@ -182,14 +89,12 @@ class GraphRewriter(GraphEditor):
         if node in heirs:
             raise GeError("it cannot be replaced by itself", node)
         is_new = bool(heirs) and all(map(self.is_new, heirs))
-        waits = self._waits_of([node, *absorbed], heirs if is_new else (), given)
         name = node.node_name
-        is_listed, has_heir = (
-            name in node.graph.listed_names,
-            is_new and len(heirs) == 1,
-        )
+        is_listed = name in node.graph.listed_names
+        has_heir = is_new and len(heirs) == 1
         if is_listed and not has_heir:
             raise GeError("the graph lists it by name: only one new node will do", node)
+        waits = self._waits_of([node, *absorbed], given)
         if is_new:
             for heir in heirs:
                 self.wait(heir, waits)
@@ -206,12 +111,12 @@ class GraphRewriter(GraphEditor):
         if has_heir and (keep_name or is_listed):
             heirs[0].node_name = name
 
-    def _waits_of(
-        self, old: list[ge.Node], new: Sequence[ge.Node], values: list[SSAValue]
-    ) -> list[ge.Node]:
+    def _waits_of(self, old: list[ge.Node], values: list[SSAValue]) -> list[ge.Node]:
         """What the old nodes came after, and their replacement so far does not."""
         is_ordered, gone = self.order_matters(old[0].graph), set(old)
-        kept = {*values, *(value for node in new for value in node.data_operands)}
+        inputs = {value for node in old for value in node.data_operands}
+        reads = [self._made_from(value, inputs) for value in values if is_ordered]
+        kept = set[SSAValue].intersection(*reads) if reads else set[SSAValue]()
         waits: list[ge.Node] = []
         for node in old:
             waits += node.control_inputs
@@ -227,6 +132,16 @@ class GraphRewriter(GraphEditor):
                 else:
                     waits += self.gates_of(value, node)
         return [source for source in dict.fromkeys(waits) if source not in gone]
+
+    def _made_from(self, value: SSAValue, inputs: set[SSAValue]) -> set[SSAValue]:
+        """The value, and what the new nodes between `inputs` and it read."""
+        found, pending = {value}, [value]
+        while pending:
+            source = ge.producer(value := pending.pop())
+            if value not in inputs and source in self._added:
+                pending += (v for v in source.data_operands if v not in found)
+                found.update(source.data_operands)
+        return found
 
     def gates_of(self, value: SSAValue, at: ge.Node) -> list[ge.Node]:
         """What to wait for, so as to run after the value exists and only if it does."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
@@ -14,7 +14,7 @@ from xdsl.printer import Printer
 from xdsl.traits import NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.attributes import (
     Value,
     to_attribute,
@@ -25,11 +25,11 @@ from xdsl_ge.dialects.ge.base import GeOperation
 from xdsl_ge.dialects.ge.declarations import add_accessors
 from xdsl_ge.dialects.ge.definition import OpDefinition
 from xdsl_ge.dialects.ge.descriptor import Descriptor
+from xdsl_ge.dialects.ge.node_checks import verify_frame, verify_ports, verify_regions
 from xdsl_ge.dialects.ge.operands import WideOperation, retype
 from xdsl_ge.dialects.ge.ports import (
     CONTROL,
     PLAIN_PORT,
-    UNTYPED_DETAILS,
     AbsentInputs,
     ControlType,
     Port,
@@ -59,7 +59,7 @@ def has_fusion_marks(attributes: Mapping[str, Attribute]) -> bool:
         return False
     names = attributes.get("_datadump_original_op_names")
     listed = None if names is None else to_python(names)
-    return isinstance(listed, tuple) and len(listed) > 1
+    return isinstance(listed, tuple) and len(set(listed)) > 1
 
 
 def producer(value: SSAValue) -> Node:
@@ -501,10 +501,10 @@ class Node(OpDefinition, WideOperation):
         # xDSL's own checks are about blocks and terminators, and would double the time.
         try:
             self.verify_properties()
-            self._verify_frame()
-            self._verify_ports()
+            verify_frame(cast(Any, self))
+            verify_ports(cast(Any, self))
             if self.regions:
-                self._verify_regions()
+                verify_regions(cast(Any, self))
                 for subgraph in self.subgraphs if verify_nested_ops else ():
                     subgraph.verify()
             self.verify_node()
@@ -513,60 +513,6 @@ class Node(OpDefinition, WideOperation):
 
     def verify_node(self) -> None:
         """What an op type checks beyond its signature."""
-
-    def _verify_frame(self) -> None:
-        properties = self.properties
-        if "name" not in properties or not self.node_name:
-            raise VerifyException("a node needs a name")
-        if ("type" in properties) != (self.name == "ge.Op"):
-            raise VerifyException("ge.Op, and no other op, has the property `type`")
-        if not self.op_type:
-            raise VerifyException("a node needs a type")
-        if (parent := self.parent_op()) is None or parent.name != "ge.graph":
-            raise VerifyException("a node must stand in a ge.graph")
-        if self.successor_uses:
-            raise VerifyException("a node has no successor blocks")
-
-    def _verify_ports(self) -> None:
-        data, outputs, absent = self.data_operands, self.outputs, self.absent_ports
-        if any(map(is_control, data)):
-            raise VerifyException("control inputs must follow all data inputs")
-        input_count = len(data) + len(absent)
-        if len(self.properties) > 1:
-            self._verify_recorded_ports(input_count, len(outputs))
-        signature = self.declared_signature()
-        if problem := signature.port_mismatch(input_count, absent, len(outputs)):
-            raise VerifyException(f"{self.op_type} {problem}")
-        for output in outputs:
-            Descriptor.of(output.type)
-
-    def _verify_recorded_ports(self, input_count: int, output_count: int) -> None:
-        inputs = cast("Ports | None", self.properties.get("inputs"))
-        outputs = cast("Ports | None", self.properties.get("outputs"))
-        _verify_range(absent := self.absent_ports, input_count, "input")
-        if inputs is not None:
-            _verify_range(inputs.data, input_count, "input")
-            for port in absent:
-                recorded = inputs.data.get(port, PLAIN_PORT)
-                if recorded.type is None and recorded.details.data:
-                    raise VerifyException(UNTYPED_DETAILS)
-            for port in inputs.with_encoding:
-                self.input_desc(port)
-        if outputs is not None:
-            _verify_range(outputs.data, output_count, "output")
-            if any(port.type for port in outputs.data.values()):
-                raise VerifyException("only an input can be read `as` another type")
-            for port in outputs.with_encoding:
-                self.output_desc(port)
-
-    def _verify_regions(self) -> None:
-        if not self.has_subgraphs:
-            raise VerifyException(f"{self.op_type} cannot hold subgraphs")
-        region, *others = self.regions
-        if others or len(region.blocks) != 1 or region.block.args:
-            raise VerifyException("subgraphs stand together in one region of one block")
-        if any(op.name != "ge.graph" for op in region.block.ops):
-            raise VerifyException("only ge.graph can stand in a node's region")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -585,13 +531,6 @@ def _details_for(old: Descriptor, new: Descriptor) -> DictionaryAttr:
     if not old.details.data:
         return old.details
     return old.changed(dtype=new.dtype, shape=new.shape, format=new.format).details
-
-
-def _verify_range(ports: Collection[int], count: int, side: str) -> None:
-    if ports and not 0 <= min(ports) <= max(ports) < count:
-        raise VerifyException(
-            f"a port is out of range: the node has {counted(count, side)}"
-        )
 
 
 def descriptor_of(value: SSAValue) -> Descriptor:

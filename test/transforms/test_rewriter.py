@@ -273,3 +273,16 @@ def test_a_lone_copy_of_a_variable_waits_as_its_consumer_does():
         api.copy_on_edge(ge.InputPort(old["y"], port), ge.Identity, f"copy{port}")
     new = by_name(module)
     assert (waits(new["copy0"]), waits(new["copy1"])) == (["set"], [])
+
+
+def test_an_output_that_stops_reading_a_branch_waits_for_it():
+    module, old = parse("""
+    %x = ge.Data() -> !t
+    %p = ge.Data() -> tensor<i1>
+    %no, %yes = ge.Switch "s"(%x, %p) -> (!t, !t)
+    %a, %b = ge.IdentityN "both"(%no, %x) -> (!t, !t)
+    %y = ge.Relu(%b) -> !t
+    ge.NetOutput(%y, %a)""")
+    rewriter, (no, x) = GraphRewriter(), old["both"].inputs
+    rewriter.replace(old["both"], [no, x])
+    assert outputs(module, x=np.float32([1, 2]), p=True) == [None, None]
