@@ -144,6 +144,9 @@ def resize(rng):
             rng, "floor", "ceil", "round_prefer_floor", "round_prefer_ceil"
         ),
     }
+    if (mode, coordinates) == ("nearest", "half_pixel_symmetric"):
+        # The middle pixel is an exact tie, which float32's last bit decides.
+        return resize(rng)
     if mode == "cubic":
         attributes |= {"exclude_outside": ints(rng, 0, 1), "cubic_coeff_a": -0.5}
     roi = scales = sizes = None
