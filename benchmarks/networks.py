@@ -28,12 +28,13 @@ def seconds_of_one_run(model):
     import onnxruntime
 
     from xdsl_ge.tools import api
+    from xdsl_ge.tools.running import Session
 
     feeds = dict(np.load(model.with_suffix(".npz")))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    session, module = onnxruntime.InferenceSession(model, options), api.load(model)
+    ours, peer = Session(api.load(model)), onnxruntime.InferenceSession(model, options)
 
     def timed(work):
         start = time.process_time()
@@ -41,7 +42,7 @@ def seconds_of_one_run(model):
         return time.process_time() - start
 
     turns = [
-        (timed(lambda: api.run(module, feeds)), timed(lambda: session.run(None, feeds)))
+        (timed(lambda: ours.run(feeds)), timed(lambda: peer.run(None, feeds)))
         for _ in range(8)
     ]
     return [min(seconds) for seconds in zip(*turns, strict=True)]
@@ -117,6 +118,8 @@ def main():
         parser.error(
             "onnxslim is missing: install the extra `peers`, or use --only run"
         )
+    if core := os.environ.get("OPENBLAS_CORETYPE"):
+        console.print(f"OPENBLAS_CORETYPE holds numpy to {core}, but not onnxruntime")
     print("| network | work | here | against | ratio | target | |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for model in models:

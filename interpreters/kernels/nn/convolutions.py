@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.ops.nn.window import Window
+from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
 from xdsl_ge.dialects.ge.tensor_info import Dims, require
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.kernels.checks import reserve
@@ -45,18 +45,17 @@ def _operands(x: Array, filter: Array, pixels: int) -> tuple[Array, Array]:
     return x, filter
 
 
-def _finish(node: ge.Convolution, y: Array, x: Array, bias: Array | None) -> Array:
+def _finish(axes: Axes, y: Array, x: Array, bias: Array | None) -> Array:
     if is_integer(x):
         y = y.astype(np.int64).astype(np.int32)
     if bias is not None:
         require(is_integer(bias) == is_integer(x), "the bias's type does not fit x's")
         y += bias.reshape(-1, *[1] * (y.ndim - 2))
-    return in_format(y, node.image_axes)
+    return in_format(y, axes)
 
 
-def _correlate(x: Array, weights: Array, window: Window) -> Array:
+def _correlate(x: Array, weights: Array, window: Window, counts: Dims) -> Array:
     """`weights` has a matrix for each group: outputs by input channels and taps."""
-    counts = window.output_sizes(x.shape[2:])
     batch, (groups, outputs, depth) = len(x), weights.shape
     y = np.empty((batch, groups, outputs, math.prod(counts)), x.dtype)
     patches = taps(padded(x, window.pads), window, counts)
@@ -80,18 +79,18 @@ def _correlate(x: Array, weights: Array, window: Window) -> Array:
 def convolve(
     x: Array, filter: Array, bias: Anything | None, *, node: ge.ForwardConvolution
 ) -> Array:
-    image = channels_first(x, node.image_axes)
-    groups, outputs = node.grouping(image.shape[1], filter.shape)
-    weights = channels_first(filter, node.filter_axes)
-    window = node.window(image.shape[2:], weights.shape[2:])
+    axes, filter_axes = node.image_axes, node.filter_axes
+    image, weights = channels_first(x, axes), channels_first(filter, filter_axes)
+    groups, outputs = node.grouping(image.shape[1], filter.shape, filter_axes)
+    window = node.window(image.shape[2:], weights.shape[2:], axes)
     counts = window.output_sizes(image.shape[2:])
     if not (len(image) and weights.size):
-        return _finish(node, np.zeros((len(image), outputs, *counts), x.dtype), x, bias)
+        return _finish(axes, np.zeros((len(image), outputs, *counts), x.dtype), x, bias)
     if isinstance(node, ge.DepthwiseConv2D):
         weights = weights.swapaxes(0, 1)
     image, weights = _operands(image, weights, len(image) * math.prod(counts))
     matrices = weights.reshape(groups, outputs // groups, -1)
-    return _finish(node, _correlate(image, matrices, window), x, bias)
+    return _finish(axes, _correlate(image, matrices, window, counts), x, bias)
 
 
 @kernel(ge.Deconvolution, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
@@ -103,19 +102,20 @@ def deconvolve(
     node: ge.TransposedConvolution,
     result_shape: Dims,
 ) -> Array:
-    image = channels_first(x, node.image_axes)
+    axes = node.image_axes
+    image = channels_first(x, axes)
     weights = channels_first(filter, node.filter_axes)
-    batch, outputs, sizes = node.image_axes.split(result_shape)
+    batch, outputs, sizes = axes.split(result_shape)
     window, groups = node.window(sizes, weights.shape[2:]), node.groups
     if not (image.size and weights.size):
-        return _finish(node, np.zeros((batch, outputs, *sizes), x.dtype), x, bias)
+        return _finish(axes, np.zeros((batch, outputs, *sizes), x.dtype), x, bias)
     counts, depth = image.shape[2:], len(weights) // groups
     image, weights = _operands(image, weights, batch * math.prod(counts))
     shape = batch, outputs, *window.kernel, *counts
     reserve(shape, image.dtype)
     matrices = weights.reshape(groups, depth, -1).swapaxes(1, 2)
     patches = matrices @ image.reshape(batch, groups, depth, -1)
-    return _finish(node, overlap_add(patches.reshape(shape), window, sizes), x, bias)
+    return _finish(axes, overlap_add(patches.reshape(shape), window, sizes), x, bias)
 
 
 _TRANSPOSED = f"{_GEOMETRY} groups output_padding"

@@ -6,6 +6,7 @@ slides. Shape rules, kernels and lowerings all take it from here.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from xdsl_ge.dialects.ge.signature import OpError
@@ -13,6 +14,11 @@ from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, require, show
 
 Pads: TypeAlias = tuple[tuple[int, int], ...]
 """For each spatial axis, the padding before and after the data."""
+
+
+@cache
+def _order(format: str) -> tuple[int, ...]:
+    return tuple(format.index(letter) for letter in "NCDHW" if letter in format)
 
 
 class Axes(NamedTuple):
@@ -33,12 +39,12 @@ class Axes(NamedTuple):
 
     @property
     def spatial(self) -> tuple[int, ...]:
-        return tuple(i for i, letter in enumerate(self.format) if letter not in "NC")
+        return self.order[2:]
 
     @property
     def order(self) -> tuple[int, ...]:
         """The transposition that gives batch, channel, and then the spatial axes."""
-        return self.batch, self.channel, *self.spatial
+        return _order(self.format)
 
     def split(self, dims: Sequence[int] | None) -> tuple[int, int, Dims]:
         """The batch, channel and spatial sizes. None is a shape of unknown rank."""
@@ -46,7 +52,7 @@ class Axes(NamedTuple):
             dims = [DYNAMIC] * len(self.format)
         if len(dims) != len(self.format):
             raise OpError(f"the shape {show(dims)} does not fit {self.format}")
-        batch, channel, *spatial = (dims[axis] for axis in self.order)
+        batch, channel, *spatial = [dims[axis] for axis in self.order]
         return batch, channel, tuple(spatial)
 
     def join(self, batch: int, channel: int, spatial: Sequence[int]) -> Dims:
