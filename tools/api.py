@@ -27,7 +27,7 @@ from xdsl_ge.formats.streams import write_file
 from xdsl_ge.tools import passes as _passes
 from xdsl_ge.tools.command import UsageError
 from xdsl_ge.tools.loading import new_context, read_module
-from xdsl_ge.tools.running import run
+from xdsl_ge.tools.running import Session, run
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.builder import GraphBuilder
 from xdsl_ge.transforms.edits import (
@@ -51,6 +51,7 @@ __all__ = [
     "PatternPass",
     "Pipeline",
     "Reporter",
+    "Session",
     "apply_patterns",
     "copy_on_edge",
     "ge",
