@@ -84,6 +84,20 @@ def conv_transpose(rng):
     return Layer("ConvTranspose", [x, w, bias], attributes, needs_sizes=is_sized)
 
 
+def deformable_conv(rng):
+    sizes, _, attributes = window(rng)
+    if len(sizes) != 2:
+        return deformable_conv(rng)
+    kernel, strides, dilations, pads = map(np.array, attributes.values())
+    counts = (sizes + pads[:2] + pads[2:] - (kernel - 1) * dilations - 1) // strides + 1
+    groups, offset_groups = ints(rng, 1, 2, 2)
+    offset = floats(rng, 2, offset_groups * kernel.prod() * 2, *counts)
+    inputs = [floats(rng, 2, 4, *sizes), floats(rng, 2, 4 // groups, *kernel), offset]
+    inputs += [floats(rng, 2), pick(rng, None, offset[:, ::2])]
+    attributes |= {"group": groups, "offset_group": offset_groups}
+    return Layer("DeformConv", inputs, attributes, needs_sizes=True)
+
+
 def quantized_conv(rng):
     sizes, _, attributes = window(rng)
     x = rng.integers(0, 256, (1, 2, *sizes), np.uint8)
@@ -288,7 +302,7 @@ def recurrent(rng):
 
 
 GENERATORS = [
-    *(conv, conv_transpose, quantized_conv, pool, pool_with_indices),
+    *(conv, conv_transpose, deformable_conv, quantized_conv, pool, pool_with_indices),
     *(resize, filtered_resize, old_resize, grid_sample, roi_align),
     *(softmax, activation, norm, recurrent),
 ]

@@ -1,5 +1,6 @@
-"""Convolutions: plain, transposed, and on quantized integers."""
+"""Convolutions: plain, transposed, deformable, and on quantized integers."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, same_shape
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.steps import widened
 from xdsl_ge.formats.onnx.nn.images import (
     ImageFrame,
     has_dynamic_pads,
@@ -117,6 +119,49 @@ def conv_transpose(
         **_geometry(frame, window),
     )
     return frame.lower(y)
+
+
+@converts("DeformConv")
+def deformable_conv(
+    op: OnnxOp,
+    x: Value,
+    w: Value,
+    offset: Value,
+    b: Value | None = None,
+    mask: Value | None = None,
+    *,
+    dilations: Ints = (),
+    group: int = 1,
+    kernel_shape: Ints = (),
+    offset_group: int = 1,
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Value:
+    """Samples the image at every displaced tap, and convolves those pointwise."""
+    window = read_window(_kernel(w, kernel_shape), strides, dilations, pads)
+    op.require(len(window.kernel) == 2, "only two spatial axes are supported")
+    op.require(DYNAMIC not in (*x.dims[1:], *w.dims), "it needs the sizes of X and W")
+    op.require(offset_group > 0, "offset_group must be positive")
+    channels, *sizes = x.dims[1:]
+    (rows, columns), taps = window.output_sizes(tuple(sizes)), math.prod(window.kernel)
+    within = np.indices(window.kernel).reshape(2, taps).T * window.dilations
+    starts = np.moveaxis(np.indices((rows, columns)), 0, -1) * window.strides
+    places = within[:, None, None] + starts - [before for before, _ in window.pads]
+    shifts = op.onnx("Reshape", widened(offset), [-1, taps, 2, rows, columns])
+    shifts = op.onnx("Transpose", shifts, perm=(0, 1, 3, 4, 2))
+    grid = (shifts + op.const(places + 0.5, shifts.dtype)) * [2 / n for n in sizes] - 1
+    # A grid's points list the column first.
+    grid = op.onnx("Gather", grid, [1, 0], axis=-1)
+    grid = op.onnx("Reshape", grid, [-1, taps * rows, columns, 2])
+    images = op.onnx("Reshape", widened(x), [-1, channels // offset_group, *sizes])
+    samples = op.onnx("GridSample", images, grid)
+    if mask is not None:
+        samples *= op.onnx("Reshape", widened(mask), [-1, 1, taps * rows, columns])
+    samples = op.onnx("Reshape", samples, [-1, channels * taps, rows, columns])
+    pointwise = op.onnx("Reshape", widened(w), [0, -1, 1, 1])
+    return op.onnx("Conv", samples, pointwise, b and widened(b), group=group).cast(
+        x.dtype
+    )
 
 
 def _leading(op: OnnxOp, parameter: Value, rank: int) -> Value:

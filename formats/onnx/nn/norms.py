@@ -1,5 +1,7 @@
 """Normalizations."""
 
+from typing import Any
+
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, axis_of
@@ -15,9 +17,17 @@ from xdsl_ge.formats.onnx.nn.images import ImageFrame, read_window
 from xdsl_ge.formats.onnx.nn.pooling import p_norm, window_sums
 
 
-def _frame(op: OnnxOp, x: Value) -> ImageFrame:
+def _by_channel(
+    op: OnnxOp, op_type: str, x: Value, *parameters: Value, **attributes: Any
+) -> Value:
+    """A norm treats all spatial axes alike, so too many of them can be made one."""
+    if x.shape is None or x.rank > 5:
+        line = op.onnx("Reshape", x, [0, 0, -1])
+        y = _by_channel(op, op_type, line, *parameters, **attributes)
+        return op.onnx("Reshape", y, op.onnx("Shape", x))
     op.require(x.rank >= 2, "X needs a batch and a channel axis")
-    return ImageFrame.around(op, x.rank - 2)
+    frame = ImageFrame.around(op, x.rank - 2)
+    return frame.apply(op_type, x, *parameters, **attributes)
 
 
 @converts("BatchNormalization")
@@ -32,7 +42,7 @@ def batch_norm(
 ) -> Value:
     is_training = training_mode or any(map(op.wants, range(1, op.output_count)))
     op.require(not is_training, "training is not supported")
-    if not spatial or x.rank > 5:
+    if not spatial:
         # Without `spatial`, the parameters have an element for each pixel too.
         scale, offset, mean, variance = (
             op.emit("Unsqueeze", widened(p), axes=tuple(range(p.rank, x.rank - 1)))
@@ -40,17 +50,16 @@ def batch_norm(
         )
         y = (widened(x) - mean) * (scale / op.emit("Sqrt", variance + epsilon)) + offset
         return y.cast(x.dtype)
-    frame = _frame(op, x)
-    op_type = "BatchNorm" if frame.rank == 2 else "BatchNorm3D"
+    op_type = "BatchNorm3D" if len(x.shape or ()) == 5 else "BatchNorm"
     vectors = map(widened, parameters)
-    return frame.apply(op_type, x, *vectors, epsilon=epsilon, is_training=False)
+    return _by_channel(op, op_type, x, *vectors, epsilon=epsilon, is_training=False)
 
 
 @converts("InstanceNormalization")
 def instance_norm(
     op: OnnxOp, x: Value, scale: Value, b: Value, *, epsilon: float = 1e-5
 ) -> Value:
-    return _frame(op, x).apply("InstanceNorm", x, scale, b, epsilon=epsilon)
+    return _by_channel(op, "InstanceNorm", x, scale, b, epsilon=epsilon)
 
 
 @converts("GroupNormalization")
@@ -67,8 +76,9 @@ def group_norm(
     # Before opset 21 the parameters are those of a group, and not of a channel.
     if op.opset < 21 or stash_type != 1:
         return op.expand(x, scale, bias)
-    frame = _frame(op, x)
-    return frame.apply("GroupNorm", x, scale, bias, num_groups=num_groups, eps=epsilon)
+    return _by_channel(
+        op, "GroupNorm", x, scale, bias, num_groups=num_groups, eps=epsilon
+    )
 
 
 def _covers(parameter: Value, x: Value, axis: int) -> bool:
@@ -97,7 +107,11 @@ def layer_norm(
         return op.expand(x, scale, b)
     b = b or op.emit("ZerosLike", scale)
     axis = axis_of(axis, x.rank)
-    options = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": epsilon}
+    options: dict[str, Any] = {
+        "begin_norm_axis": axis,
+        "begin_params_axis": axis,
+        "epsilon": epsilon,
+    }
     if not (op.wants(1) or op.wants(2)):
         return op.emit_all("LayerNorm", x, scale, b, **options)[0]
     y, *moments = op.emit_all("LayerNormV3", x, widened(scale), widened(b), **options)
@@ -151,9 +165,9 @@ def local_response_norm(
 ) -> Value:
     op.require(size > 0, "size must be positive")
     before, alpha = (size - 1) // 2, alpha / size
-    if size % 2 and x.rank <= 4:
+    if size % 2 and len(x.shape or ()) != 5:
         options = {"depth_radius": before, "alpha": alpha, "beta": beta, "bias": bias}
-        return _frame(op, x).apply("LRN", x, **options)
+        return _by_channel(op, "LRN", x, **options)
     # GE's window is centered, so pool the channels as the rows of an image.
     rows = op.onnx("Reshape", op.emit("Square", widened(x)), [0, 0, -1])
     window = read_window((size, 1), pads=(before, 0, size // 2, 0))

@@ -204,9 +204,11 @@ def lp_pool(
 
 
 def _over_image(op: OnnxOp, reduction: str, x: Value) -> Value:
-    return op.emit(
-        reduction, x, op.const(range(2, x.rank), DataType.INT32), keep_dims=True
-    )
+    if x.shape is None:
+        axes = op.emit("Range", 2, op.emit("Rank", x), 1)
+    else:
+        axes = op.const(range(2, x.rank), DataType.INT32)
+    return op.emit(reduction, x, axes, keep_dims=True)
 
 
 @converts("GlobalAveragePool", "GlobalMaxPool")

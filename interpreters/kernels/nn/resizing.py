@@ -101,13 +101,13 @@ def resize(
     require(mode == "nearest" or mode in filters, f"unknown mode {mode}")
     require(nearest_mode in _ROUNDINGS, f"unknown nearest_mode {nearest_mode}")
     require(mode == "nearest" or x.dtype.kind == "f", "only floats are interpolated")
-    crops = np.tile(np.float32([0, 1]), (x.ndim, 1))
+    crops = np.tile(np.array([0, 1], np.float32), (x.ndim, 1))
     if is_crop := coordinate_transformation_mode == "tf_crop_and_resize":
         if roi is None or roi.size != 2 * x.ndim:
             raise ge.OpError("roi must have a start and an end for each axis")
         crops = roi.astype(np.float32).reshape(2, -1).T
     if sizes or scales is None:
-        scales = np.float32(result_shape) / np.float32(x.shape)
+        scales = np.array(result_shape, np.float32) / np.array(x.shape, np.float32)
     y, is_outside = x, np.False_
     # The last axis is the slowest to gather along, so it goes while y is smallest.
     for axis in reversed(range(x.ndim)):

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from onnx import helper, numpy_helper
 from onnx_layers import GENERATORS, Layer
-from onnx_models import assert_atc_could_take, convert, expected_outputs
+from onnx_models import (
+    assert_atc_could_take,
+    assert_runs_as_in_onnxruntime,
+    convert,
+    expected_outputs,
+)
 
 from xdsl_ge.tools import api
 
@@ -56,6 +61,24 @@ def test_a_random_layer_agrees_with_onnxruntime(generate, seeds):
             np.testing.assert_allclose(
                 got, expected, 1e-4, 2e-5, err_msg=note, strict=True
             )
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "BatchNormalization(u, p, p, p, p)",
+        "InstanceNormalization(u, p, p)",
+        "GlobalAveragePool(u)",
+        "MaxPool<kernel_shape = [2, 2]>(u)",
+        "LRN<size = 3>(u)",
+    ],
+)
+def test_a_layer_takes_an_image_of_unknown_rank(call):
+    text = f"""(float[2, 2, 3, 2] x, int64[n] shape, float[2] p) => (float[] y) {{
+        u = Reshape(x, shape)
+        y = {call}
+    }}"""
+    assert_runs_as_in_onnxruntime(text, shape=[2, 2, 2, 3], p=[2, 3])
 
 
 # Summed in float16, these would overflow or stall.

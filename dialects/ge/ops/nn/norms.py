@@ -88,8 +88,8 @@ class BNInfer(BatchNormalization):
     x: Input
     scale: OtherInput
     offset: OtherInput
-    mean: OtherInput
-    variance: OtherInput
+    mean: OtherInput  # pyright: ignore[reportIncompatibleVariableOverride]
+    variance: OtherInput  # pyright: ignore[reportIncompatibleVariableOverride]
     y: Output
     epsilon: float
 
