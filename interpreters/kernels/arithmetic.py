@@ -60,7 +60,7 @@ for _op, _types, _ufunc in (
     (ge.Sub, NUMBERS, np.subtract),
     (ge.Tanh, INEXACT, np.tanh),
 ):
-    elementwise(_op, _types)(_ufunc)
+    elementwise(_op, _types, widens=True)(_ufunc)
 
 
 # Division
@@ -71,7 +71,7 @@ def _divisor(x: Array) -> Array:
     return x
 
 
-@elementwise(ge.Div, NUMBERS)
+@elementwise(ge.Div, NUMBERS, widens=True)
 def div(x1: Array, x2: Array) -> Array:
     return truncate_div(x1, x2) if is_integer(x1) else x1 / x2
 
@@ -194,12 +194,12 @@ def round_to_even(x: Array) -> Array:
     return x if is_integer(x) else np.rint(x)
 
 
-@elementwise(ge.Relu, REAL)
+@elementwise(ge.Relu, REAL, widens=True)
 def relu(x: Array) -> Array:
     return np.maximum(x, x.dtype.type(0))
 
 
-@elementwise(ge.Relu6, REAL)
+@elementwise(ge.Relu6, REAL, widens=True)
 def relu6(x: Array) -> Array:
     return np.minimum(relu(x), x.dtype.type(6))
 
@@ -257,7 +257,7 @@ def add_n(x: list[Array]) -> Array:
     return reduce(np.add, (reduce(np.add, group) for group in groups))
 
 
-@kernel(ge.BiasAdd, NUMBERS, ignores="data_format")
+@kernel(ge.BiasAdd, NUMBERS, ignores="data_format", widens=True)
 def bias_add(x: Array, bias: Array, *, node: ge.BiasAdd) -> Array:
     trailing = x.ndim - 1 - node.channel_axis(x.ndim)
     return x + bias.reshape(bias.shape + (1,) * trailing)

@@ -28,6 +28,7 @@ from xdsl_ge.interpreters.kernels.element_types import (
     NUMBERS,
     widened,
 )
+from xdsl_ge.interpreters.kernels.float16 import converted
 
 
 @kernel(ge.Cast, ANY)
@@ -56,7 +57,7 @@ def _convert(target: ge.DataType, x: Array) -> Array:
     if target in HALVES or target not in NUMBERS:
         # TensorFlow reaches the narrow types by way of float32, and so rounds twice.
         x = x.astype(np.float32, copy=False)
-    return x.astype(numpy_type(target))
+    return converted(x, numpy_type(target))
 
 
 def _truncate(x: Array, target: ge.DataType) -> Array:

@@ -28,6 +28,7 @@ from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, broadcast, require
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, written_by
 from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.element_types import HALVES, Types, widened
+from xdsl_ge.interpreters.kernels.float16 import converted
 from xdsl_ge.interpreters.kernels.parameters import InputParameter, read_inputs
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -196,7 +197,7 @@ def _in_float32(
     for port, y in enumerate(results):
         dtype = dtypes[port] if isinstance(dtypes, list) else dtypes
         if y.dtype == np.float32 and dtype in HALVES:
-            results[port] = y.astype(numpy_type(dtype))
+            results[port] = converted(y, numpy_type(dtype))
     return results[0] if len(results) == 1 else results
 
 

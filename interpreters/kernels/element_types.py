@@ -4,6 +4,7 @@ import numpy as np
 
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.interpreters.arrays import Array, ge_type
+from xdsl_ge.interpreters.kernels.float16 import converted
 
 Types = frozenset[DataType]
 
@@ -28,4 +29,4 @@ def is_integer(x: Array) -> bool:
 
 def widened(x: Array) -> Array:
     """16-bit floats as float32, for formulas that should round only once."""
-    return x.astype(np.float32) if ge_type(x.dtype) in HALVES else x
+    return converted(x, np.dtype(np.float32)) if ge_type(x.dtype) in HALVES else x

@@ -1,0 +1,31 @@
+"""Our conversions of float16 give numpy's bits."""
+
+import numpy as np
+import pytest
+
+from xdsl_ge.interpreters.kernels.float16 import converted
+
+HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16)
+
+
+def assert_as_numpy(x, dtype):
+    with np.errstate(all="ignore"):
+        assert converted(x, np.dtype(dtype)).tobytes() == x.astype(dtype).tobytes()
+
+
+def test_every_float16_is_widened():
+    assert_as_numpy(HALVES, np.float32)
+
+
+@pytest.mark.parametrize("step", [-1, 0, 1])
+def test_every_float16_and_every_tie_is_rounded_from_both_sides(step):
+    exact = HALVES[:0x7C00].astype(np.float32)
+    ties = (exact + np.append(exact[1:], np.float32(2**16))) / 2
+    bits = np.concatenate([exact[1:], ties]).view(np.int32) + step
+    x = np.append(bits.view(np.float32), np.float32([0, 1e-45, 1e-20]))
+    assert_as_numpy(np.stack([x, -x]), np.float16)
+
+
+@pytest.mark.parametrize("value", [2**16, -1e30, np.inf, np.nan])
+def test_what_does_not_fit(value):
+    assert_as_numpy(np.float32([1] * 5000 + [value]), np.float16)
