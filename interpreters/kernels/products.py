@@ -23,8 +23,20 @@ MAX_MULTIPLICATIONS, MAX_INTEGER_MULTIPLICATIONS = 2**38, 2**32
 _TYPES = INEXACT | INDICES | {ge.DataType.INT16}
 
 
+def _exact_float_type(x1: Array, x2: Array) -> str | None:
+    """A type that BLAS has, and that holds every partial sum of the integer product."""
+    largest = [max(int(x.max()), -int(x.min())) for x in (x1, x2)]
+    bound = math.prod(largest) * x1.shape[-1]
+    return "float32" if bound < 2**24 else "float64" if bound < 2**53 else None
+
+
 def _product(x1: Array, x2: Array, bias: Array | None, shape: Dims) -> Array:
     work = math.prod(shape) * x1.shape[-1]
+    if work and is_integer(x1) and (exact := _exact_float_type(x1, x2)):
+        floats = _product(x1.astype(exact), x2.astype(exact), None, shape)
+        # By way of int64, so that a sum that does not fit wraps around.
+        result = floats.astype(np.int64).astype(x1.dtype, copy=False)
+        return result if bias is None else result + bias
     limit = MAX_INTEGER_MULTIPLICATIONS if is_integer(x1) else MAX_MULTIPLICATIONS
     require(work <= limit, f"it is too large: {work} multiplications, over {limit}")
     if not work:

@@ -2,6 +2,10 @@ import numpy as np
 from kernel_calls import M, T, case, empty
 
 CASES = [
+    # Integers are exact past the 24 bits of float32 and the 53 of float64, and wrap.
+    case("MatMul", [[[4097]], [[4097]]], [[4097**2]]),
+    case("MatMul", [np.int64([[2**30 + 1]])] * 2, np.int64([[(2**30 + 1) ** 2]])),
+    case("MatMul", [[[65537]], [[65537]]], [[2 * 65536 + 1]]),
     case("BatchMatMulV2", [[[[1j]], [[2j]]], [[3 + 0j]]], [[[-3j]], [[-6j]]], adj_x1=T),
     case("MatMul", [M, M], [[14, 32], [32, 77]], transpose_x2=T),
     case("MatMul", [empty(2, 0), empty(0, 1)], [[0.0], [0.0]]),

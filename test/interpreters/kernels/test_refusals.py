@@ -142,6 +142,6 @@ def test_the_limit_is_on_all_results_together():
 
 
 def test_a_product_that_would_take_minutes_is_refused():
-    square = np.broadcast_to(np.int32(1), (4096, 4096))
+    square = np.broadcast_to(np.int32(2**30), (4096, 4096))
     with pytest.raises(KernelError, match="68719476736 multiplications"):
         run("MatMul", [square, square], max_bytes=2**28)
