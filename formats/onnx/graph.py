@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from xdsl_ge.analysis.shapes.inference import Known, ShapeInference
+from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.signature import PortRole, Signature
@@ -153,8 +153,8 @@ class GrowingGraph:
         """A subgraph's Data, which is like `outer` unless `info` says less."""
         name = self.fresh(f"{self.graph.graph_name}/input_{attributes['index']}")
         value = self._build("Data", [], [_UNKNOWN], attributes, name).results[0]
-        known = self.shapes.known[outer.ssa] if info is None else Known(info)
-        self.shapes.known[value] = known
+        known = self.shapes.known[outer.ssa]
+        known = self.shapes.known[value] = known._replace(info=info or known.info)
         return Value(self, known.info, value, outer.array if info is None else None)
 
     def add_call(

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import IO
+from typing import IO, Any
 
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
@@ -13,6 +13,9 @@ from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
 from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.streams import read_bytes
 from xdsl_ge.interpreters.arrays import Array, ge_type
+
+_NAMING = ("name", "external_data")
+_UNREAD = ("doc_string", "metadata_props", "producer_name", "type")
 
 
 class Unsupported(Exception):
@@ -28,9 +31,29 @@ def read_model(stream: IO[bytes]) -> onnx.ModelProto:
         model = onnx.ModelProto()
     # The opsets stand behind the graph, so a file that is cut there still parses.
     if model.ir_version and model.HasField("graph") and model.opset_import:
+        _check_names(model)
         return model
     refuse_other_formats(data, "onnx")
     raise GeError("this is not an ONNX model, or it is cut or damaged")
+
+
+def _check_names(message: Message) -> None:
+    """Protobuf gives bytes in place of a string that is not UTF-8."""
+    # Listing a tensor's fields would copy its weights.
+    fields: list[tuple[Any, Any]] = (
+        [(message.DESCRIPTOR.fields_by_name[k], getattr(message, k)) for k in _NAMING]
+        if isinstance(message, onnx.TensorProto)
+        else message.ListFields()
+    )
+    for field, value in fields:
+        if field.name in _UNREAD:
+            continue
+        items = value if field.is_repeated else [value]
+        if field.type == field.TYPE_MESSAGE:
+            for item in items:
+                _check_names(item)
+        elif field.type == field.TYPE_STRING and bytes in map(type, items):
+            raise GeError(f"the model is damaged: {field.full_name} is not UTF-8 text")
 
 
 def element_type(code: int) -> ge.DataType:

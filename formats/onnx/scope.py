@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from xdsl_ge.analysis.shapes.inference import Known
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
@@ -71,7 +72,9 @@ class Scope:
 
     def stand_in(self, info: ge.TensorInfo = _UNKNOWN) -> Value:
         """Takes the place of a refused value, so that later nodes are checked too."""
-        return self.graph.add_declared("Refused", [], [info])[0]
+        (value,) = self.graph.add_declared("Refused", [], [info])
+        self.graph.shapes.known[value.ssa] = Known(info, is_unreachable=True)
+        return value
 
     def convert_graph(self, proto: onnx.GraphProto) -> list[Value]:
         """Gives the graph's outputs. Its inputs must be in `values` already."""
@@ -124,11 +127,11 @@ class Scope:
                     raise Unsupported(f"its output {port} is not supported")
         except (Unsupported, ge.NotKnown, ge.OpError) as reason:
             lost = next(filter(self.graph.is_unreachable, filter(None, inputs)), None)
-            if lost and not isinstance(reason, Unsupported):
-                return [lost] * len(node.output)
-            # What is unknown or misfits may only follow from an earlier stand-in.
-            if isinstance(reason, Unsupported) or not self.model.refusals:
+            # What is unknown or misfits may only follow from a node that has failed.
+            if lost is None or isinstance(reason, Unsupported):
                 self.model.refuse(node.op_type, name, reason)
+            elif not self.model.refusals:
+                return [lost] * len(node.output)
             return [self.stand_in(self._declared(n, inputs)) for n in node.output]
         if result := next(filter(None, results), None):
             self.graph.name_result(result, name, last, keeps=self.caller is None)

@@ -139,6 +139,7 @@ def test_a_file_that_is_cut_anywhere_is_refused(tmp_path):
         (b"<!DOCTYPE html>", "not an ONNX model"),
         (b"IMOD" + bytes(300), "-f om"),
         (b"", "empty"),
+        (parse(SCALED).SerializeToString().replace(b"Mul", b"M\xfcl"), "not UTF-8"),
     ],
 )
 def test_a_foreign_file_is_recognised(data, advice, tmp_path):
@@ -190,6 +191,7 @@ def test_one_error_lists_all_that_is_unsupported_and_nothing_else():
             [one] a = DFT(x)
             [fine] b = Transpose(a)
             [two] d = DFT(b)
+            [apart] f = Flatten <axis = 9> (x)
             y = If(c) <
                 then_branch = t () => (float[] e) {
                     [three] e = Pad <mode = "odd"> (d, p)
@@ -201,9 +203,10 @@ def test_one_error_lists_all_that_is_unsupported_and_nothing_else():
     with pytest.raises(api.GeError) as caught:
         convert(model)
     assert str(caught.value) == (
-        "cannot convert 4 parts of the model: "
+        "cannot convert 5 parts of the model: "
         'input: the element type STRING is not supported ("text"); '
         'DFT: the op is not supported ("one", "two"); '
+        'Flatten: axis 9 is out of range for rank 3 ("apart"); '
         "Pad: the mode 'odd' is not supported (\"three\")"
     )
 
@@ -229,3 +232,12 @@ def test_a_custom_op_is_carried_and_never_taken_for_one_of_ge():
     assert (type(b), b.op_type) == (ge.Op, "custom::Relu")
     with pytest.raises(api.GeError, match="Fancy"):
         api.run(module, {"x": [1, 2]})
+
+
+def test_outputs_that_are_one_tensor_or_a_weight_all_come_out():
+    model = parse(
+        """(float[2] x) => (float[] y, float[] w, float[] y) <float[1] w = {7}>
+        { y = Neg(x) }"""
+    )
+    outputs = api.run(convert(model), {"x": [1, 2]}).outputs
+    assert [array[0] for array in outputs.values()] == [-1, 7, -1]
