@@ -1,7 +1,7 @@
 """TensorFlow's CPU kernels under GE's op names, as `xdsl.interpreter` functions."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -18,11 +18,12 @@ from xdsl.interpreter import (
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, printable
 from xdsl_ge.interpreters.arrays import Array, ge_type
+from xdsl_ge.interpreters.kernels.binding import BoundKernel
 from xdsl_ge.interpreters.kernels.checks import KernelError as KernelError
 from xdsl_ge.interpreters.kernels.checks import TooLargeError as TooLargeError
 from xdsl_ge.interpreters.kernels.checks import byte_limit
 from xdsl_ge.interpreters.kernels.definition import KERNELS as KERNELS
-from xdsl_ge.interpreters.kernels.definition import Call
+from xdsl_ge.interpreters.kernels.definition import Kernel
 from xdsl_ge.interpreters.kernels.definition import elementwise as elementwise
 from xdsl_ge.interpreters.kernels.definition import kernel as kernel
 from xdsl_ge.interpreters.kernels.formats import run_in_origin_formats
@@ -43,18 +44,30 @@ def run_kernel(
     They may be read-only, and views of the inputs. Raises only `KernelError`, and does
     so before it allocates results of more than `max_bytes`.
     """
-    if (op := node.definition) not in KERNELS:
-        raise KernelError(f"there is no kernel for {printable(node.real_type)}")
-    operands: list[Array | None] = [x for x in inputs if x is not None]
+    return _guarded(partial(_interpret, node), inputs, max_bytes)
+
+
+def prepare_kernel(
+    node: ge.Node,
+) -> Callable[[Sequence[Array | None], int], tuple[Array, ...]]:
+    """`run_kernel` for a node that runs many times, and is not changed meanwhile."""
+    bind = cache(partial(_bind, node))
+    return partial(_guarded, lambda inputs: _run(bind(), inputs))
+
+
+def _guarded(
+    run: Callable[[Sequence[Array | None]], Sequence[Array]],
+    inputs: Sequence[Array | None],
+    max_bytes: int,
+) -> tuple[Array, ...]:
     for x in inputs:
         # A splat takes no memory until a kernel touches it.
         if x is not None and x.nbytes > max_bytes and 0 in x.strides:
             raise TooLargeError(x.nbytes, max_bytes, "an input")
-    operands += [None] * (len(node.operand_values) - len(operands))
     token = byte_limit.set(max_bytes)
     try:
         with np.errstate(all="ignore"):
-            results = _interpreter(op).run_op(node.unwrapped, tuple(operands))
+            outputs = tuple(run(inputs))
     except MemoryError:
         raise KernelError("the host is out of memory") from None
     except KernelError:
@@ -64,10 +77,26 @@ def run_kernel(
         raise KernelError(str(error)) from error
     finally:
         byte_limit.reset(token)
-    outputs = results[: node.output_count]
     if (size := sum([y.nbytes for y in outputs])) > max_bytes:
         raise TooLargeError(size, max_bytes)
     return outputs
+
+
+def _kernel_of(node: ge.Node) -> Kernel:
+    if (found := KERNELS.get(node.definition)) is None:
+        raise KernelError(f"there is no kernel for {printable(node.real_type)}")
+    return found
+
+
+def _bind(node: ge.Node) -> BoundKernel:
+    return BoundKernel(_kernel_of(node), node.unwrapped)
+
+
+def _interpret(node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
+    operands: list[Array | None] = [x for x in inputs if x is not None]
+    operands += [None] * (len(node.operand_values) - len(operands))
+    results = _interpreter(_kernel_of(node).op).run_op(node.unwrapped, tuple(operands))
+    return results[: node.output_count]
 
 
 def _run_node(
@@ -76,15 +105,12 @@ def _run_node(
     """Runs a kernel on xDSL's terms, where a control edge is a value too: None."""
     values = (x for x in operands if x is not None)
     inputs = [None if value is None else next(values) for value in node.inputs]
-    given = list(map(node.input_desc, range(len(inputs))))
-    wanted = list(map(node.output_desc, range(node.output_count)))
-    call = Call(node, inputs, given, wanted)
-    outputs = run_in_origin_formats(KERNELS[type(node)], call)
-    _check_outputs(outputs, wanted)
+    outputs = _run(_bind(node), inputs)
     return (*outputs, *[None] * (len(node.results) - len(outputs)))
 
 
-def _check_outputs(outputs: Sequence[Array], wanted: Sequence[ge.Descriptor]) -> None:
+def _run(bound: BoundKernel, inputs: Sequence[Array | None]) -> list[Array]:
+    outputs, wanted = run_in_origin_formats(bound, inputs), bound.output_descs
     if len(outputs) != len(wanted):
         raise KernelError(
             f"it gives {counted(len(outputs), 'result')}, "
@@ -94,6 +120,7 @@ def _check_outputs(outputs: Sequence[Array], wanted: Sequence[ge.Descriptor]) ->
         dtype, declared = ge_type(y.dtype), wanted[port].dtype
         if dtype is not declared:
             raise KernelError(f"output {port} is {dtype}, but declared as {declared}")
+    return outputs
 
 
 @cache

@@ -235,6 +235,8 @@ def select(condition: Mask, x1: Array, x2: Array) -> Array:
 
 @kernel(ge.ClipByValue, NUMBERS, widens=True)
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
+    if x.dtype.kind != "c" and low.size == high.size == 1 and low <= high:
+        return x.clip(low, high)
     return map_elements(_clip, x, low, high)
 
 

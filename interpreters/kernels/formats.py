@@ -13,28 +13,31 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.storage import stored_shape
 from xdsl_ge.dialects.ge.tensor_info import require, show
 from xdsl_ge.interpreters.arrays import Array, numpy_type
+from xdsl_ge.interpreters.kernels.binding import BoundKernel
 from xdsl_ge.interpreters.kernels.checks import reserve
-from xdsl_ge.interpreters.kernels.definition import Call, Kernel
+from xdsl_ge.interpreters.kernels.definition import Kernel
 from xdsl_ge.interpreters.layouts import to_origin, to_stored
 
 
-def run_in_origin_formats(kernel: Kernel, call: Call) -> list[Array]:
+def run_in_origin_formats(
+    bound: BoundKernel, inputs: Sequence[Array | None]
+) -> list[Array]:
     """Runs a kernel on stored arrays, and gives stored arrays."""
-    node, inputs, input_descs, wanted = call
-    given = list(zip(inputs, input_descs, strict=True))
+    wanted = bound.output_descs
+    given = list(zip(inputs, bound.input_descs, strict=False))
     descs = [*(desc for x, desc in given if x is not None), *wanted]
     converted = next((desc for desc in descs if desc.is_reformatted), None)
-    if converted is None or _works_as_stored(kernel, converted, descs):
-        return kernel.run(call)
+    if converted is None or _works_as_stored(bound.kernel, converted, descs):
+        return bound.run(inputs)
     require(
-        not isinstance(node, ge.View),
+        not isinstance(bound.node, ge.View),
         f"it moves no data, so it cannot change the axes of {converted.origin_format} "
         f"while a tensor is stored as {converted.format}",
     )
     for desc in wanted:
         reserve([desc.element_count or 0], numpy_type(desc.dtype))
     plain = [None if x is None else to_origin(x, desc) for x, desc in given]
-    results = list(map(to_stored, kernel.run(call._replace(inputs=plain)), wanted))
+    results = list(map(to_stored, bound.run(plain), wanted))
     for y, desc in zip(results, wanted, strict=False):
         # The same bytes in another shape would pass for blocks.
         require(

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from kernel_calls import M, array, run
+from kernel_calls import M, array, build, run
 from kernel_cases import CASES
 from numpy import float32 as f32
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import numpy_type
+from xdsl_ge.interpreters.kernels import KernelError, prepare_kernel
 from xdsl_ge.interpreters.kernels.definition import KERNELS
 
 
@@ -75,6 +76,17 @@ def test_a_large_broadcast_is_computed_in_chunks_with_the_same_result():
 def test_reshape_falls_back_on_the_output_descriptor():
     (y,) = run("Reshape", [M], [ge.Descriptor.plain(ge.DataType.INT32, [3, -1])])
     assert y.tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+def test_a_prepared_kernel_follows_its_inputs_and_the_limit():
+    x = np.arange(6)
+    reshape = prepare_kernel(build("Reshape", [x, x]))
+    for shape in [(2, 3), (2, 3), (3, 2)]:
+        assert reshape([x, np.array(shape)], 48)[0].shape == shape
+    with pytest.raises(KernelError, match="too large"):
+        reshape([x, np.array([3, 2])], 47)
+    with pytest.raises(KernelError, match="cannot become"):
+        reshape([x[1:], np.array([3, 2])], 48)
 
 
 def test_a_framework_op_runs_as_its_original_type():

@@ -1,0 +1,154 @@
+"""How a node's inputs and attributes reach its kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, require
+from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type
+from xdsl_ge.interpreters.kernels.checks import reserve
+from xdsl_ge.interpreters.kernels.definition import (
+    SPECIAL_KEYWORDS,
+    Kernel,
+    map_elements,
+)
+from xdsl_ge.interpreters.kernels.element_types import HALVES, widened
+from xdsl_ge.interpreters.kernels.float16 import converted
+from xdsl_ge.interpreters.kernels.parameters import read_inputs
+
+# A node that came from TensorFlow may hold an attribute under its name there.
+_TENSORFLOW_NAMES = {
+    "adj_x1": "adj_x",
+    "adj_x2": "adj_y",
+    "axis": "squeeze_dims",
+    "negative_slope": "alpha",
+    "transpose_x1": "transpose_a",
+    "transpose_x2": "transpose_b",
+}
+
+
+class BoundKernel:
+    """A kernel for one node, with all that does not depend on the inputs done once."""
+
+    def __init__(self, kernel: Kernel, node: ge.Node) -> None:
+        """The node must be an instance of the kernel's op."""
+        self.kernel, self.node = kernel, node
+        self.input_descs = list(map(node.input_desc, range(len(node.inputs))))
+        self.output_descs = list(map(node.output_desc, range(node.output_count)))
+        if node.attributes:
+            self._check_attributes()
+        self._keywords = {
+            name: node if name == "node" else node.attribute(name)
+            for name in kernel.keywords
+            if name == "node" or name not in SPECIAL_KEYWORDS
+        }
+        # `map_elements` does the same checks, and a conversion is given stored shapes.
+        self._needs_rule = not (
+            kernel.is_elementwise or isinstance(node, ge.Conversion)
+        )
+        self._last_infos: list[Any] | None = None
+        self._last_shapes: list[Dims] = []
+
+    def run(self, inputs: Sequence[Array | None]) -> list[Array]:
+        kernel, node, keywords = self.kernel, self.node, self._keywords
+        groups = node.signature.inputs.group(inputs)
+        arguments = read_inputs(node, kernel.inputs, kernel.types, groups)
+        shapes = self._reserve_results(groups) if self._needs_rule else []
+        if len(keywords) < len(kernel.keywords):
+            require(shapes, "the shape of its result cannot be told")
+            known = {**keywords, "result_shape": shapes[0], "result_shapes": shapes}
+            keywords = {name: known[name] for name in kernel.keywords}
+        function = partial(kernel.function, **keywords) if keywords else kernel.function
+        if kernel.widens and any(
+            x is not None and ge_type(x.dtype) in HALVES for x in inputs
+        ):
+            dtypes = node.infer_dtype(*self._infos(groups))
+            function = partial(_in_float32, function, dtypes)
+        if kernel.is_elementwise:
+            return [map_elements(function, *arguments)]
+        return _as_arrays(function(*arguments))
+
+    def _check_attributes(self) -> None:
+        node = self.node
+        for name in self.kernel.refused:
+            if name not in node.attributes:
+                continue
+            value, derived = node.attribute(name), node.derive_attribute(name)
+            if derived is not None:
+                require(value == derived, f"{name} is {value}, but should be {derived}")
+            elif not _is_same(value, node.signature.attributes[name].default):
+                raise ge.OpError(f"{name} = {value!r} is not implemented")
+        for name, other in _TENSORFLOW_NAMES.items():
+            if other in node.attributes and name in node.signature.attributes:
+                is_same = _is_same(node.get(other), node.attribute(name))
+                require(is_same, f"the attributes {name} and {other} disagree")
+
+    def _infos(self, groups: Sequence[Any]) -> list[Any]:
+        """The inputs as the op's shape rule takes them."""
+        infos: list[Any] = [None] * len(groups)
+        port = 0
+        for i, (parameter, group) in enumerate(
+            zip(self.kernel.inputs, groups, strict=False)
+        ):
+            is_list = parameter.port.is_variadic
+            found = [
+                None
+                if x is None
+                else parameter.info(x, self.input_descs[port + offset])
+                for offset, x in enumerate(group if is_list else [group])
+            ]
+            infos[i], port = found if is_list else found[0], port + len(found)
+        return infos
+
+    def _reserve_results(self, groups: Sequence[Any]) -> list[Dims]:
+        """Lets the op's shape rule check the inputs, and gives the shapes it finds."""
+        if (infos := self._infos(groups)) != self._last_infos:
+            try:
+                found = self.node.infer_shape(*infos)
+            except ge.NotKnown:
+                return []
+            count = len(self.output_descs)
+            self._last_shapes = found if isinstance(found, list) else [found] * count
+            self._last_infos = infos
+        for shape, desc in zip(self._last_shapes, self.output_descs, strict=False):
+            if DYNAMIC not in shape:
+                reserve(shape, numpy_type(desc.dtype))
+        return self._last_shapes
+
+
+def _is_same(first: object, second: object) -> bool:
+    """Files hold an attribute's float in 32 bits, and a default has 64."""
+    if isinstance(first, float) and isinstance(second, float):
+        return bool(np.float32(first) == np.float32(second))
+    return first == second
+
+
+def _as_arrays(results: Any) -> list[Array]:
+    if isinstance(results, list | tuple):
+        return [np.asarray(y) for y in cast(Sequence[Array], results)]
+    return [np.asarray(results)]
+
+
+def _in_float32(
+    function: Callable[..., Any],
+    dtypes: ge.DataType | list[ge.DataType],
+    *arguments: Any,
+) -> Any:
+    """Widens 16-bit floats, and rounds the results that are to be such."""
+
+    def widen(x: Any) -> Any:
+        if isinstance(x, list):
+            return list(map(widen, cast(list[Any], x)))
+        return widened(cast(Array, x)) if isinstance(x, np.ndarray) else x
+
+    results = _as_arrays(function(*map(widen, arguments)))
+    for port, y in enumerate(results):
+        dtype = dtypes[port] if isinstance(dtypes, list) else dtypes
+        if y.dtype == np.float32 and dtype in HALVES:
+            results[port] = converted(y, numpy_type(dtype))
+    return results[0] if len(results) == 1 else results
