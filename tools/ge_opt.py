@@ -45,6 +45,7 @@ from xdsl_ge.tools.loading import (
     new_context,
     shown_name,
     unknown_extension,
+    with_input_shape,
 )
 from xdsl_ge.tools.passes import (
     available_passes,
@@ -96,7 +97,7 @@ class GeOptMain(xDSLOptMain):
         text = self.args.frontend or ("mlir" if path is None else self._format_of(path))
         spec = one_of(text, self.available_frontends, "frontend")
         load = cast(Callable[[], type[Frontend]], self.available_frontends[spec.name])
-        frontend = configured(load(), spec)
+        frontend = with_input_shape(configured(load(), spec), self.args.input_shape)
         if isinstance(frontend, MlirFrontend) and self.args.no_implicit_module:
             return replace(frontend, no_implicit_module=True)
         return frontend

@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from dataclasses import replace
 from typing import IO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.frontend import Frontend
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.formats import files
@@ -25,12 +27,16 @@ def new_context() -> Context:
     return ctx
 
 
-def read_module(stream: IO[bytes], name: str, format: str) -> ModuleOp:
+def read_module(
+    stream: IO[bytes], name: str, format: str, input_shape: str | None = None
+) -> ModuleOp:
     """Reads and verifies. An error that has no line of its own is placed in `name`."""
     spec = passes.one_of(format, files.FRONTENDS, "format")
     frontend = passes.configured(files.FRONTENDS[spec.name](), spec)
     try:
-        module = frontend.parse(new_context(), stream, name)
+        module = with_input_shape(frontend, input_shape).parse(
+            new_context(), stream, name
+        )
         verify(module)
     except GeError as error:
         if error.diagnostic.source is not None:
@@ -40,7 +46,7 @@ def read_module(stream: IO[bytes], name: str, format: str) -> ModuleOp:
 
 
 def shown_name(path: str | None) -> str:
-    return "<stdin>" if path in (None, "-") else path
+    return "<stdin>" if path is None or path == "-" else path
 
 
 def unknown_extension(path: str) -> UsageError:
@@ -53,16 +59,25 @@ def unknown_extension(path: str) -> UsageError:
 def load_argument(path: str, format: str | None, input_shape: str | None) -> ModuleOp:
     """The module for a command's FILE, `-f` and `--input-shape`. `-` is a pipe."""
     if path == "-":
-        module = read_module(sys.stdin.buffer, shown_name(path), format or "mlir")
+        module = read_module(
+            sys.stdin.buffer, shown_name(path), format or "mlir", input_shape
+        )
     elif os.path.isdir(path):
         raise UsageError(f"{quote(path)} is a folder; name one of the files in it")
     else:
         with open(path, "rb") as stream:
             if (format := format or files.format_of(path)) is None:
                 raise unknown_extension(path)
-            module = read_module(stream, path, format)
+            module = read_module(stream, path, format, input_shape)
     give_input_shapes(module, input_shape)
     return module
+
+
+def with_input_shape(frontend: Frontend, input_shape: str | None) -> Frontend:
+    """A frontend that converts ops may need the sizes while it reads."""
+    if input_shape and hasattr(frontend, "input_shape"):
+        return replace(frontend, input_shape=input_shape)
+    return frontend
 
 
 def give_input_shapes(module: ModuleOp, input_shape: str | None) -> None:

@@ -37,7 +37,7 @@ def _adapted(name: str) -> Callable[[], type[ModulePass]]:
 def available_passes() -> dict[str, Callable[[], type[ModulePass]]]:
     """Ours first, then xDSL's and those of other packages."""
     adapted = {name: _adapted(name) for name in ("dce", "cse", "canonicalize")}
-    return {**PASSES, **multiverse().all_passes, **adapted}
+    return {**PASSES, **multiverse().all_passes, **PASSES, **adapted}
 
 
 def parse_specs(text: str) -> list[ArgSpec]:

@@ -170,3 +170,18 @@ class PassManager:
         if self._snapshot is None:
             self._snapshot = snapshot(self._module)
         return self._snapshot
+
+
+def standalone(cls: type[ModulePass]) -> type[ModulePass]:
+    """The pass for other xDSL drivers, which do not know that it `needs_shapes`."""
+    if issubclass(cls, Pipeline) or not getattr(cls, "needs_shapes", False):
+        return cls
+
+    def apply(self: ModulePass, ctx: Context, op: ModuleOp) -> None:
+        from xdsl_ge.transforms.ops.infer_shapes import ensure_shapes
+
+        ensure_shapes(op)
+        cls.apply(self, ctx, op)
+
+    members = {"apply": apply, "__doc__": cls.__doc__, "__module__": cls.__module__}
+    return type(cls.__name__, (cls,), members)

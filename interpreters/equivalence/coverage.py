@@ -116,9 +116,14 @@ class _Search:
                     return None
                 indexes |= suspects
                 continue
-            if values is Values.USUAL and not seed:
-                self._indexes = indexes
             self.spent += found.cost
+            live = {name for name, x in found.run.outputs.items() if x is not None}
+            if live - found.telling_outputs() and not self._integers(None) <= indexes:
+                # An integer may be a mask, which makes NaN of all if it is not 0 or 1.
+                indexes |= self._integers(None)
+                continue
+            if not seed:
+                self._indexes = indexes
             return found
 
     def _integers(self, readers: list[ge.Node] | None) -> set[Key]:

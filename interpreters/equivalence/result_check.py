@@ -21,14 +21,14 @@ class ResultCheck:
     def __init__(self, graph: ge.Graph) -> None:
         self.undecided: dict[str, str] = {}
         """For each pass on which there is no verdict, the first reason."""
-        self._as_stored, self._converting = Evaluator(MAX_BYTES), Converting(MAX_BYTES)
-        self._graph, self._exact, self._problem = graph, self._as_stored, ""
+        self._graph, self._problem = graph, ""
+        self._evaluator = Evaluator
         self._probes: list[Probe] | None = None
 
     def _current_probes(self) -> list[Probe]:
         if self._probes is None:
             try:
-                self._probes = choose_probes(self._graph, self._exact)
+                self._probes = choose_probes(self._graph, self._evaluator(MAX_BYTES))
             except GeError as error:
                 self._probes, self._problem = [], error.diagnostic.message
         return self._probes
@@ -36,13 +36,13 @@ class ResultCheck:
     def after(self, current: ModulePass, graph: ge.Graph) -> None:
         """Raises `GeError` if the pass, which left `graph`, changed a result."""
         conversions = getattr(current, "conversions", None)
-        if conversions and self._exact is not self._converting:
-            self._exact = self._converting
+        if conversions and self._evaluator is not Converting:
+            self._evaluator = Converting
             # Only a graph that left conversions to its edges behaves otherwise now.
             self._probes = None if Converting.matters(self._graph) else self._probes
         probes = self._current_probes()
         if conversions == "inserted":
-            self._exact = self._as_stored
+            self._evaluator = Evaluator
         self._graph = graph
         if not probes:
             self.undecided.setdefault(
@@ -51,8 +51,8 @@ class ResultCheck:
             self._probes = None
             return
         try:
-            program = Program(graph)
-            again = [Probe(program, old.sample, self._exact) for old in probes]
+            program, exact = Program(graph), self._evaluator(MAX_BYTES)
+            again = [Probe(program, old.sample, exact) for old in probes]
         except GeError as error:
             found = error.diagnostic
             problem = f"after pass {current.name} the graph no longer runs"

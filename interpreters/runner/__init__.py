@@ -61,7 +61,7 @@ def each_run(
     """
     graph = program.root
     given = Inputs(graph, inputs, shapes, random_inputs, max_bytes)
-    evaluator = Evaluator(max_bytes, saturates=overflow == "saturate")
+    evaluator = program.evaluator(max_bytes, saturates=overflow == "saturate")
 
     def load(node: ge.Node) -> Array:
         is_constant = isinstance(node, ge.Const)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _MAX_LISTED = 4
 
 
 def _is_signal(node: ge.Node) -> bool:
-    return not node.output_count and node.acts_as(*_SIGNALS)
+    return node.acts_as(*_SIGNALS) and not node.output_count
 
 
 def can_run(node: ge.Node) -> bool:
@@ -85,12 +86,23 @@ def describe_array(array: Array) -> str:
 
 
 class Evaluator:
-    """Computes with the kernels, and fails where they refuse."""
+    """
+    Computes with the kernels, and fails where they refuse. It remembers the constants
+    and descriptors of the nodes that it has seen, so those must not change.
+    """
 
     def __init__(self, max_bytes: int, *, saturates: bool = False) -> None:
         self.max_bytes, self._saturates = max_bytes, saturates
+        self._input_desc = cache(ge.Node.input_desc)
+        self._output_desc = cache(ge.Node.output_desc)
+        self._constants: dict[ge.Node, Array] = {}
 
     def constant(self, node: ge.Node) -> Array:
+        if node not in self._constants:
+            self._constants[node] = self._load(node)
+        return self._constants[node]
+
+    def _load(self, node: ge.Node) -> Array:
         weights = node.weights if isinstance(node, ge.Const) else None
         assert weights is not None
         if weights.is_splat and weights.byte_count > self.max_bytes:
@@ -104,14 +116,14 @@ class Evaluator:
     def read(self, node: ge.Node, port: int, array: Array) -> Array:
         """The array as an input's descriptor reads it."""
         try:
-            return read_as(array, node.input_desc(port))
+            return read_as(array, self._input_desc(node, port))
         except ValueError as error:
             raise GeError(f"input {port}: {error}", node) from error
 
     def as_declared(self, node: ge.Node, port: int, array: Array) -> Array:
         """The array as an output's descriptor reads it."""
         try:
-            return read_as(array, node.output_desc(port))
+            return read_as(array, self._output_desc(node, port))
         except ValueError as error:
             raise GeError(f"output {port}: {error}", node) from error
 

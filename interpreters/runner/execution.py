@@ -173,7 +173,7 @@ class Executor:
         found: dict[SSAValue, Tensor | None] = dict.fromkeys(node.results)
         if outputs is None:
             return found
-        found.update(zip(node.outputs, outputs, strict=False))
+        found.update(zip(node.results, outputs, strict=False))
         if (control := node.control) is not None:
             found[control] = _DONE
         if self._observer is not None:

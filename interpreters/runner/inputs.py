@@ -23,6 +23,9 @@ from xdsl_ge.interpreters.runner.samples import (
     sample,
 )
 
+DEFAULT_VALUE = "_default_value"
+"""The attribute in which an input keeps the value of an ONNX initializer."""
+
 
 def input_nodes(root: ge.Graph) -> list[ge.Node]:
     """In the order of their indexes, by which a caller binds them."""
@@ -31,8 +34,8 @@ def input_nodes(root: ge.Graph) -> list[ge.Node]:
 
 
 def default_value(node: ge.Node) -> Array | None:
-    """What an input is when it is not given, as an ONNX initializer says."""
-    weights = node.attributes.get("_default_value")
+    """What an input is when it is not given, if the model says."""
+    weights = node.attributes.get(DEFAULT_VALUE)
     if not isinstance(weights, ge.Weights) or weights.is_stripped:
         return None
     return to_array(weights)

@@ -12,6 +12,7 @@ from xdsl_ge.analysis.order import Frame
 from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of, variable_outputs
+from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.results import results_of
 from xdsl_ge.interpreters.runner.schedule import Schedule, Step, nodes_of
 
@@ -39,6 +40,8 @@ class Program:
         )
         self.effects, self.sharing = cache(effects_of), Sharing()
         self.plan_by_value = cache(self._plan_by_value)
+        self.evaluator = cache(Evaluator)
+        """One for each set of options."""
         self._schedule = cache(Schedule)
 
     def plan(self, graph: ge.Graph, priorities: Priorities) -> Plan:

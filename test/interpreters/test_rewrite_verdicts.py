@@ -182,6 +182,12 @@ WRONG = {
     "the wrong branch inlined": inlined_if("Abs"),
     "a batch norm without its epsilon": batch_norm(0),
     "a fault beside an index": lookup("[[Floor|]]Div"),
+    "a fault behind a mask of integers": """%m = ge.Data() -> N  %x = ge.Data() -> V
+      %f = ge.Cast(%m) -> V
+      %huge = const(3.0e38) -> S
+      %bias = ge.Mul(%f, %huge) -> V  %zero = ge.Sub(%bias, %bias) -> V
+      %sum = ge.ReduceSumD(%zero) {axes = [0]} -> S
+      %y = ge.[[Add|Mul]](%x, %sum) -> V""",
     "a lost write to the caller's cache": """%cache = ge.RefData() -> F
       %x = ge.Data() -> F  [[%set = ge.Assign(%cache, %x) -> F|]]
       %y = ge.Neg(%x) -> F""",

@@ -229,3 +229,40 @@ def test_a_device_run_that_was_only_lucky_says_so(run):
     status, text = run(*arguments, nodes=placed)
     assert status == 0
     assert "warning: no run went wrong, but one could" in text
+
+
+def test_raw_inputs(run):
+    np.float32([1.5, -2]).tofile("x.bin")
+    np.int32(3).tofile("n.BIN")
+    assert run("--input", "x=x.bin", "--input", "n=n.BIN") == (0, SUMMARY)
+    assert run("--input", "x.bin", "--input", "n.BIN") == (0, SUMMARY)
+    status, text = run("--input", "x=n.BIN", "--input", "n=3")
+    assert status == 1
+    assert '"x" has 4 bytes, but 2xf32 takes 8' in text
+
+
+def test_a_raw_input_of_dynamic_shape(run):
+    np.float32([1.5, -2]).tofile("x.bin")
+    assert "2x1xf32" in run("--input", "x.bin", nodes=negation("tensor<?x1xf32>"))[1]
+    nodes = negation("tensor<?x?xf32>")
+    assert "give it with --shape" in run("--input", "x.bin", nodes=nodes)[1]
+    assert "1x2xf32" in run("--input", "x.bin", "--shape", "x=1x2", nodes=nodes)[1]
+
+
+def test_input_shape(run):
+    nodes, random = negation("tensor<?x?xf32>"), ["--random-inputs", "0"]
+    assert "3x1xf32" in run("--input-shape", "x:3,1", *random, nodes=nodes)[1]
+    assert 'no input "z"' in run("--input-shape", "z:3,1", *random, nodes=nodes)[1]
+    with pytest.raises(SystemExit, match="2"):
+        run("--input-shape", "x:3,a", nodes=nodes)
+
+
+def test_an_empty_input_takes_no_bytes(run):
+    nodes = "%x = ge.Data() -> tensor<1000000000x0xf32>  ge.NetOutput(%x)"
+    assert run("--random-inputs", "0", nodes=nodes)[1].endswith("empty\n")
+
+
+def test_the_results_do_not_replace_an_input(run):
+    np.savez("in.npz", x=np.float32([1, 2]), n=np.int32(3))
+    with pytest.raises(UsageError, match="is also an input"):
+        run("--input", "in.npz", "-o", "./in.npz")

@@ -11,7 +11,12 @@ from xdsl_ge.analysis.snapshot import snapshot
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, handle_diagnostics
 from xdsl_ge.transforms.ge_pipeline import GePipelinePass
-from xdsl_ge.transforms.pass_manager import FixedPoint, Instrument, PassManager
+from xdsl_ge.transforms.pass_manager import (
+    FixedPoint,
+    Instrument,
+    PassManager,
+    standalone,
+)
 
 NODES = """
   %x = ge.Data() -> F
@@ -101,3 +106,24 @@ def test_a_snapshot_shows_each_kind_of_edit(edit):
     assert snapshot(module) == before
     edit(*nodes_of(module)[:3])
     assert snapshot(module) != before
+
+
+class NeedsShapes(CountTo):
+    needs_shapes = True
+
+
+@pytest.mark.parametrize(
+    ("type", "first"), [("tensor<f32>", ["infer-shapes"]), ("F", [])]
+)
+def test_shapes_are_inferred_once_for_the_passes_that_need_them(type, first):
+    module, names = graph(f"%x = ge.Data() -> F  %y = ge.Neg(%x) -> {type}"), Names()
+    PassManager(Context(), module, None, [names]).run([NeedsShapes(0)] * 2)
+    assert names.seen == [*first, "count", "count"]
+    assert nodes_of(module)[1].output_desc(0).shape == (2,)
+
+
+def test_a_pass_gets_its_shapes_in_another_driver_too():
+    module = graph("%x = ge.Data() -> F  %y = ge.Neg(%x) -> tensor<f32>")
+    standalone(NeedsShapes)(1).apply(Context(), module)
+    x, y = nodes_of(module)
+    assert (x.get("count"), y.output_desc(0).shape) == (1, (2,))
