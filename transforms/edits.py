@@ -46,10 +46,6 @@ def remove_node(node: ge.Node) -> None:
     GraphRewriter().erase(node)
 
 
-def insert_before(node: ge.Node, anchor: ge.Node) -> None:
-    GraphRewriter().insert(node, anchor, label=False)
-
-
 def reorder(graph: ge.Graph, nodes: Iterable[ge.Node]) -> None:
     """Puts a graph's nodes in the given order, which changes nothing that it does."""
     block = graph.block

@@ -118,7 +118,7 @@ class Comparison:
             if (old_desc.dtype, old_desc.format) != (new_desc.dtype, new_desc.format):
                 return
             value = partial(_watched_input, port)
-            ends = [_producer(event.node, port) for event in (was, now)]
+            ends = _producer(was.node, port), _producer(now.node, port)
             yield from inner._judge(Observation(label, value, value, *ends, now.node))
 
     def _rewritten_ahead_of(self, seen: Observation) -> Finding | None:
@@ -283,4 +283,4 @@ def _is_numeric(first: Array, second: Array) -> bool:
 def _is_gross(expected: Array, found: Array) -> bool:
     """Whether most elements have not even their first digit in common."""
     sizes = distance(expected, np.zeros_like(expected))
-    return 2 * np.count_nonzero(distance(expected, found) > sizes / 2) > expected.size
+    return bool(np.mean(distance(expected, found) > sizes / 2) > 0.5)

@@ -47,7 +47,8 @@ class ConflictCheck:
     def __init__(self, graph: ge.Graph) -> None:
         self._now = _Findings.of(graph, zero_copy=True)
         self._origins = dict.fromkeys(self._now.conflicts, _INPUT)
-        self._zero_copy, self._edges = True, _edges(graph)
+        self._zero_copy = True
+        self._edges: list[object] = _edges(graph)
 
     def set_zero_copy(self, graph: ge.Graph, zero_copy: bool) -> None:
         if zero_copy != self._zero_copy:

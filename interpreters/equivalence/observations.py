@@ -96,6 +96,14 @@ def observations(old: Probe, new: Probe) -> Iterator[Observation]:
         yield Observation(f"variable {quote(name)}", value, value, *ends, lack=lack)
 
 
+def _result(name: str, probe: Probe) -> Array | None:
+    return probe.run.outputs[name]
+
+
+def _nothing(_: Probe) -> None:
+    return None
+
+
 def _variable(name: str, probe: Probe) -> Array | None:
     return probe.run.variables.get(name)
 
@@ -107,8 +115,8 @@ def _variable_nodes(root: ge.Graph, name: str) -> list[ge.Node]:
 def _output(label: str, was: Result, now: Result) -> Observation:
     return Observation(
         label,
-        lambda probe: probe.run.outputs[was.name],
-        lambda probe: probe.run.outputs[now.name],
+        partial(_result, was.name),
+        partial(_result, now.name),
         [ge.producer(was.value)],
         [ge.producer(now.value)],
         now.reader and now.reader.node,
@@ -130,10 +138,9 @@ def _sinks(old: Probe, new: Probe) -> Iterator[Observation]:
         elif (heir := next(heirs, None)) is not None:
             yield _output(label, was, heir)
         else:
-            lost = _output(label, was, was)._replace(
-                after=lambda _: None, new_sources=[]
-            )
-            yield lost._replace(lack="is no longer computed")
+            ends = [ge.producer(was.value)], list[ge.Node]()
+            before, lack = partial(_result, was.name), "is no longer computed"
+            yield Observation(label, before, _nothing, *ends, lack=lack)
 
 
 def _comes_up(array: Array | None, probe: Probe) -> bool:

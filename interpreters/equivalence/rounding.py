@@ -11,8 +11,7 @@ into the nodes whose values a pass has changed, so the others stay exact.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache, reduce
-from operator import and_
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -91,10 +90,10 @@ class Noisy(Evaluator):
         if not self.has_overflowed and not any(map(_has_infinity, arguments)):
             self.has_overflowed = any(map(_has_infinity, results))
         results = list(map(self._noisy, results))
-        if is_elementwise and (short := reduce(and_, map(_is_short, arguments))).any():
+        if is_elementwise and (short := _all_short(arguments)).any():
             # Where short numbers give a short one, as in 2 + 0.5, nothing was rounded.
             exact = self._exact.apply(node, arguments)[0]
-            results[0] = np.where(short & _is_short(exact), exact, results[0])
+            results[0] = np.where(short & _all_short([exact]), exact, results[0])
         return results
 
     def _rounds(self, node: ge.Node) -> bool:
@@ -120,11 +119,14 @@ class Noisy(Evaluator):
             return np.asarray(wide + noise).astype(array.dtype, copy=False)
 
 
-def _is_short(array: Array | None) -> Array:
-    """Marks the float32 elements that have no more than eight significant bits."""
-    if array is None or array.dtype != np.float32:
-        return np.asarray(array is None)
-    return np.asarray(array.view(np.uint32) & 0xFFFF == 0)
+def _all_short(arrays: Iterable[Array | None]) -> Array:
+    """Marks where each array has a float32 of no more than eight significant bits."""
+    short = np.asarray(True)
+    for array in arrays:
+        if array is None or array.dtype != np.float32:
+            return np.asarray(False)
+        short = np.asarray(short & (array.view(np.uint32) & 0xFFFF == 0))
+    return short
 
 
 def _has_infinity(array: Array | None) -> bool:

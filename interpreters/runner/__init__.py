@@ -14,7 +14,6 @@ from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.dependencies import upstream, writers
 from xdsl_ge.interpreters.runner.evaluator import (
     STREAM_SWITCHES,
-    Evaluator,
     check_runnable,
     names_of,
 )

@@ -11,7 +11,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, printable, quote
 from xdsl_ge.dialects.ge.effects import is_call
 from xdsl_ge.interpreters.arrays import Array, ge_type, read_as, to_array
-from xdsl_ge.interpreters.kernels import KernelError, has_kernel, run_kernel
+from xdsl_ge.interpreters.kernels import KernelError, has_kernel, prepare_kernel
 
 STREAM_SWITCHES = (ge.StreamSwitch, ge.StreamSwitchN)
 _SIGNALS = (ge.NoOp, ge.Send, ge.Recv, ge.StreamActive, *STREAM_SWITCHES)
@@ -87,14 +87,15 @@ def describe_array(array: Array) -> str:
 
 class Evaluator:
     """
-    Computes with the kernels, and fails where they refuse. It remembers the constants
-    and descriptors of the nodes that it has seen, so those must not change.
+    Computes with the kernels, and fails where they refuse. It remembers what it has
+    read from each node, so the nodes must not change.
     """
 
     def __init__(self, max_bytes: int, *, saturates: bool = False) -> None:
         self.max_bytes, self._saturates = max_bytes, saturates
         self._input_desc = cache(ge.Node.input_desc)
         self._output_desc = cache(ge.Node.output_desc)
+        self._kernel = cache(prepare_kernel)
         self._constants: dict[ge.Node, Array] = {}
 
     def constant(self, node: ge.Node) -> Array:
@@ -160,7 +161,7 @@ class Evaluator:
         arrays = [None if x is None else np.asarray(x, order="C") for x in arguments]
         size = sum([x.nbytes for x in arrays if x is not None])
         try:
-            results = run_kernel(node, arrays, max(self.max_bytes, size))
+            results = self._kernel(node)(arrays, max(self.max_bytes, size))
         except KernelError as error:
             raise GeError(str(error), node) from error
         if self._saturates and not node.definition.moves_elements:

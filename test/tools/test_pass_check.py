@@ -17,8 +17,8 @@ from xdsl_ge.tools.ge_opt import GeOptMain
 from xdsl_ge.tools.instruments import CheckPasses
 from xdsl_ge.tools.passes import available_passes, parse_passes
 from xdsl_ge.tools.verification import verify
-from xdsl_ge.transforms.edits import insert_before
 from xdsl_ge.transforms.pass_manager import PassManager
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def bypass(node):
 def replace_by(op_type):
     def replace(node):
         new = ge.build_node(op_type, "new", node.inputs, node.result_types)
-        insert_before(new, node)
+        GraphRewriter().insert(new, node)
         api.replace_value(node.results[0], new.results[0])
         api.remove_node(node)
 
