@@ -129,10 +129,8 @@ class GraphEditor:
                     raise GeError(f"it cannot be removed while {user} uses it", node)
         for node in nodes:
             node.drop_control_inputs()
-        for node in nodes if len(nodes) > 1 else ():
-            node.operands = ()
         for node in nodes:
-            self.stock.erase(node)
+            self.stock.erase(node, safe_erase=False)
             self._added.discard(node)
             if isinstance(node, ge.Const):
                 # The node lives on until it is collected, but its weights need not.
@@ -161,8 +159,9 @@ class GraphEditor:
 
     def set_inputs(self, node: ge.Node, values: Mapping[int, SSAValue]) -> None:
         """`redirect` for several connected inputs of one node."""
+        graph = graph_of(node)
         for value in values.values():
-            check_value(value, graph_of(node))
+            check_value(value, graph)
         node.set_inputs(values)
         self.modified(node)
 

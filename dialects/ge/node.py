@@ -209,7 +209,8 @@ class Node(OpDefinition, WideOperation):
 
     @property
     def graph(self) -> Graph:
-        return cast("Graph", self.parent_op())
+        block = self.parent
+        return cast("Graph", block and block.parent and block.parent.parent)
 
     @property
     def subgraphs(self) -> list[Graph]:
@@ -433,8 +434,14 @@ class Node(OpDefinition, WideOperation):
     @property
     def control(self) -> OpResult | None:
         """The result that control successors wait for, if the node has one."""
-        results = self.results
-        return last if results and is_control(last := results[-1]) else None
+        # Nearly every question about a node comes here, and xDSL's indexing is slow.
+        results = cast("tuple[OpResult, ...]", self.results)
+        if (
+            results
+            and type((last := tuple.__getitem__(results, -1)).type) is ControlType
+        ):
+            return last
+        return None
 
     @property
     def control_inputs(self) -> list[Node]:

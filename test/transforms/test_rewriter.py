@@ -286,3 +286,13 @@ def test_an_output_that_stops_reading_a_branch_waits_for_it():
     rewriter, (no, x) = GraphRewriter(), old["both"].inputs
     rewriter.replace(old["both"], [no, x])
     assert outputs(module, x=np.float32([1, 2]), p=True) == [None, None]
+
+
+def test_erasing_a_cycle():
+    module, old = parse("""
+    %x = ge.Data() -> !t
+    %a, %done = ge.Add(%x, %b) -> (!t, !ge.control)
+    %b = ge.Neg(%a) after(%done) -> !t""")
+    GraphRewriter().erase(old["a"], old["b"])
+    assert list(by_name(module)) == ["x"]
+    assert not old["x"].outputs[0].uses
