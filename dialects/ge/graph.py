@@ -77,7 +77,7 @@ class Graph(GeOperation):
     def root(self) -> Graph:
         """The outermost graph around this one, or this one."""
         holder = self.holder
-        return cast(Any, self) if holder is None else holder.graph.root
+        return cast(Any, self if holder is None else holder.graph.root)
 
     def all_nodes(self) -> list[Node]:
         """The nodes in order, each followed by those of its subgraphs."""

@@ -41,6 +41,8 @@ if TYPE_CHECKING:
 
 _OpT = TypeVar("_OpT", bound="Node")
 
+_tuple_item = tuple[OpResult, ...].__getitem__
+
 _NO_PORTS: Mapping[int, Port] = {}
 
 NODE_CLASSES: dict[str, type[Node]] = {}
@@ -435,11 +437,8 @@ class Node(OpDefinition, WideOperation):
     def control(self) -> OpResult | None:
         """The result that control successors wait for, if the node has one."""
         # Nearly every question about a node comes here, and xDSL's indexing is slow.
-        results = cast("tuple[OpResult, ...]", self.results)
-        if (
-            results
-            and type((last := tuple.__getitem__(results, -1)).type) is ControlType
-        ):
+        results = self.results
+        if results and type((last := _tuple_item(results, -1)).type) is ControlType:
             return last
         return None
 
