@@ -90,7 +90,7 @@ class GrowingGraph:
     ) -> Value:
         if isinstance(value, Value):
             return value if dtype is None else value.cast(dtype)
-        array = cast(Array, np.asarray(value))
+        array = np.asarray(value)
         if dtype is ge.DataType.UNDEFINED:
             raise ge.NotKnown("the element type of an input is unknown")
         if dtype is not None:

@@ -62,7 +62,8 @@ def in_order(nodes: Sequence[onnx.NodeProto]) -> Sequence[onnx.NodeProto]:
     try:
         return [nodes[i] for i in TopologicalSorter(sources).static_order()]
     except CycleError as error:
-        cycle = " -> ".join(quote(name_of(nodes[i])) for i in error.args[1])
+        positions: list[int] = error.args[1]
+        cycle = " -> ".join(quote(name_of(nodes[i])) for i in positions)
         raise GeError(f"the graph has a cycle: {cycle}") from None
 
 
@@ -76,7 +77,7 @@ def schema_of(op_type: str, opset: int) -> onnx.defs.OpSchema:
 
 @cache
 def _declared_attributes(op_type: str, opset: int) -> dict[str, tuple[int, bool]]:
-    declared = schema_of(op_type, opset).attributes
+    declared: Mapping[str, Any] = schema_of(op_type, opset).attributes
     return {name: (int(each.type), each.required) for name, each in declared.items()}
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import IO, Any
 
 import onnx
@@ -40,7 +41,7 @@ def read_model(stream: IO[bytes]) -> onnx.ModelProto:
 def _check_names(message: Message) -> None:
     """Protobuf gives bytes in place of a string that is not UTF-8."""
     # Listing a tensor's fields would copy its weights.
-    fields: list[tuple[Any, Any]] = (
+    fields: Sequence[tuple[Any, Any]] = (
         [(message.DESCRIPTOR.fields_by_name[k], getattr(message, k)) for k in _NAMING]
         if isinstance(message, onnx.TensorProto)
         else message.ListFields()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -171,7 +171,8 @@ class Scope:
         nodes.check_against_schema(node, opset)
         if node.op_type not in CONVERTERS:
             return self.expand(node, inputs)
-        return OnnxOp(self, node, opset).convert(inputs, self._attributes(node))
+        op = OnnxOp(cast(Any, self), node, opset)
+        return op.convert(inputs, self._attributes(node))
 
     def _attributes(self, node: onnx.NodeProto) -> dict[str, Any]:
         folder = self.model.folder

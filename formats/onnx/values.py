@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -12,8 +12,20 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.interpreters.arrays import Array, numpy_type
 
-if TYPE_CHECKING:
-    from xdsl_ge.formats.onnx.graph import GrowingGraph
+
+class Builder(Protocol):
+    """What a value needs of the graph that it belongs to."""
+
+    def add(
+        self,
+        op_type: str,
+        operands: Sequence[Operand | None],
+        attributes: Mapping[str, Any],
+    ) -> list[Value]: ...
+
+    def constant(self, value: Operand, dtype: ge.DataType) -> Value: ...
+
+    def place_constant(self, value: Value) -> SSAValue: ...
 
 
 class Value:
@@ -26,7 +38,7 @@ class Value:
 
     def __init__(
         self,
-        graph: GrowingGraph,
+        graph: Builder,
         info: ge.TensorInfo,
         ssa: SSAValue | None = None,
         array: Array | None = None,

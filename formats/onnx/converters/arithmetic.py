@@ -47,12 +47,13 @@ def power(op: OnnxOp, x: Value, y: Value) -> Value:
 
 
 @converts("Max", "Min", "Sum")
-def combine(op: OnnxOp, *inputs: Value) -> Value:
-    if len(inputs) == 1:
-        return op.emit("Identity", *inputs)
+def combine(op: OnnxOp, first: Value, *others: Value) -> Value:
+    if not others:
+        return op.emit("Identity", first)
+    inputs = [first, *others]
     if op.type == "Sum":
         terms = map(widened, inputs) if len(inputs) > 2 else inputs
-        return reduce(Value.__add__, terms).cast(inputs[0].dtype)
+        return reduce(Value.__add__, terms).cast(first.dtype)
     return reduce(partial(op.emit, f"{op.type}imum"), inputs)
 
 

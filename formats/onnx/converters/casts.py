@@ -1,20 +1,17 @@
 """Ops that change the element type."""
 
-import ml_dtypes
-
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, element_type
 from xdsl_ge.formats.onnx.converters.steps import FLOAT
-from xdsl_ge.interpreters.arrays import numpy_type
 
-_SATURATING = (DataType.FLOAT8_E4M3FN, DataType.FLOAT8_E5M2)
+_LARGEST = {DataType.FLOAT8_E4M3FN: 448, DataType.FLOAT8_E5M2: 57344}
+"""Of the types for which a cast saturates, unless it is told not to."""
 
 
 def cast_to(op: OnnxOp, x: Value, dtype: DataType, saturate: int) -> Value:
     is_exponent = dtype is DataType.FLOAT8_E8M0 and x.dtype is not dtype
     op.require(not is_exponent, "GE has no cast to FLOAT8E8M0 that rounds as ONNX's")
-    if saturate and dtype in _SATURATING:
-        largest = float(ml_dtypes.finfo(numpy_type(dtype)).max)
+    if saturate and (largest := _LARGEST.get(dtype)):
         x = op.emit("ClipByValue", x.cast(FLOAT), -largest, largest)
     return op.emit("Cast", x, dst_type=dtype)
 

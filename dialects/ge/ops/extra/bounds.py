@@ -46,7 +46,7 @@ class StridedSliceV2(Compute):
         masks = (name for name in self.attributes if name.endswith("_mask"))
         if any(map(self.get, masks)):
             raise NotKnown("its masks are not implemented")
-        shape = list(x.dims)
+        shape: list[int] = list(x.dims)
         if not (begin.size >= 0 if axes is None else axes.is_constant):
             return dynamic_dims(x.rank)
         sliced = axes_of(range(begin.size) if axes is None else axes.ints, x.rank)
@@ -57,9 +57,8 @@ class StridedSliceV2(Compute):
             same_size(info.size, len(sliced), "the numbers of bounds and of axes")
             return info.partial_ints if info.elements else (None,) * len(sliced)
 
-        for axis, *part in zip(
-            sliced, *map(entries, (begin, end, strides)), strict=True
-        ):
+        parts = zip(entries(begin), entries(end), entries(strides), strict=True)
+        for axis, part in zip(sliced, parts, strict=True):
             is_known = None not in part
             shape[axis] = (
                 sliced_size(shape[axis], slice(*part)) if is_known else DYNAMIC
