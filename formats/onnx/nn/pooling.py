@@ -131,7 +131,7 @@ def window_sums(op: OnnxOp, x: Value, window: Window, auto_pad: str = "") -> Val
     # A depthwise convolution with a filter of ones is a dilated sum.
     channels = x.dims[1]
     op.require(channels != DYNAMIC, "a dilation needs the number of channels")
-    ones = op.const(np.ones((channels, 1, *window.kernel)), x.dtype)
+    ones = op.emit("Fill", [channels, 1, *window.kernel], op.const(1, x.dtype))
     return convolve(op, x, ones, None, _rounded_down(op, x, window), channels)
 
 

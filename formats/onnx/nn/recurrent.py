@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import same_shape
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
 
 _SATURATING = 1e4
@@ -55,13 +54,11 @@ def plain(
     directions = 2 if attributes.get("direction") == "bidirectional" else 1
     size = attributes.get("hidden_size") or r.dims[-1]
     op.require(size > 0, "hidden_size must be positive")
+    same_shape(r.dims, (directions, size, size))
     w, r = (op.onnx("Pad", matrix, [0, 2 * size, 0, 0, 0, 0]) for matrix in (w, r))
-    fixed = np.repeat([-_SATURATING, _SATURATING, 0, 0, 0, 0], size)
-    bias = op.const(np.tile(fixed, (directions, 1)), x.dtype)
-    if b is not None:
-        halves = op.onnx("Reshape", b, [directions, 2, size])
-        halves = op.onnx("Pad", halves, [0, 0, 2 * size, 0, 0, 0])
-        bias += op.onnx("Reshape", halves, [directions, 6 * size])
+    fixed = op.const([[-_SATURATING], [_SATURATING], [0], [0], [0], [0]], x.dtype)
+    bias = op.onnx("Expand", fixed, [directions, 6, size])
+    bias = op.onnx("Reshape", bias, [directions, 6 * size])
     names = [name for own in activations[:directions] for name in ("Sigmoid", own)]
     inputs = [x, w, r, bias, *others]
     return _recur(op, "CommonGRU", inputs, layout, activations=names, **attributes)

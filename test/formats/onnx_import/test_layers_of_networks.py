@@ -158,6 +158,11 @@ OVERHANG = {"kernel_shape": [2], "dilations": [2], "strides": [2], "ceil_mode": 
             Layer("MaxPool", [LINE], {"kernel_shape": [2], "pads": [0, 1]}, outputs=2),
             "padding",
         ),
+        (Layer("RNN", [LINE, LINE, LINE], {"hidden_size": 2**40}), "differ"),
+        (
+            Layer("Resize", [LINE, None, LINE], {"antialias": 1, "mode": "linear"}),
+            "each axis",
+        ),
         (Layer("Dropout", [LINE, np.float32(0.5), np.True_]), "training"),
         (
             Layer(
