@@ -58,6 +58,10 @@ def plain(
     w, r = (op.onnx("Pad", matrix, [0, 2 * size, 0, 0, 0, 0]) for matrix in (w, r))
     fixed = op.const([[-_SATURATING], [_SATURATING], [0], [0], [0], [0]], x.dtype)
     bias = op.onnx("Expand", fixed, [directions, 6, size])
+    if b is not None:
+        halves = op.onnx("Reshape", b, [directions, 2, 1, size])
+        halves = op.onnx("Pad", halves, [0, 0, 2, 0, 0, 0, 0, 0])
+        bias += op.onnx("Reshape", halves, [directions, 6, size])
     bias = op.onnx("Reshape", bias, [directions, 6 * size])
     names = [name for own in activations[:directions] for name in ("Sigmoid", own)]
     inputs = [x, w, r, bias, *others]
