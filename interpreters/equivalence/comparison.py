@@ -30,6 +30,8 @@ _MAX_ROUNDS = 8
 """Of noisy runs. Noise gets an element across a step in one run of two."""
 _MARGIN = 2
 """How many times its spread an element may be off."""
+_NEGLIGIBLE = 1e-3
+"""On usual inputs, a spread under this hides nothing, even around a zero."""
 
 
 class Finding(NamedTuple):
@@ -153,9 +155,9 @@ class Comparison:
         if expected is None or found is None:
             how = seen.lack or how
         if expected is not None and found is not None and _is_numeric(expected, found):
-            wrong = self._beyond_rounding(seen, expected, found)
+            wrong, spread = self._beyond_rounding(seen, expected, found)
             if not wrong.any():
-                if is_usual and _is_gross(expected, found):
+                if is_usual and _is_swamped(expected, spread):
                     text = f"rounding alone decides most of {seen.label}"
                     yield Finding(text, is_certain=False)
                 return
@@ -177,8 +179,8 @@ class Comparison:
 
     def _beyond_rounding(
         self, seen: Observation, expected: Array, found: Array
-    ) -> Array:
-        """Marks the elements whose difference no noisy run explains."""
+    ) -> tuple[Array, Array]:
+        """The elements whose difference no noisy run explains, and their spreads."""
         difference = distance(expected, found)
         wrong, spread = difference > 0, np.zeros(expected.shape)
         for pair in self._noisy_values(seen):
@@ -187,7 +189,7 @@ class Comparison:
                     spread = np.maximum(spread, distance(exact, noisy))
             if not (wrong := np.asarray(difference > _MARGIN * spread)).any():
                 break
-        return np.asarray(wrong)
+        return np.asarray(wrong), spread
 
     def _is_unstable(
         self, seen: Observation, expected: Array | None, found: Array | None
@@ -280,7 +282,7 @@ def _is_numeric(first: Array, second: Array) -> bool:
     return first.dtype != OPAQUE and _is_like(first, second)
 
 
-def _is_gross(expected: Array, found: Array) -> bool:
-    """Whether most elements have not even their first digit in common."""
+def _is_swamped(expected: Array, spread: Array) -> bool:
+    """Whether noise takes even the first digit of most elements."""
     sizes = distance(expected, np.zeros_like(expected))
-    return bool(np.mean(distance(expected, found) > sizes / 2) > 0.5)
+    return bool(np.mean(_MARGIN * spread > sizes / 2 + _NEGLIGIBLE) > 0.5)

@@ -16,6 +16,7 @@ from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.equivalence.samples import Sample, keyed_inputs
 from xdsl_ge.interpreters.equivalence.stand_ins import Call, StandIns, digest
+from xdsl_ge.interpreters.runner.dependencies import upstream, writers
 from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.execution import Executor
 from xdsl_ge.interpreters.runner.memory import ValueMemory
@@ -133,12 +134,21 @@ class Probe:
         """Of every value that came up, and None."""
         return {None, *(d for event in self.events.values() for d in event.digests)}
 
+    @cached_property
+    def used_digests(self) -> set[int | None]:
+        """The same, less the nodes that a pass has left behind for `dce`."""
+        events = self.events.values()
+        ends = [ge.producer(result.value) for result in self.results]
+        ends += [event.node for event in events if event.call is not None]
+        used = upstream(self.root, ends + writers(self.root))
+        return {None, *(d for e in events if e.node in used for d in e.digests)}
+
     def novel(self, other: Probe) -> dict[ge.Node, None]:
-        """In order, the nodes that gave a value which the other run never had."""
+        """In order, the nodes that gave a value which the other run never used."""
         return {
             event.node: None
             for event in self.events.values()
-            if not other.digests.issuperset(event.digests)
+            if not other.used_digests.issuperset(event.digests)
         }
 
     def telling_outputs(self) -> set[str]:

@@ -84,8 +84,10 @@ class Noisy(Evaluator):
         # The terms of a sum within the kernel may cancel. A function of one element has
         # none, and noise before it would only blur the step of a Floor or a Round.
         noisy = arguments
-        if len(arguments) > 1 or not is_elementwise:
+        if not is_elementwise:
             noisy = [None if x is None else self._noisy(x) for x in arguments]
+        elif len(arguments) > 1:
+            noisy = [None if x is None else self._noisy_fractions(x) for x in arguments]
         results = self._exact.apply(node, noisy)
         if not self.has_overflowed and not any(map(_has_infinity, arguments)):
             self.has_overflowed = any(map(_has_infinity, results))
@@ -102,6 +104,13 @@ class Noisy(Evaluator):
             return False
         is_float = node.output_count and node.output_desc(0).dtype.numpy_name in _NOISE
         return bool(is_float) and (self._casts_round or not issubclass(op, ge.Cast))
+
+    def _noisy_fractions(self, array: Array) -> Array:
+        """Whole numbers stay: a negative number to the power 2.00001 is NaN."""
+        if array.dtype.name not in _NOISE:
+            return array
+        with np.errstate(all="ignore"):
+            return np.where(np.rint(array) == array, array, self._noisy(array))
 
     def _noisy(self, array: Array) -> Array:
         if not (size := min(_NOISE.get(array.dtype.name, 0), self._limit)):

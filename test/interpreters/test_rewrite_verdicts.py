@@ -154,6 +154,12 @@ WRONG = {
     "a constant a little off": with_constant(
         "V", "[[3.1416|3.14]]", "%y = ge.Mul(%x, %c) -> V"
     ),
+    "a constant a little off before a power": with_constant(
+        "V",
+        "[[-1.0|-1.02]]",
+        """%two = const(2.0) -> S
+        %a = ge.Exp(%x) -> V  %b = ge.Mul(%a, %c) -> V  %y = ge.Pow(%b, %two) -> V""",
+    ),
     "float16 unasked": """%x = ge.Data() -> V
       [[%y = ge.Square(%x)|%h = ge.Cast(%x) -> H  %s = ge.Square(%h) -> H
       %y = ge.Cast(%s)]] -> V""",
@@ -235,6 +241,12 @@ def test_a_right_rewrite_is_accepted(name):
 
 def test_rounding_ahead_of_an_unknown_op_gets_no_verdict():
     assert "no verdict" in verdict(sum_of_three("V", "%y = ge.Op<Unknown>(%t) -> V"))
+
+
+def test_a_result_that_is_all_rounding_gets_no_verdict():
+    rest = "%a = ge.Add(%x, %c) -> V  %b = ge.Sub(%a, %c) -> V"
+    nodes = with_constant("V", "1.0e9", f"{rest}  %y = ge.Neg([[%b|%x]]) -> V")
+    assert "rounding alone decides most of output_0" in verdict(nodes)
 
 
 def test_a_pass_may_say_that_it_changes_rounding():
