@@ -42,9 +42,17 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     for name in package.PASSES
 }
 
+
+def _standalone(load: Callable[[], type[ModulePass]]) -> type[ModulePass]:
+    """Other tools lack our pass manager, which infers the shapes that a pass needs."""
+    from xdsl_ge.transforms.pass_manager import standalone
+
+    return standalone(load())
+
+
 UNIVERSE = Universe(
     all_dialects={"ge": _dialect},
-    all_passes=PASSES,
+    all_passes={name: partial(_standalone, load) for name, load in PASSES.items()},
     all_targets={"ge-proto": _ge_proto_target},
     all_frontends={name: load for name, load in FRONTENDS.items() if name != "mlir"},
 )

@@ -206,7 +206,7 @@ class ShapeInference:
             info = info._replace(dtype=desc.dtype, elements=None)
         if not shapes_agree(read.shape, info_of(source).shape):
             # The edge reshapes.
-            if given.is_stale and info.size != info_of(source).size:
+            if given.is_stale and info.size not in (info_of(source).size, read.size):
                 raise ge.OpError(
                     f"input {port} is {describe(info)}, but read as {desc}"
                 )
