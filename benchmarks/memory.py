@@ -3,8 +3,10 @@ Times the memory passes beside reading the same graph, and prints a Markdown tab
 
     python benchmarks/memory.py [NODES ...] [--only WORKLOAD ...]
 
-Times are CPU seconds. Reading includes verifying, as it does for any command. Each row
-is a process of its own, whose peak memory is taken after reading and `check-memory`.
+Times are CPU seconds. Reading includes verifying, as it does for any command, and the
+ratios are to the quicker format. Each row is a process of its own, whose peak memory is
+taken after reading and `check-memory`. `2500 10000 40000 --only wide` shows how the
+repair grows with the writers of one buffer.
 """
 
 import argparse
@@ -68,6 +70,14 @@ def merges(nodes):
     return graph.module()
 
 
+def merge_of_inputs(nodes):
+    """One Merge of the caller's inputs, each of which needs a copy."""
+    graph = GraphBuilder()
+    inputs = [graph.data(MATRIX) for _ in range(nodes)]
+    graph.output([graph.add("Merge", inputs, [MATRIX])])
+    return graph.module()
+
+
 WORKLOADS = {
     make.__name__: make
     for make in (
@@ -76,6 +86,7 @@ WORKLOADS = {
         graphs.fanout,
         graphs.chain,
         graphs.wide,
+        merge_of_inputs,
         whiles,
         merges,
     )
@@ -110,15 +121,12 @@ def time_reading(path):
     return read(path)[1]
 
 
-def measure(path, with_repair):
+def measure(path):
     module, reading = read(path)
     checking = time_pass(CheckMemoryPass(), module)
     peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
-    repairs = [
-        f"{time_pass(current, module):.2f}" if with_repair else "-"
-        for current in (ResolveMemoryConflictsPass(), ElideCopiesPass())
-    ]
-    return reading, checking, peak, repairs
+    resolving = time_pass(ResolveMemoryConflictsPass(), module)
+    return reading, checking, peak, resolving, time_pass(ElideCopiesPass(), module)
 
 
 def apart(function, *arguments):
@@ -128,29 +136,28 @@ def apart(function, *arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.strip().splitlines()[0])
-    parser.add_argument("nodes", nargs="*", type=int, default=[10_000, 100_000])
+    parser.add_argument("nodes", nargs="*", type=int, default=[10_000])
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=WORKLOADS)
     options = parser.parse_args()
     print(
-        "| workload | nodes | read ge_proto | read .mlir | check-memory "
-        "| check / faster read | peak MB | resolve-memory-conflicts | elide-copies |"
+        "| workload | nodes | read ge_proto | read .mlir | check-memory | check / read "
+        "| peak MB | resolve-memory-conflicts | resolve / read | elide-copies |"
     )
-    print("|---|" + "--:|" * 8)
+    print("|---|" + "--:|" * 9)
     for nodes in options.nodes:
         for workload in options.only:
             with tempfile.TemporaryDirectory() as name:
                 folder = Path(name)
                 count = apart(write, workload, nodes, folder)
                 proto = apart(time_reading, folder / "graph.txt")
-                # Repair is quadratic in the writers of one buffer.
-                with_repair = workload != "wide" or nodes <= 10_000
-                mlir, check, peak, repairs = apart(
-                    measure, folder / "graph.mlir", with_repair
+                mlir, check, peak, resolve, elide = apart(
+                    measure, folder / "graph.mlir"
                 )
+            reading = min(proto, mlir)
             print(
                 f"| {workload} | {count:,} | {proto:.2f} | {mlir:.2f} | {check:.2f} "
-                f"| {check / min(proto, mlir):.2f} | {peak:.0f} "
-                f"| {' | '.join(repairs)} |",
+                f"| {check / reading:.2f} | {peak:.0f} "
+                f"| {resolve:.2f} | {resolve / reading:.2f} | {elide:.2f} |",
                 flush=True,
             )
 

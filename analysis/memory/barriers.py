@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from xdsl.ir import OpResult
 
-from xdsl_ge.analysis.memory.guards import ALWAYS, Exclusion
+from xdsl_ge.analysis.memory.guards import ALWAYS, exclude_each_other
 from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
     Lifetime,
@@ -38,12 +38,11 @@ def ordering_outputs(
     queries: list[InterferenceQuery] = []
     owners: list[list[OpResult]] = []
     for copy, outputs in by_copy.items():
-        exclusion = Exclusion([schedule.guard(copy)])
         readers = [
             (output, lifetime._replace(start=BOUNDARY, guard=ALWAYS, may_write=True))
             for output in outputs
             for lifetime in overwritten[output]
-            if not exclusion.excluded_by(lifetime.guard)
+            if not exclude_each_other(schedule.guard(copy), lifetime.guard)
         ]
         owners.append([output for output, _ in readers])
         # Taking the inputs' producers for writers finds those that a reader precedes.

@@ -11,7 +11,7 @@ from xdsl.ir import OpResult
 from xdsl_ge.analysis.memory.barriers import has_one_guard, ordering_outputs
 from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.analysis.memory.chains import typed_name
-from xdsl_ge.analysis.memory.groups import Groups, source_of
+from xdsl_ge.analysis.memory.groups import Groups
 from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
     Lifetime,
@@ -24,6 +24,7 @@ from xdsl_ge.analysis.memory.lifetimes import (
     writers_by_graph,
 )
 from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
+from xdsl_ge.analysis.memory.needs import Screening, source_of
 from xdsl_ge.analysis.memory.schedule import Schedule, is_copy
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.traits import must_stay
@@ -85,8 +86,9 @@ def needed_copies(memory: Memory, outputs: Sequence[OpResult]) -> dict[OpResult,
     """
     needed: dict[OpResult, str] = {}
     by_graph: dict[ge.Graph, list[OpResult]] = defaultdict(list)
+    screening = Screening(memory)
     for output in outputs:
-        if reason := _out_of_reach(memory, output):
+        if reason := _out_of_reach(memory, output) or screening.reason(output):
             needed[output] = reason
         else:
             by_graph[memory.graph_of[ge.producer(output)]].append(output)

@@ -15,9 +15,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.buffers import Buffer, FixedLocation
+from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.analysis.memory.chains import typed_name
-from xdsl_ge.analysis.memory.conflicts import location_name
 from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
     Lifetime,
@@ -28,31 +27,20 @@ from xdsl_ge.analysis.memory.model import (
     Constraint,
     Memory,
     boundary_graphs,
-    distinct_locations,
     is_reused,
+)
+from xdsl_ge.analysis.memory.needs import (
+    Needs,
+    joined_needs,
+    needs_of,
+    say_spoils,
+    source_of,
 )
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
-
-
-def source_of(output: OpResult) -> SSAValue:
-    """The value that an output of a copy is a copy of."""
-    return ge.producer(output).operand_values[output.index]
-
-
-class _Facts(NamedTuple):
-    """What holds of a group of buffers wherever it is used."""
-
-    size: int
-    locations: Sequence[FixedLocation]
-    write_count: int
-    fixed_address: Constraint | None
-    continuous: Constraint | None
-    in_row: Constraint | None
-    """A continuous constraint that gives it neighbours."""
 
 
 class _Interfering(NamedTuple):
@@ -91,7 +79,7 @@ class Groups:
         """The candidates that are gone by now."""
         self._journal: list[tuple[dict[Any, Any], Any, Any]] = []
         self._joined_to: dict[Buffer, Buffer] = {}
-        self._facts: dict[Buffer, _Facts] = {}
+        self._needs: dict[Buffer, Needs] = {}
         self._shares: dict[Buffer, dict[ge.Graph, _InGraph]] = defaultdict(dict)
         self._write_counts: dict[Buffer, dict[ge.Node, int]] = defaultdict(Counter)
         """The writes of each node to a group, those in its subgraphs included."""
@@ -115,9 +103,12 @@ class Groups:
             neighbours[of[output]].append(of[source_of(output)])
             neighbours[of[source_of(output)]].append(of[output])
         families: list[list[Buffer]] = []
-        # A buffer without any copy still relies on the order that copies give.
-        whole = (b for b in self.memory.checked if b not in self.memory.buffers.sliced)
-        for first in [*neighbours, *filter(is_reused, whole)]:
+        firsts = list(neighbours)
+        if any(ge.producer(output).output_count > 1 for output in outputs):
+            # Any buffer may rely on the order that a copy of several values gives.
+            reused = filter(is_reused, self.memory.checked)
+            firsts += (b for b in reused if b not in self.memory.buffers.sliced)
+        for first in firsts:
             if first in self._family:
                 continue
             self._family[first] = first
@@ -134,19 +125,9 @@ class Groups:
         # If no member has two contents, then neither has any group of them.
         needs_order = any(map(is_reused, family))
         for buffer in family:
-            constraints, shares = (
-                memory.constraints.get(buffer, ()),
-                self._shares[buffer],
-            )
-            by_kind = {constraint.kind: constraint for constraint in constraints}
-            self._facts[buffer] = _Facts(
-                len(buffer.values),
-                distinct_locations(buffer.locations)[:2],
-                len(buffer.writes),
-                by_kind.get("fixed address"),
-                by_kind.get("continuous"),
-                next((c for c in constraints if memory.row(c) is not None), None),
-            )
+            constraints = memory.constraints.get(buffer, ())
+            shares = self._shares[buffer]
+            self._needs[buffer] = needs_of(memory, buffer)
             for graph in boundary_graphs(buffer):
                 shares[graph] = _InGraph(is_boundary=True)
             for constraint in constraints:
@@ -254,15 +235,11 @@ class Groups:
         source, target = self.group(of[source_of(output)]), self.group(of[output])
         if source is target:
             return "its input and output already share a buffer"
-        if (one := self._facts[source].in_row) and (
-            other := self._facts[target].in_row
-        ):
-            return (
-                "without it, one buffer would have neighbours in memory both for "
-                f"{typed_name(one.node)} and for {typed_name(other.node)}"
-            )
-        facts = self._joined_facts(output, source, target)
-        shares = _objection(facts) or self._joined_shares(output, source, target)
+        is_empty = output in self.memory.empty
+        needs = joined_needs(self._needs[source], self._needs[target], is_empty)
+        if isinstance(needs, str):
+            return f"without it, {needs}"
+        shares = self._joined_shares(output, source, target)
         if isinstance(shares, str):
             return f"without it, {shares}"
 
@@ -272,7 +249,7 @@ class Groups:
                 self._set(counts, node, counts[node] - 1)
         small, large = self._by_size(source, target)
         self._set(self._joined_to, small, large)
-        self._set(self._facts, large, facts)
+        self._set(self._needs, large, needs)
         for graph, share in shares.items():
             self._set(self._shares[large], graph, share)
         counts = self._write_counts[large]
@@ -281,7 +258,7 @@ class Groups:
         return None
 
     def _by_size(self, first: Buffer, second: Buffer) -> tuple[Buffer, Buffer]:
-        is_smaller = self._facts[first].size < self._facts[second].size
+        is_smaller = self._needs[first].size < self._needs[second].size
         return (first, second) if is_smaller else (second, first)
 
     def _undone_writes(self, output: OpResult) -> list[tuple[ge.Graph, ge.Node]]:
@@ -289,17 +266,6 @@ class Groups:
         if output in self.memory.empty:
             return []
         return list(self.memory.enclosing(ge.producer(output)))
-
-    def _joined_facts(self, output: OpResult, source: Buffer, target: Buffer) -> _Facts:
-        one, other = self._facts[source], self._facts[target]
-        return _Facts(
-            one.size + other.size,
-            distinct_locations([*one.locations, *other.locations]),
-            one.write_count + other.write_count - (output not in self.memory.empty),
-            one.fixed_address or other.fixed_address,
-            one.continuous or other.continuous,
-            one.in_row or other.in_row,
-        )
 
     def _joined_shares(
         self, output: OpResult, source: Buffer, target: Buffer
@@ -332,7 +298,7 @@ class Groups:
             interfering = interfering.plus(other.interfering)
             if clash := writers & interfering.once:
                 writer = self._writer_lists[graph, family][clash.bit_length() - 1]
-                return f"{typed_name(writer)} could write over a value that is in use"
+                return say_spoils(writer)
             joined[graph] = _InGraph(writers, interfering, is_boundary, placed)
         for node, count in self._write_counts[small].items():
             both = count + self._write_counts[large].get(node, 0) - (node is copy)
@@ -347,21 +313,3 @@ class Groups:
             for graph, families in self._bits.items()
             for family, bits in families.items()
         }
-
-
-def _objection(facts: _Facts) -> str | None:
-    """The conflict that a group would have whatever the order, if any."""
-    if not facts.locations:
-        return None
-    location, name = facts.locations[0], location_name(facts.locations[0])
-    if len(facts.locations) > 1:
-        return f"{name} and {location_name(facts.locations[1])} would be in one place"
-    if facts.write_count and location.kind != "output":
-        return f"{name} would be written"
-    if facts.fixed_address and location.kind == "input":
-        node = typed_name(facts.fixed_address.node)
-        return f"{node} would keep the first run's address of {name}"
-    if facts.continuous:
-        node = typed_name(facts.continuous.node)
-        return f"{node} could not place its buffer, which would be {name}"
-    return None

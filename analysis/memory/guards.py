@@ -1,6 +1,6 @@
 """The conditions under which a node of a graph with Switch nodes is live."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -37,6 +37,10 @@ def any_of(guards: Sequence[Guard]) -> tuple[Guard, bool]:
     return common, is_exact
 
 
+def exclude_each_other(one: Guard, other: Guard) -> bool:
+    return bool(one and other and Exclusion([one]).excluded_by(other))
+
+
 class Exclusion:
     """Tells which of a list of guards cannot hold together with another guard."""
 
@@ -57,8 +61,23 @@ class Exclusion:
         return bits
 
 
+def _one_predicate_decides(guards: Sequence[Guard]) -> bool:
+    """Whether each guard has a side of its own of the same predicate."""
+    counts = Counter(condition for guard in guards for condition in guard)
+    sides = Counter(c.predicate for c, count in counts.items() if count == 1)
+    unique = {predicate for predicate, count in sides.items() if count == len(guards)}
+    return any(
+        all(sum(c.predicate == predicate for c in guard) == 1 for guard in guards)
+        for predicate in unique
+    )
+
+
 def overlapping_pair(guards: Sequence[Guard]) -> tuple[int, int] | None:
     """The positions of two guards that may hold together, if there are any."""
+    if len(guards) < 2 or _one_predicate_decides(guards):
+        return None
+    if not exclude_each_other(guards[0], guards[1]):
+        return 0, 1
     exclusion, everyone = Exclusion(guards), (1 << len(guards)) - 1
     for index, guard in enumerate(guards):
         if later := (everyone & ~exclusion.excluded_by(guard)) >> (index + 1):

@@ -3,10 +3,11 @@ Finds the writes that may fall within a lifetime.
 
 Each write is a bit. One sweep forwards collects the writes before each step, and one
 backwards those after it. A sweep carries a fixed number of bits, so that memory grows
-with the graph and not with its square.
+with the graph and not with its square, and visits only the steps that they reach.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xdsl.ir import SSAValue
@@ -50,69 +51,102 @@ class Overlap(NamedTuple):
     """Bit `i` stands for writer `first_writer + i`."""
 
 
-class _Slice(NamedTuple):
+class _Part(NamedTuple):
     query: int
     first_writer: int
     size: int
 
 
 def find_overlaps(
-    schedule: Schedule, queries: Sequence[InterferenceQuery]
+    schedule: Schedule, queries: Sequence[InterferenceQuery], *, once: bool = False
 ) -> Iterator[Overlap]:
+    """With `once`, each writer is given only with the first lifetime that it is in."""
+    if not (batches := list(_batches(queries))):
+        return
+    earlier, order = schedule.predecessors, schedule.order
+    later: list[list[int]] = [[] for _ in earlier]
+    position = [0] * len(order)
+    for number, step in enumerate(order):
+        position[step] = number
+        for other in earlier[step]:
+            later[other].append(step)
+    lifetimes = [_numbered(query.lifetimes, once) for query in queries]
+
+    for parts, writers in batches:
+        own: dict[int, int] = defaultdict(int)
+        for bit, node in enumerate(writers):
+            own[schedule.step[node]] |= 1 << bit
+        before = _sweep(own, later, position, backwards=False)
+        after = _sweep(own, earlier, position, backwards=True)
+        exclusion, offset = None, 0
+        for query, first_writer, count in parts:
+            open_bits = (1 << count) - 1
+            for index, (_, _, start, end, guard, may_write) in lifetimes[query]:
+                safe = before.get(start, 0) | own.get(start, 0) | after.get(end, 0)
+                if may_write:
+                    safe |= own.get(end, 0)
+                bits = ~(safe >> offset) & open_bits
+                if bits and guard:
+                    exclusion = exclusion or Exclusion([*map(schedule.guard, writers)])
+                    bits &= ~(exclusion.excluded_by(guard) >> offset)
+                if bits:
+                    yield Overlap(query, index, first_writer, bits)
+                    if once and not (open_bits := open_bits & ~bits):
+                        break
+            offset += count
+
+
+def _batches(
+    queries: Sequence[InterferenceQuery],
+) -> Iterator[tuple[list[_Part], list[ge.Node]]]:
+    """The writers for each sweep, and which query each part of them is from."""
     writers: list[ge.Node] = []
-    slices: list[_Slice] = []
+    parts: list[_Part] = []
     for index, query in enumerate(queries):
         done = 0
         while query.lifetimes and done < len(query.writers):
             some = query.writers[done : done + WRITES_PER_SWEEP - len(writers)]
-            slices.append(_Slice(index, done, len(some)))
+            parts.append(_Part(index, done, len(some)))
             writers += some
             done += len(some)
             if len(writers) == WRITES_PER_SWEEP:
-                yield from _sweep(schedule, queries, slices, writers)
-                writers, slices = [], []
+                yield parts, writers
+                writers, parts = [], []
     if writers:
-        yield from _sweep(schedule, queries, slices, writers)
+        yield parts, writers
+
+
+def _numbered(lifetimes: Sequence[Lifetime], once: bool) -> list[tuple[int, Lifetime]]:
+    """With `once`, less those that span the same steps as an earlier one."""
+    if not once:
+        return list(enumerate(lifetimes))
+    firsts: dict[object, tuple[int, Lifetime]] = {}
+    for index, lifetime in enumerate(lifetimes):
+        span = lifetime.start, lifetime.end, lifetime.guard, lifetime.may_write
+        firsts.setdefault(span, (index, lifetime))
+    return list(firsts.values())
 
 
 def _sweep(
-    schedule: Schedule,
-    queries: Sequence[InterferenceQuery],
-    slices: Sequence[_Slice],
-    writers: Sequence[ge.Node],
-) -> Iterator[Overlap]:
-    predecessors = schedule.predecessors
-    own = [0] * len(predecessors)
-    for index, node in enumerate(writers):
-        own[schedule.step[node]] |= 1 << index
-
-    up_to = own.copy()
-    for step in schedule.order:
-        bits = up_to[step]
-        for earlier in predecessors[step]:
-            bits = bits | up_to[earlier] if bits else up_to[earlier]
-        up_to[step] = bits
-    after = [0] * len(own)
-    for step in reversed(schedule.order):
-        if bits := after[step] | own[step] if own[step] else after[step]:
-            for earlier in predecessors[step]:
-                after[earlier] = after[earlier] | bits if after[earlier] else bits
-
-    exclusion = None
-    offset = 0
-    for query, first_writer, count in slices:
-        mask = (1 << count) - 1
-        for index, lifetime in enumerate(queries[query].lifetimes):
-            safe = up_to[lifetime.start] | after[lifetime.end]
-            if lifetime.may_write:
-                safe |= own[lifetime.end]
-            bits = ~(safe >> offset) & mask
-            if bits and lifetime.guard:
-                exclusion = exclusion or Exclusion([*map(schedule.guard, writers)])
-                bits &= ~(exclusion.excluded_by(lifetime.guard) >> offset)
-            if bits:
-                yield Overlap(query, index, first_writer, bits)
-        offset += count
+    own: Mapping[int, int],
+    onward: Sequence[Sequence[int]],
+    position: Sequence[int],
+    backwards: bool,
+) -> dict[int, int]:
+    """For each step that the writers reach, those of them that do."""
+    found = dict.fromkeys(own, 0)
+    steps = list(own)
+    for step in steps:
+        for other in onward[step]:
+            if other not in found:
+                found[other] = 0
+                steps.append(other)
+    for step in sorted(steps, key=position.__getitem__, reverse=backwards):
+        # Steps share one integer where they can, since each is hundreds of bytes.
+        bits = found[step] | own[step] if step in own else found[step]
+        for other in onward[step]:
+            found[other] = found[other] | bits if found[other] else bits
+    return found
 
 
 def set_bits(bits: int) -> Iterator[int]:

@@ -92,7 +92,9 @@ class Isolation:
         self._copy_loop_values(buffer, joins)
 
         variables = {value for value, of in contents.items() if isinstance(of, str)}
-        self.edges.update(dict.fromkeys(self._constrained_edges(buffer, variables)))
+        self.edges.update(
+            dict.fromkeys(self._constrained_edges(buffer, contents, variables))
+        )
         for constraint in self._memory.constraints.get(buffer, ()):
             self._set_apart(constraint, targets)
         for alias in buffer.aliases:
@@ -148,15 +150,20 @@ class Isolation:
         return node.acts_as(ge.Assignment) or self._memory.is_variable(value)
 
     def _constrained_edges(
-        self, buffer: Buffer, variables: set[SSAValue]
+        self, buffer: Buffer, contents: dict[SSAValue, object], variables: set[SSAValue]
     ) -> Iterator[ge.InputPort]:
         """The inputs that need a buffer to be at some address, or write over it."""
         # A RefData is written like a variable, but it lies where the caller put it.
         has_input = any(place.kind == "input" for place in buffer.locations)
         resident = set[SSAValue]() if has_input else variables
         outputs = {p.value: p.node for p in buffer.locations if p.kind == "output"}
+        # The other copies leave an output alone in its buffer, unless it is an input
+        # or a constant under another name, or an assignment's target.
+        fixed = {p.value for p in buffer.locations if p.kind != "output"}
+        is_assigned = any(write.is_assignment for write in buffer.writes)
         for value, output in outputs.items():
-            if value not in resident:
+            is_fixed = value in variables or contents.get(value) in fixed
+            if (is_fixed or is_assigned) and value not in resident:
                 yield from (e for e in ge.consumers(value) if e.node is output)
         for node, value, port, is_assignment in buffer.writes:
             is_meant = is_assignment or self._memory.is_variable(value)
@@ -169,8 +176,9 @@ class Isolation:
 
     def _targets(self, buffer: Buffer) -> set[SSAValue]:
         """The values that an assignment means to change, which a copy would undo."""
+        if not (declared := [write for write in buffer.writes if write.is_declared]):
+            return set()
         memory, upstream = self._memory, by_target(buffer.aliases)
-        declared = [write for write in buffer.writes if write.is_declared]
         assigned = [write.value for write in declared if write.is_assignment]
         updated = [write.value for write in declared if memory.is_variable(write.value)]
         new_values = AliasKind.IN_PLACE, AliasKind.SLICE

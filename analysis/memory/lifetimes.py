@@ -12,7 +12,7 @@ from xdsl_ge.analysis.memory.buffers import Buffer, Write
 from xdsl_ge.analysis.memory.guards import ALWAYS
 from xdsl_ge.analysis.memory.interference import Lifetime
 from xdsl_ge.analysis.memory.model import Memory
-from xdsl_ge.analysis.memory.schedule import BOUNDARY, is_copy
+from xdsl_ge.analysis.memory.schedule import BOUNDARY, is_copy, reads_singly
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import Effects, is_call
 
@@ -123,7 +123,6 @@ class Lifetimes:
             skipped.add(0)
         declared = set(effects.declared_ports) if effects.fresh else None
         is_merge = node.acts_as(ge.AnyMerge)
-        needs_one_input = is_merge or node.acts_as(ge.Exit)
         # Which of its live inputs such a merge gives is open, and no copy settles it.
         is_ambiguous = is_merge and schedule.live_together(node)
         copies = is_copy(node)
@@ -137,7 +136,7 @@ class Lifetimes:
                 node,
                 step if is_ambiguous else origin.start,
                 end,
-                schedule.guard(value if needs_one_input else node),
+                schedule.read_guard(node, value),
                 declared is None or port in declared,
             )
             self.all.append(lifetime)
@@ -192,15 +191,11 @@ def variable_uses(memory: Memory, buffer: Buffer) -> dict[ge.Graph, list[Lifetim
     seen: set[ge.Node] = set()
     for value, user in _readers(memory, buffer, passing):
         for graph, node in memory.enclosing(user):
-            is_merge = node.acts_as(ge.AnyMerge)
-            if node in seen and not is_merge:
+            if node in seen and not reads_singly(node):
                 break
             seen.add(node)
             schedule = memory.schedule(graph)
-            step, guard = (
-                schedule.step[node],
-                schedule.guard(value if is_merge else node),
-            )
+            step, guard = schedule.step[node], schedule.read_guard(node, value)
             found[graph].append(Lifetime(value, user, step, step, guard))
     return found
 

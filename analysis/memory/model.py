@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliases import Alias, AliasKind, by_source, by_target, reachable
 from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
+from xdsl_ge.analysis.memory.chains import Chains
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.attributes import TRUE
@@ -64,6 +65,7 @@ class Memory:
         self._written: set[SSAValue] = set()
         self._rows: dict[tuple[ge.Node, bool], int | None] = {}
         self._row_numbers: dict[tuple[Buffer, ...], int] = {}
+        self._chains: dict[Buffer, Chains] = {}
         self._schedules: dict[ge.Graph, Schedule] = {}
 
         unknown = self._read_sizes()
@@ -86,6 +88,13 @@ class Memory:
         if (found := self._schedules.get(graph)) is None:
             found = Schedule(self.nodes[graph], self.effects, self.references)
             self._schedules[graph] = found
+        return found
+
+    def chains(self, value: SSAValue) -> Chains:
+        """Tells how the other values of its buffer come to share that."""
+        buffer = self.buffers.of[value]
+        if (found := self._chains.get(buffer)) is None:
+            found = self._chains[buffer] = Chains(buffer)
         return found
 
     def enclosing(self, node: ge.Node) -> Iterator[tuple[ge.Graph, ge.Node]]:

@@ -35,6 +35,11 @@ def is_copy(node: ge.Node) -> bool:
     return node.acts_as(ge.Copy) and len(node.inputs) == node.output_count
 
 
+def reads_singly(node: ge.Node) -> bool:
+    """Whether the node takes each live input, even if others are dead."""
+    return node.acts_as(ge.AnyMerge, ge.NetOutput)
+
+
 class Schedule:
     def __init__(
         self,
@@ -87,6 +92,14 @@ class Schedule:
 
     def guard(self, subject: ge.Node | SSAValue) -> Guard:
         return self._guards.get(subject, ALWAYS)
+
+    def read_guard(self, node: ge.Node, value: SSAValue) -> Guard:
+        """When a node reads a value. An Exit's own guard leaves out its loop's."""
+        if not self._guards:
+            return ALWAYS
+        return self.guard(
+            value if reads_singly(node) or node.acts_as(ge.Exit) else node
+        )
 
     def frame(self, node: ge.Node) -> Frame:
         """The loop that a node's outputs are in."""

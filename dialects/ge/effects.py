@@ -10,6 +10,16 @@ from xdsl_ge.dialects.ge.signature import OpError, PortList
 VARIABLE_NAME = "ref_var_src_var_name"
 """On a variable or on an output's descriptor: the variable that it stands for."""
 
+_MARKS = frozenset(
+    (
+        "_input_mutable",
+        "_output_reuse_input",
+        "_output_name_key",
+        "_output_name_idx_key",
+    )
+)
+"""A kernel with none of these attributes does what its signature and ports say."""
+
 
 class Effects(NamedTuple):
     """
@@ -95,6 +105,11 @@ def variable_outputs(node: Node) -> dict[int, str]:
 
 def _kernel_effects(node: Node) -> Effects:
     inputs, outputs = range(len(node.inputs)), range(node.output_count)
+    is_unmarked = "outputs" not in node.properties and _MARKS.isdisjoint(
+        node.attributes
+    )
+    if is_unmarked and not node.signature.in_place:
+        return Effects(inputs, outputs)
     if slices := _slices(node):
         return Effects(inputs, outputs, slices=slices)
     reused, variables = _reused_inputs(node), variable_outputs(node)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.groups import source_of
+from xdsl_ge.analysis.memory.needs import source_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.rewriter import GraphRewriter
 

@@ -4,7 +4,7 @@ a conflict with more copies than enough, and then takes back those that are need
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import cast
 
@@ -15,7 +15,7 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.memory.chains import typed_name, value_name
 from xdsl_ge.analysis.memory.coalescing import needed_copies
-from xdsl_ge.analysis.memory.conflicts import Conflict, conflicts_in
+from xdsl_ge.analysis.memory.conflicts import conflicts_in, faults_in
 from xdsl_ge.analysis.memory.guards import ALWAYS
 from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
@@ -25,33 +25,47 @@ from xdsl_ge.analysis.memory.interference import (
 from xdsl_ge.analysis.memory.isolation import Isolation, Split, shared_loop_edges
 from xdsl_ge.analysis.memory.lifetimes import writers_by_graph
 from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
-from xdsl_ge.analysis.memory.schedule import BOUNDARY
+from xdsl_ge.analysis.memory.schedule import BOUNDARY, reads_singly
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.transforms.copying import KEPT_BY_GE, make_copy
+from xdsl_ge.transforms.creation import duplicate
 from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.memory.copy_removal import remove_copies
 from xdsl_ge.transforms.options import ZeroCopyOption
-from xdsl_ge.transforms.rewriter import GraphRewriter, make_copy
+from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("resolve-memory-conflicts")
-
-_KEPT_BY_GE = {"no_need_constant_folding": False}
-"""GE deletes an Identity that lacks this attribute, whatever value it would have."""
 
 Ordering = tuple[ge.Node, ge.Node]
 """The first node must come before the second."""
 
 
-def _errors(memory: Memory) -> list[Conflict]:
-    return [conflict for conflict in conflicts_in(memory) if not conflict.is_warning]
-
-
 def _new_copy(kind: type[ge.Copy], name: str, value: SSAValue) -> ge.Copy:
     """A copy that runs on the stream of its source, and that GE will not delete."""
-    copy = make_copy(kind, name, [value], _KEPT_BY_GE if kind is ge.Identity else {})
+    copy = make_copy(kind, name, [value], KEPT_BY_GE if kind is ge.Identity else {})
     if (label := ge.producer(value).attributes.get(STREAM_LABEL)) is not None:
         copy.attributes[STREAM_LABEL] = label
     return copy
+
+
+def _new_copies(kind: type[ge.Copy], values: Mapping[str, SSAValue]) -> list[ge.Copy]:
+    """`_new_copy` for each name. A wide node's are alike, and twins are far quicker."""
+    models: dict[tuple[int, ...], ge.Copy] = {}
+    copies: list[ge.Copy] = []
+    for name, value in values.items():
+        source, index = ge.producer(value), cast(OpResult, value).index
+        port, label = (
+            source.ports("outputs").get(index),
+            source.attributes.get(STREAM_LABEL),
+        )
+        if (model := models.get(key := (id(value.type), id(port), id(label)))) is None:
+            copy = models[key] = _new_copy(kind, name, value)
+        else:
+            copy = duplicate(model)
+            copy.node_name, copy.operands = name, [value]
+        copies.append(copy)
+    return copies
 
 
 def _copy_type(memory: Memory, consumer: ge.Node) -> type[ge.Copy]:
@@ -64,22 +78,19 @@ def _copy_type(memory: Memory, consumer: ge.Node) -> type[ge.Copy]:
 
 def _gates(memory: Memory, edge: ge.InputPort, value: SSAValue) -> list[ge.Node]:
     """What a copy of a variable waits for, to read it no sooner than its consumer."""
-    writes = memory.buffers.of[value].writes
-    if value not in memory.references or not writes:
+    if not (writes := memory.buffers.of[value].writes):
         return []
     user, graph = edge.node, memory.graph_of[edge.node]
     earlier = [ge.producer(operand) for operand in user.operand_values]
     if isinstance(user, ge.NetOutput):
         # Results are read last, after writes that no edge leads from.
         earlier += writers_by_graph(memory, writes).get(graph, ())
-    # These run although an input is dead, so the copy must not die with another one.
-    outlives_inputs = user.acts_as(ge.AnyMerge, ge.NetOutput)
     schedule = memory.schedule(graph)
     return [
         node
         for node in dict.fromkeys(earlier)
         if (node.operand_values and node is not ge.producer(value))
-        and (not outlives_inputs or schedule.is_live_whenever(node, value))
+        and (not reads_singly(user) or schedule.is_live_whenever(node, value))
     ]
 
 
@@ -93,19 +104,30 @@ def _give_own_loop_nodes(rewriter: GraphRewriter, edges: list[ge.InputPort]) -> 
 
 
 def _copy_edges(
-    rewriter: GraphRewriter, memory: Memory, edges: Iterable[ge.InputPort]
+    rewriter: GraphRewriter, memory: Memory, edges: Collection[ge.InputPort]
 ) -> dict[ge.InputPort, ge.Copy]:
     # The gates come first, while the graph is still the one that `memory` describes.
-    gates = {edge: _gates(memory, edge, value_at(edge)) for edge in edges}
+    gates: dict[ge.InputPort, list[ge.Node]] = {}
+    by_node: dict[ge.Node, dict[int, SSAValue]] = defaultdict(dict)
+    for edge in edges:
+        value = by_node[edge.node][edge.port] = value_at(edge)
+        if value in memory.references:
+            gates[edge] = _gates(memory, edge, value)
     copies: dict[ge.InputPort, ge.Copy] = {}
+    for node, inputs in by_node.items():
+        graph, stem = node.graph, node.node_name
+        named = {
+            rewriter.names.fresh(graph, f"{stem}_input_{port}_Memcpy"): value
+            for port, value in inputs.items()
+        }
+        made = _new_copies(_copy_type(memory, node), named)
+        for port, copy in zip(inputs, made, strict=True):
+            copies[ge.InputPort(node, port)] = rewriter.insert(copy, node, label=False)
+            inputs[port] = copy.results[0]
+        rewriter.set_inputs(node, inputs)
     for edge, waits in gates.items():
-        node, port = edge
-        name = rewriter.names.fresh(node.graph, f"{node.node_name}_input_{port}_Memcpy")
-        copy = _new_copy(_copy_type(memory, node), name, value_at(edge))
-        copies[edge] = rewriter.insert(copy, node, label=False)
-        rewriter.redirect([edge], copy.results[0])
-        rewriter.wait(copy, waits)
-    return copies
+        rewriter.wait(copies[edge], waits)
+    return {edge: copies[edge] for edge in edges}
 
 
 def _copy_for_consumers(rewriter: GraphRewriter, split: Split) -> ge.Copy | None:
@@ -167,13 +189,13 @@ def _isolate(
 
 def _resolve(root: ge.Graph, zero_copy: bool) -> None:
     memory = Memory(root, zero_copy=zero_copy)
-    if not (conflicts := _errors(memory)):
+    if not (conflicts := faults_in(memory)):
         return
     rewriter = GraphRewriter()
     if edges := shared_loop_edges(memory, conflicts):
         _give_own_loop_nodes(rewriter, edges)
         memory = Memory(root, zero_copy=zero_copy)
-        conflicts = _errors(memory)
+        conflicts = faults_in(memory)
     copies, orderings = _isolate(rewriter, memory, Isolation(memory, conflicts))
     memory = Memory(root, zero_copy=zero_copy)
     if _add_control_edges(rewriter, memory, orderings):
@@ -191,9 +213,10 @@ def _resolve(root: ge.Graph, zero_copy: bool) -> None:
     for copy in copies:
         reason = reasons.get(copy.results[0]) or _explain_control_edges(copy)
         report.remark(copy, f"added for {value_name(copy.operand_values[0])}: {reason}")
-    for conflict in _errors(memory):
-        what = conflict.finding if conflict.cure else conflict.message
-        report.warning(conflict.node, f"left unresolved: {what}")
+    for conflict in conflicts_in(memory):
+        if not conflict.is_warning:
+            what = conflict.finding if conflict.cure else conflict.message
+            report.warning(conflict.node, f"left unresolved: {what}")
 
 
 def _explain_control_edges(copy: ge.Copy) -> str:

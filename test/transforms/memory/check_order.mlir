@@ -289,3 +289,15 @@ ge.graph "an_assignment_to_a_plain_value_loses_it" {
   %sum = ge.Add(%a, %new) -> tensor<2xf32>
   ge.NetOutput(%sum)
 }
+
+// -----
+
+// expected-error@unknown {{found 1 memory conflict}}
+ge.graph "an_output_is_read_although_another_is_dead" {
+  %flag = ge.Data() -> tensor<i1>
+  %a = ge.Op<Draw>() -> tensor<2xf32>
+  %no, %yes = ge.Switch(%a, %flag) -> (tensor<2xf32>, tensor<2xf32>)
+  // expected-error@below {{it may write over "a" before NetOutput "out" is done with it}}
+  %n = ge.Neg(%no) -> (tensor<2xf32> {reuse_input = true})
+  ge.NetOutput "out"(%no, %yes)
+}
