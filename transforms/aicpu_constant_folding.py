@@ -32,7 +32,7 @@ report = Reporter("aicpu-constant-folding")
 DEFAULT_MAX_BYTES = FoldingOptions.max_bytes
 
 _STATEFUL = re.compile(r"Random|TruncatedNormal|DropOutGenMask|Assign|Hcom|Variable")
-_MARKS = ("no_need_constant_folding", "_do_not_constant_folding")
+MARKS_AGAINST_FOLDING = ("no_need_constant_folding", "_do_not_constant_folding")
 
 
 class _NotFoldable(Exception):
@@ -77,7 +77,7 @@ def _why_never(node: ge.Node, device: Device) -> str | None:
         if isinstance(node, ge.Op) and op_type in ge.NODE_CLASSES:
             return f"there is no kernel for a {op_type} with these ports"
         return f"there is no kernel for {printable(op_type)}"
-    for mark in _MARKS:
+    for mark in MARKS_AGAINST_FOLDING:
         if mark in node.attributes:
             return f"it is marked {mark}"
     if node.graph.net_output is None and not all(y.uses for y in node.outputs):

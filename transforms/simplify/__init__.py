@@ -1,3 +1,14 @@
 """Passes that make a graph smaller, and keep its results."""
 
-PASSES: tuple[str, ...] = ("ge-cse",)
+PASSES: tuple[str, ...] = (
+    "ge-simplify",
+    "fold-shapes",
+    "inline-calls",
+    "cut-dead-branches",
+    "drop-unused-arguments",
+    "remove-identities",
+    "merge-transposes",
+    "merge-reshapes",
+    "fold-into-weights",
+    "ge-cse",
+)

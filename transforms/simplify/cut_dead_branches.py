@@ -1,0 +1,179 @@
+"""
+Removes what follows the side that a Switch never takes, and then the Switch.
+
+A node is dead if any of its inputs is, control inputs included. Only a merge outlives
+that: it is dead once all the data that can start it is.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
+
+from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, counted, quote
+from xdsl_ge.dialects.ge.node import is_control
+from xdsl_ge.dialects.ge.tensor_info import TensorInfo
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.transforms.copying import own_buffer
+from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.removal import may_give_a_result
+
+report = Reporter("cut-dead-branches")
+
+
+def _taken_side(switch: ge.Node, predicate: TensorInfo) -> int | None:
+    if predicate.size != 1 or not predicate.is_constant:
+        return None
+    side = int(bool(predicate.item) if switch.acts_as(ge.Switch) else predicate.item)
+    return side if 0 <= side < switch.output_count else None
+
+
+def _is_back_edge(value: SSAValue) -> bool:
+    return ge.producer(value).acts_as(ge.NextIteration)
+
+
+class _DeadRegion:
+    """All that never runs because some values are dead."""
+
+    def __init__(self, values: list[SSAValue]) -> None:
+        self.values = set(values)
+        self.nodes: dict[ge.Node, None] = {}
+        self.merges: dict[ge.Node, None] = {}
+        """The merges that lose an input and live on."""
+        starts = Counter[ge.Node]()
+        for value in values:
+            for user in (cast(ge.Node, use.operation) for use in value.uses):
+                if user in self.nodes:
+                    continue
+                if user.acts_as(ge.AnyMerge):
+                    if user not in self.merges:
+                        self.merges[user] = None
+                        starts[user] = sum(
+                            not _is_back_edge(x) for x in user.data_operands
+                        )
+                    starts[user] -= not (is_control(value) or _is_back_edge(value))
+                    if starts[user]:
+                        continue
+                    del self.merges[user]
+                self.nodes[user] = None
+                self.values.update(user.results)
+                values += user.results
+
+    def live_ports(self, merge: ge.Node) -> list[int]:
+        return [port for port, x in merge.connected_inputs() if x not in self.values]
+
+    def why_it_stays(self) -> str | None:
+        for node in self.nodes:
+            name = quote(node.node_name)
+            if node.acts_as(ge.NetOutput, ge.Data, ge.Variable):
+                return f"it includes {name}, which is part of the graph's interface"
+            if node.node_name in node.graph.listed_names:
+                return f"it includes {name}, which the graph lists by name"
+            if node.is_marked("_cannot_be_deleted"):
+                return f"{name} is marked _cannot_be_deleted"
+        for merge in self.merges:
+            name = quote(merge.node_name)
+            if any(map(_is_back_edge, merge.data_operands)):
+                return f"it ends in the loop of {name}"
+            if not self.values.isdisjoint(n.control for n in merge.control_inputs):
+                return f"the merge {name} waits for it"
+            if _index_is_read(merge) and len(self.live_ports(merge)) > 1:
+                return f"{name} would number its other inputs differently"
+        return None
+
+
+def _index_is_read(merge: ge.Node) -> bool:
+    return merge.output_count > 1 and bool(merge.results[1].uses)
+
+
+def _cut(region: _DeadRegion, rewriter: GraphRewriter) -> None:
+    for merge in region.merges:
+        live = region.live_ports(merge)
+        if _index_is_read(merge):
+            import numpy as np
+
+            name = f"{merge.node_name}_index"
+            index = rewriter.constant(np.array(live[0], np.int32), at=merge, name=name)
+            rewriter.wait(ge.producer(index), [merge])
+            rewriter.replace_uses(merge.results[1], index)
+        for port in reversed(range(len(merge.inputs))):
+            if port not in live:
+                rewriter.remove_input(merge, port)
+    sources = [ge.producer(x) for node in region.nodes for x in node.operand_values]
+    rewriter.erase(*region.nodes)
+    # Without a NetOutput, a node that has lost its last reader would seem a result.
+    rewriter.erase_if_unused(*sources)
+
+
+def _becomes_identity(node: ge.Node, port: int, rewriter: GraphRewriter) -> bool:
+    """For a switch or merge with no choice left. `remove-identities` does the rest."""
+    x = node.data_operands[0]
+    if must_stay(node) or not node.results[port].uses:
+        return False
+    # A variable passes through a switch, and would be read by a copy.
+    if any(map(rewriter.sharing.may_be_assigned, (x, node.results[port]))):
+        return False
+    outputs = [own_buffer(node.output_desc(port))]
+    copy = rewriter.add(
+        ge.Identity, [x], outputs, at=node, input_descs=[node.input_desc(0)]
+    )
+    values = [copy.results[0] if y.index == port else None for y in node.outputs]
+    rewriter.replace(node, values)
+    return True
+
+
+def _simplify(switch: ge.Node, side: int, rewriter: GraphRewriter) -> None:
+    if may_give_a_result(switch) and not switch.results[side].uses:
+        report.remark(switch, "kept: the graph has no NetOutput to tell its results")
+        return
+    region = _DeadRegion([y for y in switch.outputs if y.index != side])
+    if reason := region.why_it_stays():
+        report.remark(switch, f"its dead side stays: {reason}")
+        return
+    if region.nodes or region.merges:
+        count = counted(len(region.nodes), "dead node")
+        report.remark(switch, f"it always takes output {side}: removed {count}")
+        _cut(region, rewriter)
+    if not any(result.uses for result in switch.results) and not must_stay(switch):
+        report.remark(switch, "removed: nothing follows the side that it takes")
+        sources = list(map(ge.producer, switch.data_operands))
+        rewriter.erase(switch)
+        rewriter.erase_if_unused(*sources)
+    elif not _becomes_identity(switch, side, rewriter):
+        report.remark(switch, "kept: it passes a variable on, or is needed by itself")
+    for merge in region.merges:
+        # A merge runs although a control input is dead, and an Identity does not.
+        if len(merge.operand_values) == 1:
+            _becomes_identity(merge, 0, rewriter)
+
+
+@dataclass(frozen=True)
+class CutDeadBranchesPass(ModulePass):
+    """Remove the dead side of each Switch whose predicate is known."""
+
+    name = "cut-dead-branches"
+    needs_shapes = True
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for root in ge.root_graphs(op):
+            if not any(n.acts_as(ge.Switch, ge.SwitchN) for n in root.all_nodes()):
+                continue
+            found, rewriter = analyze_shapes(root), GraphRewriter()
+            for node in [n for g in root.all_graphs() for n in topological_order(g)]:
+                if not node.acts_as(ge.Switch, ge.SwitchN):
+                    continue
+                predicate = found.inputs[node][1]
+                side = predicate and _taken_side(node, predicate.info)
+                if side is None or not root.is_ancestor(node):
+                    continue
+                if ge.producer(node.data_operands[1]).acts_as(ge.LoopCond):
+                    report.remark(node, "kept: it is the switch of a loop")
+                else:
+                    _simplify(node, side, rewriter)

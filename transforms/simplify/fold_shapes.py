@@ -1,0 +1,129 @@
+"""
+Puts constants in the place of `Shape`, `Size`, `Rank` and the arithmetic on them.
+
+Inference follows each element by itself, so a size is folded even if it is taken from a
+shape whose other dimensions are dynamic.
+"""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
+
+from xdsl_ge.analysis.order import dependents, topological_order
+from xdsl_ge.analysis.shapes.inference import ShapeInference
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo, show
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.transforms.aicpu_constant_folding import MARKS_AGAINST_FOLDING
+from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.operands import index_vector
+from xdsl_ge.transforms.simplify.removal import is_unread, may_give_a_result
+
+report = Reporter("fold-shapes")
+
+
+def _is_known(info: TensorInfo) -> bool:
+    """Floats are left to the AICPU, whose results count to the last bit."""
+    is_exact = info.dtype.is_integer or info.dtype is ge.DataType.BOOL
+    return is_exact and info.is_constant and DYNAMIC not in info.dims
+
+
+def _why_it_stays(node: ge.Node, rewriter: GraphRewriter) -> str | None:
+    for mark in MARKS_AGAINST_FOLDING:
+        if mark in node.attributes:
+            return f"it is marked {mark}"
+    if may_give_a_result(node):
+        return "the graph has no NetOutput, so its unused output may be a result"
+    if any(ge.descriptor_of(y).is_converted for y in node.outputs):
+        return "its result is not stored as the model had it"
+    if any(map(rewriter.sharing.may_be_assigned, node.outputs)):
+        return "another node writes into its result"
+    return must_stay(node)
+
+
+def _weights(info: TensorInfo) -> ge.Weights:
+    """Raises OverflowError for a size that the element type cannot hold."""
+    import numpy as np
+
+    array = np.array(info.elements or (), info.dtype.numpy_name)
+    return ge.Weights.from_numpy(array.reshape(info.dims))
+
+
+def _fold(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> None:
+    """Folds the outputs that are known. Only a ShapeN may have others too."""
+    read = [y for y in node.outputs if y.uses] or node.outputs[:1]
+    known = [y for y in read if _is_known(found.info(y))]
+    if not known:
+        if node.acts_as(ge.ShapeQuery):
+            report.remark(node, "not folded: the shape of its input is dynamic")
+        return
+    if reason := _why_it_stays(node, rewriter):
+        report.remark(node, f"not folded: {reason}")
+        return
+    try:
+        weights = {y: _weights(found.info(y)) for y in known}
+    except OverflowError:
+        report.remark(node, "not folded: its element type cannot hold the result")
+        return
+    is_whole = len(known) == len(read)
+    report.remark(node, "folded" if is_whole else "folded in part")
+    constants: dict[SSAValue, SSAValue] = {
+        y: rewriter.constant(value, at=node) for y, value in weights.items()
+    }
+    if is_whole:
+        rewriter.replace(node, [constants.get(y) for y in node.outputs])
+        return
+    for old, new in constants.items():
+        if rewriter.order_matters(node.graph):
+            rewriter.wait(ge.producer(new), [node])
+        rewriter.replace_uses(old, new)
+
+
+def _fold_target(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> None:
+    """A Reshape works out one size by itself, so that one need not be computed."""
+    shape, reshape = node.input(1), node.as_op(ge.Reshape)
+    if shape is None or ge.producer(shape).acts_as(ge.Const):
+        return
+    dims = found.info(node.results[0]).shape
+    if dims is None or dims.count(DYNAMIC) > 1 or 0 in dims or must_stay(node):
+        return
+    if (reshape.axis, reshape.num_axes) != (0, -1) or node.output_desc(0).is_converted:
+        return
+    report.remark(node, f"its computed shape became the constant {show(dims)}")
+    if rewriter.order_matters(node.graph):
+        rewriter.wait(node, rewriter.gates_of(shape, node))
+    constant = index_vector(rewriter, dims, node, "shape")
+    rewriter.set_inputs(node, {1: constant})
+    node.set_input_desc(1, ge.descriptor_of(constant))
+    rewriter.erase_if_unused(ge.producer(shape))
+
+
+@dataclass(frozen=True)
+class FoldShapesPass(ModulePass):
+    """Fold Shape, Size and Rank, also in part, and the arithmetic on them."""
+
+    name = "fold-shapes"
+    needs_shapes = True
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for root in ge.root_graphs(op):
+            queries = [n for n in root.all_nodes() if n.acts_as(ge.ShapeQuery)]
+            if not queries:
+                continue
+            found, rewriter = analyze_shapes(root), GraphRewriter()
+            candidates = dependents(queries)
+            # Consumers go first, so that the steps of a computation get no constants.
+            order = [n for g in root.all_graphs() for n in topological_order(g)]
+            for node in reversed(order):
+                if node not in candidates or node.parent is None or is_unread(node):
+                    continue
+                if not node.acts_as(ge.Compute) or node in found.problems:
+                    continue
+                _fold(node, found, rewriter)
+                if node.parent is not None and node.acts_as(ge.Reshape):
+                    _fold_target(node, found, rewriter)

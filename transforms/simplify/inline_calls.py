@@ -1,0 +1,71 @@
+"""Replaces a call by the subgraph that it runs, where that is known before the run."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.analysis.shapes.inference import ShapeInference, taken_branch
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.removal import may_give_a_result
+
+report = Reporter("inline-calls")
+
+_CALLS = ge.If, ge.Case, ge.PartitionedCall
+
+
+def _why_it_stays(call: ge.Node, graph: ge.Graph) -> str | None:
+    if graph.is_flagged_unknown != call.graph.is_flagged_unknown:
+        return "it separates a part with static shapes from one with dynamic shapes"
+    if may_give_a_result(call):
+        return "the graph has no NetOutput, so its unused output may be a result"
+    return must_stay(call) or GraphRewriter.why_not_inline(call, graph)
+
+
+def _inline(
+    call: ge.Node, found: ShapeInference, rewriter: GraphRewriter
+) -> list[ge.Node] | None:
+    """The nodes that took the call's place, or None if it stays."""
+    selector = next(iter(found.inputs.get(call, ())), None)
+    taken = taken_branch(call, selector and selector.info)
+    if taken is None:
+        report.remark(call, "not inlined: its condition is only known in a run")
+        return None
+    if not 0 <= taken < len(call.subgraphs):
+        report.remark(call, "not inlined: the file lacks the subgraph that it runs")
+        return None
+    graph = call.subgraphs[taken]
+    if reason := _why_it_stays(call, graph):
+        report.remark(call, f"not inlined: {reason}")
+        return None
+    report.remark(call, f"inlined: it always runs {quote(graph.graph_name)}")
+    return rewriter.inline(call, graph)
+
+
+@dataclass(frozen=True)
+class InlineCallsPass(ModulePass):
+    """Inline each PartitionedCall, and each If or Case whose condition is known."""
+
+    name = "inline-calls"
+    needs_shapes = True
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for root in ge.root_graphs(op):
+            has_branches = any(n.acts_as(ge.If, ge.Case) for n in root.all_nodes())
+            found = analyze_shapes(root) if has_branches else ShapeInference()
+            rewriter = GraphRewriter()
+            # Outer calls go first: no node moves twice, or out of a discarded branch.
+            pending = topological_order(root)
+            for node in pending:
+                if node.parent is None or not node.regions:
+                    continue
+                body = _inline(node, found, rewriter) if node.acts_as(*_CALLS) else None
+                if body is None:
+                    body = [n for graph in node.subgraphs for n in graph.nodes]
+                pending += body

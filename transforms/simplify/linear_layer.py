@@ -1,0 +1,156 @@
+"""A convolution or a matrix product, as weights and a bias for each output channel."""
+
+from __future__ import annotations
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, with_size
+from xdsl_ge.interpreters.arrays import Array, numpy_type, written_by
+from xdsl_ge.transforms.copying import own_buffer
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined
+from xdsl_ge.transforms.simplify.operands import constant_input, constant_source
+
+_FLOATS = ge.DataType.FLOAT16, ge.DataType.BF16, ge.DataType.FLOAT, ge.DataType.DOUBLE
+_SMALLEST_NORMAL_FLOAT16 = 2.0**-14
+
+
+def channels_of(node: ge.Node) -> Channels | None:
+    """Those of the result, if it holds floats and their number is known."""
+    desc = node.output_desc(0)
+    if desc.dtype not in _FLOATS or desc.origin_shape == UNRANKED:
+        return None
+    shape = desc.origin_shape
+    is_product = node.acts_as(ge.MatrixProduct)
+    axis = (
+        len(shape) - 1 if is_product else node.as_op(ge.Convolution).image_axes.channel
+    )
+    is_known = 0 <= axis < len(shape) and shape[axis] not in (DYNAMIC, 0)
+    return Channels(axis, shape[axis]) if is_known else None
+
+
+class LinearLayer:
+    def __init__(
+        self, node: ge.Node, channels: Channels, rewriter: GraphRewriter, max_bytes: int
+    ) -> None:
+        self._node, self._channels = node, channels
+        self._rewriter, self._max_bytes = rewriter, max_bytes
+        self._name = quote(node.node_name)
+        names = [port.name for port in node.signature.inputs.ports]
+        self._weights_port = names.index("filter" if "filter" in names else "x2")
+        self.bias_port = names.index("bias") if "bias" in names else None
+
+    def fold(self, affine: Affine) -> None:
+        """Makes the node compute `affine` of its result too, or raises `Declined`."""
+        node = self._node
+        if not all(np.isfinite(part).all() for part in affine):
+            raise Declined("its scale or shift is not finite")
+        if node.output_desc(0).is_converted:
+            raise Declined(f"{self._name} gives {node.output_desc(0)}")
+        bias = self._bias(affine)
+        if (affine.scale != 1).any():
+            self._set(self._weights_port, self._scaled_weights(affine.scale), "weights")
+        if bias is not None and self.bias_port is not None:
+            self._set(self.bias_port, bias, "bias")
+        elif bias is not None:
+            self._add_after(bias)
+
+    def _bias(self, affine: Affine) -> Array | None:
+        node, port = self._node, self.bias_port
+        dtype, values = node.output_desc(0).dtype, affine.shift
+        if port is not None and node.input(port) is not None:
+            old = constant_input(self._rewriter, node, port)
+            if old is None or old.desc.shape != (self._channels.size,):
+                raise Declined(f"the bias of {self._name} is not constant")
+            dtype = old.desc.dtype
+            values = old.to_numpy().astype(np.float64) * affine.scale + values
+        elif not values.any():
+            return None
+        if self._channels.size * values.itemsize > max(self._max_bytes, values.nbytes):
+            raise Declined(f"the bias of {self._name} would exceed max-bytes")
+        bias = np.broadcast_to(values, self._channels.size).astype(numpy_type(dtype))
+        if dtype not in _FLOATS or not np.isfinite(bias).all():
+            raise Declined(f"the bias of {self._name} would overflow {dtype}")
+        return bias
+
+    def _scaled_weights(self, scale: Array) -> Array:
+        source = constant_source(self._rewriter, self._node, self._weights_port)
+        if source is None or (weights := source.weights) is None:
+            raise Declined(f"the weights of {self._name} are not a plain constant")
+        # Each reader may come to need a copy, and a splat takes no memory so far.
+        copies = sum(1 for _ in source.y.uses) - (not weights.is_splat)
+        if (growth := copies * weights.byte_count) > self._max_bytes:
+            raise Declined(
+                f"the weights of {self._name} are shared or repeat one value, and "
+                f"could grow by {growth} bytes, which is over max-bytes"
+            )
+        old, dtype = weights.to_numpy(), weights.desc.dtype
+        if dtype not in _FLOATS or not old.size:
+            raise Declined(f"the weights of {self._name} are {weights.desc}")
+        factors = self._spread(scale, old.shape)
+        factors = factors.astype(np.float32 if old.itemsize <= 4 else np.float64)
+
+        def multiply(result: Array) -> None:
+            np.multiply(old, factors, out=result, casting="unsafe")
+
+        new = written_by(multiply, old.shape, old.dtype)
+        largest = max(abs(float(new.max())), abs(float(new.min())))
+        if not np.isfinite(largest):
+            raise Declined(f"the weights of {self._name} would overflow {dtype}")
+        if dtype is ge.DataType.FLOAT16 and largest < _SMALLEST_NORMAL_FLOAT16:
+            raise Declined(f"the weights of {self._name} would underflow {dtype}")
+        return new
+
+    def _spread(self, scale: Array, shape: tuple[int, ...]) -> Array:
+        """The factor of each weight, in a shape that broadcasts with theirs."""
+        node = self._node
+        if scale.size == 1:
+            return scale
+        if node.acts_as(ge.MatrixProduct):
+            is_transposed = node.as_op(ge.MatrixProduct).transposed[1]
+            return scale[:, None] if is_transposed else scale
+        axes = node.as_op(ge.Convolution).filter_axes
+        batch, channel, spatial = axes.split(shape)
+        if node.acts_as(ge.TransposedConvolution):
+            # N counts the input channels here, and C the results of their group.
+            groups: int = node.attribute("groups")
+            table = np.repeat(scale.reshape(groups, channel), batch // groups, axis=0)
+        elif node.acts_as(ge.DepthwiseConv2D):
+            table = scale.reshape(channel, batch).T
+        else:
+            table = scale.reshape(batch, 1)
+        table = table.reshape(*table.shape, *[1] * len(spatial))
+        return table.transpose(np.argsort(axes.order))
+
+    def _constant(self, array: Array, role: str, like: SSAValue | None) -> SSAValue:
+        node, weights = self._node, ge.Weights.from_numpy(array)
+        if like is not None:
+            desc = ge.descriptor_of(like)
+            desc = ge.Descriptor.plain(desc.dtype, desc.shape, desc.format)
+            weights = ge.Weights(weights.data._replace(desc=desc))
+        return self._rewriter.constant(
+            weights, at=node, name=f"{node.node_name}_{role}"
+        )
+
+    def _set(self, port: int, array: Array, role: str) -> None:
+        node, rewriter, old = self._node, self._rewriter, self._node.input(port)
+        new = self._constant(array, role, old)
+        if old is None:
+            rewriter.add_input(node, new, port)
+            return
+        rewriter.wait(ge.producer(new), ge.producer(old).control_inputs)
+        rewriter.set_inputs(node, {port: new})
+        rewriter.erase_if_unused(ge.producer(old))
+
+    def _add_after(self, bias: Array) -> None:
+        """For an op without a port for a bias."""
+        node, desc = self._node, own_buffer(self._node.output_desc(0))
+        shape = with_size((1,) * len(desc.shape), *self._channels)
+        inputs = node.results[0], self._constant(bias.reshape(shape), "bias", None)
+        edges = ge.consumers(node.results[0])
+        name = self._rewriter.names.fresh(node.graph, f"{node.node_name}_biased")
+        self._rewriter.insert_on_edges(edges, ge.Add(name, inputs, [desc]))

@@ -1,0 +1,114 @@
+"""Removes the views that keep a shape, and makes one Reshape of a chain of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.transforms.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.axes import axis_map
+from xdsl_ge.transforms.simplify.operands import constant_ints, index_vector
+from xdsl_ge.transforms.simplify.removal import is_unread, why_not_bypass, why_not_plain
+
+report = Reporter("merge-reshapes")
+
+
+def follows_from_size(shape: Dims) -> bool:
+    """Whether a Reshape can be given the shape as a constant, with at most one -1."""
+    return shape != UNRANKED and shape.count(DYNAMIC) <= 1 and 0 not in shape
+
+
+def replace_by_reshape(
+    node: ge.Node,
+    rewriter: GraphRewriter,
+    absorbed: Sequence[ge.Node] = (),
+    shape: SSAValue | None = None,
+) -> None:
+    """It reads the input of the producer `absorbed`, if that is given."""
+    first = [node, *absorbed][-1]
+    shape = shape or index_vector(rewriter, node.output_desc(0).shape, node, "shape")
+    inputs, descs = [first.data_operands[0], shape], [first.input_desc(0)]
+    new = rewriter.add(ge.Reshape, inputs, at=node, input_descs=descs)
+    rewriter.replace(node, new, absorbed=absorbed)
+
+
+def _gives_back(views: Sequence[ge.Node], rewriter: GraphRewriter) -> bool:
+    """Whether the views, each reading the one before, end in the shape they began."""
+    shape = views[0].input_desc(0).shape
+    if shape != views[-1].output_desc(0).shape or shape == UNRANKED:
+        return False
+    if DYNAMIC not in shape or follows_from_size(shape):
+        return True
+    # Dynamic dimensions may trade sizes, unless each is known to keep its place.
+    axes: Sequence[int | None] = range(len(shape))
+    for view in views:
+        if (step := axis_map(view, rewriter)) is None:
+            return False
+        axes = [None if axis is None else axes[axis] for axis in step]
+    return all(
+        axis == place or shape[place] == 1 for place, axis in enumerate(axes)
+    ) and len(axes) == len(shape)
+
+
+def _own_shape(node: ge.Node, rewriter: GraphRewriter) -> SSAValue | None:
+    """The shape input of a Reshape, if it means the same whatever shape `x` has."""
+    if not node.acts_as(ge.Reshape):
+        return None
+    reshape = node.as_op(ge.Reshape)
+    may_copy = not reshape.allowzero and 0 in (constant_ints(rewriter, node, 1) or [0])
+    is_whole = (reshape.axis, reshape.num_axes) == (0, -1)
+    is_plain = is_whole and not may_copy and not node.reshapes_input(1)
+    return node.input(1) if is_plain else None
+
+
+@pattern(ge.View)
+def remove_idle_view(node: ge.Node, rewriter: GraphRewriter) -> None:
+    if is_unread(node) or not _gives_back([node], rewriter):
+        return
+    if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
+        report.remark(node, f"kept although it changes nothing: {reason}")
+    else:
+        report.remark(node, "removed: it changes nothing")
+        rewriter.bypass(node)
+
+
+@pattern(ge.View)
+def merge_views(node: ge.Node, rewriter: GraphRewriter) -> None:
+    inner = ge.producer(node.data_operands[0])
+    if is_unread(node) or not inner.acts_as(ge.View) or inner is node:
+        return
+    name = quote(inner.node_name)
+    if reason := (
+        why_not_plain(node)
+        or why_not_plain(inner)
+        or must_stay(node)
+        or rewriter.why_not_absorb(inner, node)
+    ):
+        report.remark(node, f"not merged with {name}: {reason}")
+    elif _gives_back([inner, node], rewriter) and not why_not_bypass(
+        rewriter, node, [inner]
+    ):
+        report.remark(node, f"removed: it undoes {name}")
+        rewriter.bypass(node, through=[inner])
+    elif (shape := _own_shape(node, rewriter)) or follows_from_size(
+        node.output_desc(0).shape
+    ):
+        report.remark(node, f"merged with {name}")
+        replace_by_reshape(node, rewriter, [inner], shape)
+    else:
+        report.remark(node, f"not merged with {name}: no constant can give its shape")
+
+
+@dataclass(frozen=True)
+class MergeReshapesPass(PatternPass):
+    """Remove idle reshapes and squeezes, and merge chains of them."""
+
+    name = "merge-reshapes"
+    needs_shapes = True
+    patterns = remove_idle_view, merge_views

@@ -1,0 +1,82 @@
+"""Makes one transposition of a chain, and none of one that moves no element."""
+
+from dataclasses import dataclass
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.transforms.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.axes import permutation
+from xdsl_ge.transforms.simplify.merge_reshapes import (
+    follows_from_size,
+    replace_by_reshape,
+)
+from xdsl_ge.transforms.simplify.operands import index_vector
+from xdsl_ge.transforms.simplify.removal import is_unread, why_not_bypass, why_not_plain
+
+report = Reporter("merge-transposes")
+
+
+def _is_ascending(axes: list[int] | tuple[int, ...]) -> bool:
+    return list(axes) == sorted(axes)
+
+
+@pattern(ge.Transposition)
+def merge_transposes(node: ge.Node, rewriter: GraphRewriter) -> None:
+    inner = ge.producer(node.data_operands[0])
+    if is_unread(node) or not inner.acts_as(ge.Transposition) or inner is node:
+        return
+    first, second = permutation(inner, rewriter), permutation(node, rewriter)
+    name = quote(inner.node_name)
+    if first is None or second is None or len(first) != len(second):
+        report.remark(node, f"not merged with {name}: a permutation is not known")
+        return
+    order = [first[axis] for axis in second]
+    if reason := (
+        why_not_plain(node)
+        or why_not_plain(inner)
+        or must_stay(node)
+        or rewriter.why_not_absorb(inner, node)
+    ):
+        report.remark(node, f"not merged with {name}: {reason}")
+    elif _is_ascending(order) and not why_not_bypass(rewriter, node, [inner]):
+        report.remark(node, f"removed: it undoes {name}")
+        rewriter.bypass(node, through=[inner])
+    else:
+        report.remark(node, f"merged with {name}")
+        inputs = [inner.data_operands[0], index_vector(rewriter, order, node, "perm")]
+        descs = [inner.input_desc(0)]
+        new = rewriter.add(ge.Transpose, inputs, at=node, input_descs=descs)
+        rewriter.replace(node, new, absorbed=[inner])
+
+
+@pattern(ge.Transposition)
+def remove_idle_transpose(node: ge.Node, rewriter: GraphRewriter) -> None:
+    """Moving only axes of size 1 leaves every element where it is."""
+    order, shape = permutation(node, rewriter), node.output_desc(0).shape
+    if order is None or is_unread(node):
+        return
+    is_reshape = len(shape) == len(order) and follows_from_size(shape)
+    is_reshape = is_reshape and _is_ascending(
+        [axis for axis, size in zip(order, shape, strict=True) if size != 1]
+    )
+    if not is_reshape and not _is_ascending(order):
+        return
+    if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
+        report.remark(node, f"kept although it moves no element: {reason}")
+    elif _is_ascending(order):
+        report.remark(node, "removed: it changes nothing")
+        rewriter.bypass(node)
+    else:
+        report.remark(node, "became a Reshape: it only moves axes of size 1")
+        replace_by_reshape(node, rewriter)
+
+
+@dataclass(frozen=True)
+class MergeTransposesPass(PatternPass):
+    """Remove idle transposes, and merge chains of them."""
+
+    name = "merge-transposes"
+    needs_shapes = True
+    patterns = merge_transposes, remove_idle_transpose

@@ -1,0 +1,72 @@
+"""
+Removes the nodes whose result is their input. A framework's Identity means nothing, but
+one that GE or a memory pass added protects a buffer, and carries a mark that says so.
+"""
+
+from dataclasses import dataclass
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.transforms.copying import KEPT_BY_GE
+from xdsl_ge.transforms.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.canonicalization import PATTERNS
+from xdsl_ge.transforms.simplify.removal import (
+    is_unread,
+    may_give_a_result,
+    why_not_bypass,
+    why_not_plain,
+)
+
+report = Reporter("remove-identities")
+
+_PROTECTIVE_MARKS = *KEPT_BY_GE, "_zero_copy_identity_reserved"
+
+
+def _why_it_protects(node: ge.Node, rewriter: GraphRewriter) -> str | None:
+    for mark in _PROTECTIVE_MARKS:
+        if mark in node.attributes:
+            return f"it is a protective copy, marked {mark}"
+    if node.output_count != 1:
+        return "it copies several tensors together"
+    read, given = node.input_desc(0), node.output_desc(0)
+    if (read.dtype, read.is_reformatted) != (given.dtype, given.is_reformatted) or (
+        given.is_reformatted and read.stored != given.stored
+    ):
+        return "its input and output are stored differently"
+    return why_not_bypass(rewriter, node)
+
+
+@pattern(ge.Identity)
+def remove_identity(node: ge.Node, rewriter: GraphRewriter) -> None:
+    if not node.data_operands or (is_unread(node) and may_give_a_result(node)):
+        return
+    if reason := _why_it_protects(node, rewriter):
+        report.remark(node, f"kept: {reason}")
+    else:
+        report.remark(node, "removed")
+        rewriter.bypass(node)
+
+
+@pattern(ge.BroadcastTo, ge.Expand, ge.Tile, ge.Slice)
+def remove_idle_resizing(node: ge.Node, rewriter: GraphRewriter) -> None:
+    """These ops can only keep a shape by keeping every element in its place."""
+    given = node.output_desc(0)
+    if given.element_count is None or given.shape != node.input_desc(0).shape:
+        return
+    if is_unread(node):
+        return
+    if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
+        report.remark(node, f"kept although it changes nothing: {reason}")
+    else:
+        report.remark(node, "removed: it changes nothing")
+        rewriter.bypass(node)
+
+
+@dataclass(frozen=True)
+class RemoveIdentitiesPass(PatternPass):
+    """Remove identities and other nodes that change nothing, but no protective copy."""
+
+    name = "remove-identities"
+    needs_shapes = True
+    patterns = remove_identity, remove_idle_resizing, *PATTERNS
