@@ -24,6 +24,7 @@ from xdsl_ge.formats.onnx.nodes import domain_of, opsets_of
 from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info
 from xdsl_ge.formats.onnx.scope import Import, Scope
 from xdsl_ge.interpreters.arrays import to_weights
+from xdsl_ge.interpreters.runner.inputs import DEFAULT_VALUE
 from xdsl_ge.interpreters.runner.results import OUTPUT_NAME
 from xdsl_ge.transforms.ops.infer_shapes import report_problems
 from xdsl_ge.transforms.ops.prepare_for_atc import prepare_for_atc
@@ -114,7 +115,7 @@ def _add_inputs(
                     f"but its initializer is {describe(default.info)}"
                 )
             if default.array is not None:
-                attributes["_default_value"] = to_weights(default.array)
+                attributes[DEFAULT_VALUE] = to_weights(default.array)
         (scope.values[name],) = graph.add_declared("Data", [], [info], attributes, name)
     if kept := [quote(v.name) for v in inputs if v.name in defaults]:
         Reporter().warning(
