@@ -77,7 +77,7 @@ def schema_of(op_type: str, opset: int) -> onnx.defs.OpSchema:
 
 @cache
 def _declared_attributes(op_type: str, opset: int) -> dict[str, tuple[int, bool]]:
-    declared: Mapping[str, Any] = schema_of(op_type, opset).attributes
+    declared = cast("Mapping[str, Any]", schema_of(op_type, opset).attributes)
     return {name: (int(each.type), each.required) for name, each in declared.items()}
 
 

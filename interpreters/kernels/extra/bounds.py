@@ -67,8 +67,9 @@ def pad(
 def reverse_sequence(
     x: Array, seq_lengths: Indices, *, seq_dim: int, batch_dim: int
 ) -> Array:
-    in_range(seq_lengths, x.shape[seq_dim] + 1)
-    steps, lengths = np.arange(x.shape[seq_dim]), seq_lengths.astype(np.int64)[:, None]
+    count = int(x.shape[seq_dim])
+    in_range(seq_lengths, count + 1)
+    steps, lengths = np.arange(count), seq_lengths.astype(np.int64)[:, None]
     sources = np.where(steps < lengths, lengths - 1 - steps, steps)
     batches = np.moveaxis(x, (batch_dim, seq_dim), (0, 1))
     result = batches[np.arange(len(lengths))[:, None], sources]

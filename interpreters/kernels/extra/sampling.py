@@ -3,6 +3,8 @@ Ops that draw random numbers. The draws follow from the node's seeds alone, so t
 runs can be compared. They are not those of a device.
 """
 
+from typing import Any, cast
+
 import ml_dtypes
 import numpy as np
 
@@ -29,6 +31,6 @@ def normal(shape: Ints, *, dtype: ge.DataType, seed: int, seed2: int) -> Array:
 @kernel(ge.RandomUniform, FLOATS)
 def uniform(shape: Ints, *, dtype: ge.DataType, seed: int, seed2: int) -> Array:
     # Multiples of the type's precision cannot be rounded up to 1.
-    step = float(ml_dtypes.finfo(numpy_type(dtype)).eps)
+    step = float(cast(Any, ml_dtypes).finfo(numpy_type(dtype)).eps)
     draws = _generator(dtype, seed, seed2).random_sample(shape)
     return np.asarray(draws // step * step, numpy_type(dtype))

@@ -79,15 +79,15 @@ def test_a_loop_ends_by_its_count_or_its_condition(limits, n, c):
 
 def test_the_first_value_of_a_loop_variable_is_no_constant_in_the_body():
     assert_runs_as_in_onnxruntime(
-        """(float[2, 3] x) => (int64[1] last, float[] sums)
+        """(float[2, 3] x) => (int64[1] last, int64[] shapes)
         <int64 n = {2}, bool c = {1}, int64[1] first = {0}, int64[1] one = {1}> {
-            last, sums = Loop(n, c, first) <
+            last, shapes = Loop(n, c, first) <
                 body = b (int64[1] i, bool go, int64[1] axis)
-                => (bool go_on, int64[1] next, float top) {
+                => (bool go_on, int64[1] next, int64[3] shape) {
                 go_on = Identity(go)
                 next = Add(axis, one)
-                along = ReduceSum(x, axis)
-                top = ReduceMax <keepdims = 0> (along)
+                wider = Unsqueeze(x, axis)
+                shape = Shape(wider)
             }>
         }"""
     )
