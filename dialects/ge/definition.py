@@ -13,6 +13,8 @@ from xdsl_ge.dialects.ge.base import GeOperation
 from xdsl_ge.dialects.ge.declarations import read_signature
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.signature import OpError, PortList, PortRole, Signature
+from xdsl_ge.dialects.ge.signature_table import registered_support
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer, Support
 from xdsl_ge.dialects.ge.tensor_info import Dims, Element, NotKnown, TensorInfo
 
 
@@ -27,6 +29,12 @@ class OpDefinition(GeOperation):
 
     moves_elements: ClassVar[bool] = False
     """Whether each output element is an element of a data input, picked by position."""
+    size_inputs: ClassVar[tuple[str, ...]] = ()
+    """The float inputs that decide a result's shape, and so must not be rounded."""
+    narrowed_inputs: ClassVar[tuple[str, ...]] = ()
+    """The inputs with a type of their own that go to float16 along with the data."""
+    needs_blocks: ClassVar[bool] = False
+    """Whether the device runs it only in a blocked format: GE's heavy ops."""
 
     @classmethod
     @cache
@@ -89,6 +97,14 @@ class OpDefinition(GeOperation):
         self, *inputs: Any, **_: Any
     ) -> Mapping[int, Sequence[Element]] | None:
         """By output, the elements that follow from the inputs' shapes alone."""
+        return None
+
+    @classmethod
+    def support(cls) -> Support:
+        return registered_support(cls.name.removeprefix("ge."))
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        """How the device can run the node on data in the offered format, if it can."""
         return None
 
     def data_type(self, inputs: Sequence[Any]) -> DataType:

@@ -13,6 +13,7 @@ from xdsl_ge.dialects.ge.signature import (
     PortRole,
     Signature,
 )
+from xdsl_ge.dialects.ge.support import Support
 
 
 @cache
@@ -38,6 +39,12 @@ def registered_signature(op_type: str) -> Signature | None:
         {found.name: found for found in map(_attribute, attributes.split())},
         _ports(subgraphs, PortRole.OTHER),
     )
+
+
+@lru_cache(maxsize=4096)
+def registered_support(op_type: str) -> Support:
+    words = f"{_rows().get(op_type, '')}||||".split("|")[4].split()
+    return Support("lower" in words, "keep" in words, "plain" in words)
 
 
 def _ports(text: str, role: PortRole) -> PortList:

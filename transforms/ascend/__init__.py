@@ -1,3 +1,6 @@
 """A model of how atc chooses element types and formats."""
 
-PASSES: tuple[str, ...] = ()
+PASSES: tuple[str, ...] = (
+    "assign-precision",
+    "insert-conversions",
+)

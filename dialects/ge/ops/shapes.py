@@ -186,6 +186,8 @@ class Range(Compute):
     y: Output
     is_closed: bool = False
 
+    size_inputs = ("start", "limit", "delta")
+
     def infer_shape(
         self, start: TensorInfo, limit: TensorInfo, delta: TensorInfo
     ) -> Dims:

@@ -24,6 +24,7 @@ class Convolution(Layer, abstract=True):
     """What the forward and the transposed convolutions share."""
 
     filter_port: ClassVar[int] = 1
+    narrowed_inputs = ("bias",)
 
     strides: Ints
     pads: Ints

@@ -171,6 +171,8 @@ class LayerNormalization(Compute, abstract=True):
     begin_norm_axis: int = 0
     begin_params_axis: int = 0
 
+    narrowed_inputs = ("gamma", "beta")
+
     def infer_shape(self, x: TensorInfo, *parameters: TensorInfo) -> list[Dims]:
         moments = _trailing_norm(x, self.begin_norm_axis, *parameters)
         return [x.dims, moments, moments]

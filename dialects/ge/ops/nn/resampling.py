@@ -51,6 +51,8 @@ class Resize(Compute):
     mode: str = "nearest"
     nearest_mode: str = "round_prefer_floor"
 
+    size_inputs = ("roi", "scales")
+
     def infer_shape(
         self,
         x: TensorInfo,

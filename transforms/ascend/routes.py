@@ -1,0 +1,89 @@
+"""The conversions that lead from how a tensor is given to how it is read."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
+from xdsl_ge.dialects.ge.storage import Blocking, stored_as
+
+
+class Step(NamedTuple):
+    """A Cast or a TransData."""
+
+    source: ge.Descriptor
+    target: ge.Descriptor
+
+    @property
+    def is_cast(self) -> bool:
+        return self.source.dtype is not self.target.dtype
+
+    @property
+    def bytes_moved(self) -> int:
+        return (self.source.byte_count or 0) + (self.target.byte_count or 0)
+
+
+@lru_cache(maxsize=4096)
+def route(given: ge.Descriptor, read: ge.Descriptor) -> tuple[Step, ...]:
+    """
+    A TransData works on the narrower of the two types, where it moves fewer bytes. The
+    way between two stored formats leads through the origin format.
+    """
+    given, read = replace(given, details=NO_DETAILS), replace(read, details=NO_DETAILS)
+    if ge.DataType.UNDEFINED in (given.dtype, read.dtype) or _reinterprets(given, read):
+        return ()
+    if _lie_alike(given, read):
+        return _cast(given, read.dtype)
+    narrow = min(given.dtype, read.dtype, key=lambda dtype: dtype.bits or 0)
+    # Types with another block size can only be cast in the origin format.
+    first = given.changed(dtype=narrow) if _keeps_blocks(given, narrow) else given
+    last = read.changed(dtype=narrow) if _keeps_blocks(read, narrow) else read
+    steps = _cast(given, first.dtype)
+    if first.is_reformatted:
+        steps += (Step(first, first := _in_origin_format(first)),)
+    steps += _cast(first, last.dtype)
+    if last.is_reformatted:
+        steps += (Step(_in_origin_format(last), last),)
+    return steps + _cast(last, read.dtype)
+
+
+def _cast(desc: ge.Descriptor, dtype: ge.DataType) -> tuple[Step, ...]:
+    return () if desc.dtype is dtype else (Step(desc, desc.changed(dtype=dtype)),)
+
+
+def _in_origin_format(desc: ge.Descriptor) -> ge.Descriptor:
+    return stored_as(desc, desc.origin_format)
+
+
+def _reinterprets(given: ge.Descriptor, read: ge.Descriptor) -> bool:
+    """Whether the edge reads the same bytes as another number of elements."""
+    if given.is_reformatted or read.is_reformatted or given.byte_count is None:
+        return False
+    is_same_count = given.element_count == read.element_count
+    return given.byte_count == read.byte_count and not is_same_count
+
+
+def _keeps_blocks(desc: ge.Descriptor, dtype: ge.DataType) -> bool:
+    if desc.dtype is dtype or desc.format.is_plain or not desc.is_reformatted:
+        return True
+    return Blocking.of(desc.format, dtype) == Blocking.of(desc.format, desc.dtype)
+
+
+def _lie_alike(given: ge.Descriptor, read: ge.Descriptor) -> bool:
+    """Whether the elements are where the reader looks for them."""
+    if not (given.is_reformatted or read.is_reformatted):
+        return True
+    if given.format.name != read.format.name:
+        return False
+    # Only a filter's sub-format moves elements. Elsewhere GE keeps notes in it.
+    groups = (desc.format.sub or 1 for desc in (given, read))
+    if given.format.name == "FRACTAL_Z" and len(set(groups)) > 1:
+        return False
+    # Without both origins, all that can be meant is the same bytes.
+    if not (given.is_reformatted and read.is_reformatted):
+        return True
+    is_named_alike = given.origin_format == read.origin_format
+    return (given.shape, given.origin_shape) == (read.shape, read.origin_shape) and (
+        is_named_alike or given.format.name == "FRACTAL_NZ"
+    )
