@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.origins import ORIGINAL_NAMES
 from xdsl_ge.dialects.ge.signature import PortRole, Signature
 from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, dynamic_dims
 from xdsl_ge.formats.onnx.values import Operand, Value
@@ -60,22 +61,26 @@ class GrowingGraph:
         self._reserved.update(name for name in names if self.fresh(name) == name)
 
     def name_result(
-        self, value: Value, name: str, last: Operation | None, *, keeps: bool
+        self, value: Value, name: str, last: Operation | None, *, is_models_own: bool
     ) -> None:
         """
-        Gives the value's node an ONNX node's name, if it was added after `last`. With
-        `keeps` it stays even if nothing uses it.
+        Gives the value's node an ONNX node's name, if it was added after `last`. For a
+        node of the model, as against one of a function, the other new nodes note that
+        name too, and the named one stays even if nothing uses it.
         """
         if not value.is_placed:
             value.name = value.name or self._claim(name)
             return
-        node, added = ge.producer(value.ssa), self.graph.block.last_op
-        while added is not None and added is not last and added is not node:
-            added = added.prev_op
-        if added is node and node is not last and not isinstance(node, ge.Data):
-            node.node_name = self._claim(name)
-            if keeps:
-                self._named.add(node)
+        named = ge.producer(value.ssa)
+        added = self.graph.block.first_op if last is None else last.next_op
+        while isinstance(added, ge.Node):
+            if added is named and not isinstance(added, ge.Data):
+                named.node_name = self._claim(name)
+                if is_models_own:
+                    self._named.add(named)
+            elif is_models_own and not isinstance(added, ge.Const | ge.Data):
+                added.set(ORIGINAL_NAMES, (name,))
+            added = added.next_op
 
     def _claim(self, name: str) -> str:
         if name not in self._reserved:

@@ -134,7 +134,9 @@ class Scope:
                 return [lost] * len(node.output)
             return [self.stand_in(self._declared(n, inputs)) for n in node.output]
         if result := next(filter(None, results), None):
-            self.graph.name_result(result, name, last, keeps=self.caller is None)
+            self.graph.name_result(
+                result, name, last, is_models_own=self.caller is None
+            )
         return results
 
     def _convert_ranked(

@@ -11,7 +11,7 @@ from onnx_models import assert_atc_could_take, convert
 from xdsl_ge.tools import api
 
 LEAST_PASSES = 1700
-PIPELINES = ["check-ops"]
+PIPELINES = ["check-ops", "ge-simplify,check-ops"]
 RANDOM = ("test_bernoulli", "test_training_dropout")
 
 # The suite's own bounds are tighter than one rounding of a 16-bit float.

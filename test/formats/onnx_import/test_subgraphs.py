@@ -4,6 +4,7 @@ import pytest
 from onnx_models import assert_runs_as_in_onnxruntime, convert, nodes_of, parse
 
 from xdsl_ge.dialects.diagnostics import handle_diagnostics
+from xdsl_ge.dialects.ge.origins import original_names
 from xdsl_ge.tools import api
 
 NESTED = """(bool[1] c, bool d, float[N] x) => (float[] y, float[] z) <float w = {2}> {
@@ -121,7 +122,9 @@ def test_a_function_of_the_model_is_inlined_with_its_attributes():
             y = Neg(both)
         }"""
     )
-    assert {"first", "first/both", "second", "second/both"} <= set(nodes_of(module))
+    nodes = nodes_of(module)
+    assert {"first", "first/both", "second", "second/both"} <= set(nodes)
+    assert original_names(nodes["second/both"]) == ("second",)
 
 
 SQUEEZED = (
