@@ -13,6 +13,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import (
     VARIABLE_NAME,
     Effects,
+    declares_write,
     effects_of,
     variable_outputs,
 )
@@ -100,6 +101,8 @@ def variable_name(node: ge.Node) -> str:
 
 def written_values(node: ge.Node, effects: Effects | None = None) -> list[SSAValue]:
     """The inputs that a node overwrites by declaration."""
+    if effects is None and not declares_write(node):
+        return []
     ports = (effects or effects_of(node)).declared_ports
     return [value for port in ports if (value := node.input(port)) is not None]
 

@@ -22,7 +22,7 @@ from xdsl_ge.analysis.aliases import (
     written_values,
 )
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.effects import effects_of, is_continuous
+from xdsl_ge.dialects.ge.effects import declares_write, effects_of, is_continuous
 from xdsl_ge.dialects.ge.traits import writes_in_place
 
 
@@ -139,12 +139,6 @@ class Sharing:
             self.may_be_written(alias.target) for alias in self._aliases.through(edge)
         )
 
-    def carries_write(self, edge: ge.InputPort) -> bool:
-        """Whether a copy on this edge could keep a write from reaching its variable."""
-        if (value := edge.node.input(edge.port)) is None:
-            return False
-        return self.may_be_variable(value) and self.leads_to_write(edge)
-
     def may_be_assigned(self, value: SSAValue) -> bool:
         """Whether it may be a variable or be written in place, so that time matters."""
         return self._is_among(value, self._changing)
@@ -187,7 +181,8 @@ class Sharing:
         for node in graph.all_nodes():
             if isinstance(node, ge.Variable | ge.RefData):
                 variables.append(node.results[0])
-            elif (effects := effects_of(node)).has_declared_write:
+            elif declares_write(node):
+                effects = effects_of(node)
                 variables += (node.results[output] for output in effects.variables)
                 written += written_values(node, effects)
         self._spread(variables, written)

@@ -76,6 +76,18 @@ def effects_of(node: Node) -> Effects:
     return Effects() if is_call(node) else _kernel_effects(node)
 
 
+def declares_write(node: Node) -> bool:
+    """`has_declared_write` of its effects, quick enough to ask of every node."""
+    is_plain = not issubclass(node.definition, OwnEffects) and _is_unmarked(node)
+    return not is_plain and effects_of(node).has_declared_write
+
+
+def _is_unmarked(node: Node) -> bool:
+    if "outputs" in node.properties or not _MARKS.isdisjoint(node.attributes):
+        return False
+    return not node.signature.in_place
+
+
 def is_kernel(node: Node) -> bool:
     """Whether the node is a task that reads its inputs and writes its outputs."""
     return not (issubclass(node.definition, OwnEffects) or is_call(node))
@@ -105,10 +117,7 @@ def variable_outputs(node: Node) -> dict[int, str]:
 
 def _kernel_effects(node: Node) -> Effects:
     inputs, outputs = range(len(node.inputs)), range(node.output_count)
-    is_unmarked = "outputs" not in node.properties and _MARKS.isdisjoint(
-        node.attributes
-    )
-    if is_unmarked and not node.signature.in_place:
+    if _is_unmarked(node):
         return Effects(inputs, outputs)
     if slices := _slices(node):
         return Effects(inputs, outputs, slices=slices)

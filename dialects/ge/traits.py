@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from xdsl.ir import Operation
 from xdsl.traits import EffectInstance, HasCanonicalizationPatternsTrait, MemoryEffect
 
-from xdsl_ge.dialects.ge.effects import effects_of
+from xdsl_ge.dialects.ge.effects import declares_write, effects_of
 from xdsl_ge.dialects.ge.graph import Graph
 from xdsl_ge.dialects.ge.node import Node, is_control
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def writes_in_place(node: Node) -> bool:
     """Whether the node writes into the buffer of an input, or into a variable."""
-    return node.is_marked("reference") or effects_of(node).has_declared_write
+    return node.is_marked("reference") or declares_write(node)
 
 
 def must_stay(node: Node) -> str | None:

@@ -101,7 +101,7 @@ class Copy(Node, abstract=True):
 
     def verify_node(self) -> None:
         inputs, outputs = len(self.inputs), len(self.outputs)
-        if inputs != outputs:
+        if inputs != outputs and self.must_fit:
             raise VerifyException(
                 f"a copy has an output for each input, but this has "
                 f"{counted(inputs, 'input')} and {counted(outputs, 'output')}"
