@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from xdsl_ge.dialects import ge
@@ -33,6 +34,10 @@ from xdsl_ge.interpreters.runner.results import (
 def prepare(graph: ge.Graph) -> Program:
     """For a verified root graph that has shapes. Raises `GeError` if it cannot run."""
     check_runnable(graph)
+    # glibc hands freed memory back to the system, so that each new tensor faults its
+    # pages in again, until it has seen a block this large freed (at most 32 MiB).
+    # Nothing touches this one, so it costs no memory.
+    np.empty(30 * 2**20, np.uint8)
     program = Program(graph)
     _warn_of_streams(program)
     return program
