@@ -1,6 +1,9 @@
 """A model of how atc chooses element types and formats."""
 
 PASSES: tuple[str, ...] = (
+    "ascend-pipeline",
     "assign-precision",
+    "assign-formats",
     "insert-conversions",
+    "fold-conversions",
 )

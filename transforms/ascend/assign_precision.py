@@ -113,7 +113,7 @@ class _Lowering:
         read = {node.input_desc(port).dtype for node, port in readers}
         if cast.output_desc(0).dtype is _FULL and read == {_HALF}:
             self._narrow_output(cast, 0)
-            cast.unwrapped.set_attribute("dst_type", _HALF)
+            cast.set("dst_type", _HALF)
             cast.unset("DstT")
 
 

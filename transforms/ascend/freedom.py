@@ -9,7 +9,7 @@ from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.dialects.ge.effects import effects_of, is_continuous
-from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.dialects.ge.traits import must_stay, writes_in_place
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 
@@ -24,13 +24,17 @@ def why_undefined(node: ge.Node) -> str | None:
 
 def why_fixed(node: ge.Node, rewriter: GraphRewriter) -> str | None:
     """Why no conversion can stand before or behind a node that computes, if so."""
-    if reason := must_stay(node):
-        return reason
+    if writes_in_place(node):
+        return "it writes in place"
     is_placed = is_continuous(node, "input") or is_continuous(node, "output")
     if is_placed or effects_of(node).slices:
         return "its buffers must lie next to each other"
-    if not all(y.uses for y in node.outputs) and node.graph.net_output is None:
-        return "the graph has no NetOutput, so its unused output may be a result"
+    is_result = node.graph.net_output is None and (
+        node.node_name in node.graph.listed_names
+        or not all(y.uses for y in node.outputs)
+    )
+    if is_result:
+        return "the graph has no NetOutput, and this may be one of its results"
     if not rewriter.order_matters(node.graph):
         return None
     if any(map(rewriter.sharing.may_be_assigned, node.outputs)):

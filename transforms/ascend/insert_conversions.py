@@ -57,7 +57,7 @@ class _Inserter:
         name = rewriter.names.numbered(edge.node.graph, f"trans_{op.__name__}")
         node = op(name, [value], [target], input_descs=[source])
         if isinstance(node, ge.Cast):
-            node.dst_type = target.dtype
+            node.set("dst_type", target.dtype)
         else:
             node.src_format, node.dst_format = source.format.name, target.format.name
             for desc in step:

@@ -1,6 +1,7 @@
 """Element-wise ops."""
 
 from xdsl_ge.dialects.ge.declarations import Input, OtherInput, Output
+from xdsl_ge.dialects.ge.ops.blocked import element_by_element, on_images
 from xdsl_ge.dialects.ge.ops.compute import (
     Binary,
     Compute,
@@ -8,6 +9,7 @@ from xdsl_ge.dialects.ge.ops.compute import (
     Predicate,
     Unary,
 )
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     TensorInfo,
@@ -39,6 +41,9 @@ class AddN(Compute):
     def infer_shape(self, x: list[TensorInfo]) -> Dims:
         return known_shape(x)
 
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return element_by_element(self, offer)
+
 
 class AddV2(Binary):
     """`x1 + x2`, under TensorFlow's newer name."""
@@ -63,6 +68,10 @@ class BiasAdd(Compute):
         axis, (length,) = self.channel_axis(x.rank), bias.dims_of_rank(1, "bias")
         size = same_size(x.dims[axis], length, "the channels of x and of the bias")
         return with_size(x.dims, axis, size)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        is_by_channel = offer.channel_axis == self.channel_axis(4)
+        return on_images(self, offer, [0]) if is_by_channel else None
 
 
 class BitwiseAnd(Binary):
@@ -92,6 +101,9 @@ class ClipByValue(Compute):
     def infer_shape(self, x: TensorInfo, low: TensorInfo, high: TensorInfo) -> Dims:
         scalars = ((), (1,), dynamic_dims(1)) if x.rank else ((),)
         return known_shape([x, *(b for b in (low, high) if b.shape not in scalars)])
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return element_by_element(self, offer)
 
 
 class Cos(Unary):

@@ -4,9 +4,12 @@ from typing import Any
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.layout import Format
+from xdsl_ge.dialects.ge.ops.blocked import data_ports, on_images
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.slicing import one_per_axis
 from xdsl_ge.dialects.ge.signature import OpError
+from xdsl_ge.dialects.ge.storage import Blocking
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -51,6 +54,16 @@ class Concatenation(Compute, abstract=True):
                 )
             result = with_size(tuple(map(max, result, shape)), axis, DYNAMIC)
         return with_size(result, axis, total([shape[axis] for shape in shapes]))
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        found = on_images(self, offer, data_ports(self))
+        if found is None or not offer.aligned_concat:
+            return found
+        axis, whole = offer.channel_axis or 0, self.output_desc(0)
+        block = Blocking.of(offer.format, whole.dtype).c0
+        parts = [self.input_desc(port).shape[axis] for port in found.inputs]
+        fits_blocks = all(n == whole.shape[axis] or n % block == 0 for n in parts)
+        return found if fits_blocks else None
 
 
 class ConcatV2(Concatenation):

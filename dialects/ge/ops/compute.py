@@ -9,6 +9,8 @@ from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.effects import ForwardsInput
 from xdsl_ge.dialects.ge.node import Node, has_fusion_marks
 from xdsl_ge.dialects.ge.open_op import Op
+from xdsl_ge.dialects.ge.ops.blocked import element_by_element
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, broadcast
 from xdsl_ge.dialects.ge.traits import PureWhenFree
 
@@ -46,6 +48,9 @@ class Elementwise(Compute, abstract=True):
     def infer_shape(self, *inputs: Any, **_: Any) -> Dims:
         infos = cast("tuple[TensorInfo | None, ...]", inputs)
         return broadcast(*[info.dims for info in infos if info is not None])
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return element_by_element(self, offer)
 
 
 class Unary(Elementwise, abstract=True):

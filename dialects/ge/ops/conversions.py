@@ -8,8 +8,10 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl_ge.dialects.ge.declarations import Input, Output, TypeAsInt
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.layout import ND, Format
+from xdsl_ge.dialects.ge.ops.blocked import element_by_element
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.storage import reordered
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -48,6 +50,9 @@ class Cast(Conversion):
     def verify_node(self) -> None:
         if isinstance(self.get("dst_type"), str | bool | float | tuple):
             raise VerifyException("dst_type must be an element type, such as f16")
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return element_by_element(self, offer)
 
 
 class TransData(Conversion):

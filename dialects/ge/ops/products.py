@@ -8,7 +8,9 @@ from xdsl_ge.dialects.ge.declarations import (
     Output,
 )
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.blocked import blocked, takes
 from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     TensorInfo,
@@ -24,6 +26,7 @@ class MatrixProduct(Compute, abstract=True):
     """`x1 @ x2 + bias`, where each factor may be stored transposed."""
 
     is_batched: ClassVar[bool] = False
+    needs_blocks = True
 
     @property
     def transposed(self) -> tuple[bool, bool]:
@@ -56,6 +59,11 @@ class MatrixProduct(Compute, abstract=True):
             (length,) = bias.dims_of_rank(1, "bias")
             columns = same_size(columns, length, "the columns of x2 and of the bias")
         return (*broadcast(left[:-2], right[:-2]), rows, columns)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        if offer.origin is not None or not takes(self.output_desc(0), offer):
+            return None
+        return blocked(self, offer, [0, 1])
 
 
 class MatMul(MatrixProduct):

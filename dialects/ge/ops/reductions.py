@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.blocked import input_info, on_images
 from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -35,6 +37,13 @@ class Reduction(Compute, abstract=True):
             return tuple(1 if i in reduced else size for i, size in enumerate(shape))
         return tuple(size for i, size in enumerate(shape) if i not in reduced)
 
+    def over_pixels(self, axes: Sequence[int], offer: Offer) -> BlockedPorts | None:
+        """`blocked_ports`: a sum over the channels would take in their padding."""
+        if (found := on_images(self, offer, [0])) is None:
+            return None
+        is_spatial = {0, offer.channel_axis}.isdisjoint(self.reduced_axes(axes, 4))
+        return found if is_spatial else None
+
 
 class ReductionByInput(Reduction, abstract=True):
     x: Input
@@ -49,6 +58,10 @@ class ReductionByInput(Reduction, abstract=True):
         require(count <= x.rank, f"rank {x.rank} does not have {count} axes")
         return dynamic_dims(x.rank - count)
 
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        axes = input_info(self, 1, offer)
+        return self.over_pixels(axes.ints, offer) if axes and axes.is_constant else None
+
 
 class ReductionByAttribute(Reduction, abstract=True):
     x: Input
@@ -56,6 +69,9 @@ class ReductionByAttribute(Reduction, abstract=True):
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         return self.reduced_shape(x.dims, self.axes)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return self.over_pixels(self.axes, offer)
 
 
 class ReduceAll(ReductionByInput):

@@ -5,7 +5,9 @@ from itertools import islice
 from types import EllipsisType
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
+from xdsl_ge.dialects.ge.ops.blocked import input_info, on_whole_channels
 from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -59,6 +61,9 @@ class Slice(Compute):
             return dynamic_dims(x.rank)
         return _box(x, offsets.partial_ints, size.partial_ints)
 
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return on_whole_channels(self, offer, 0)
+
 
 class SliceD(Compute):
     """Slice, with the offsets and the size as attributes."""
@@ -72,6 +77,24 @@ class SliceD(Compute):
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         return _box(x, self.offsets, self.size)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return on_whole_channels(self, offer, 0)
+
+
+def strided_in_blocks(
+    node: Compute, strides: PartialInts, offer: Offer
+) -> BlockedPorts | None:
+    """`blocked_ports` of a slice. As many channels may still be in another order."""
+    moves_axes = node.attribute("new_axis_mask") or node.attribute("shrink_axis_mask")
+    if moves_axes or not all(step is not None and step > 0 for step in strides):
+        return None
+    return on_whole_channels(node, offer, 0)
+
+
+def strides_at(node: Compute, port: int, offer: Offer) -> PartialInts:
+    strides = input_info(node, port, offer)
+    return () if strides is None else strides.partial_ints
 
 
 def sliced_size(size: int, part: slice) -> int:
@@ -159,6 +182,9 @@ class StridedSlice(StridedSliceBase):
     def infer_shape(self, x: TensorInfo, *bounds: TensorInfo) -> Dims:
         return self.sliced_shape(x.dims, *[each.partial_ints for each in bounds])
 
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return strided_in_blocks(self, strides_at(self, 3, offer), offer)
+
 
 class StridedSliceD(StridedSliceBase):
     """StridedSlice, with the bounds as attributes."""
@@ -170,6 +196,9 @@ class StridedSliceD(StridedSliceBase):
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         return self.sliced_shape(x.dims, self.begin, self.end, self.strides)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return strided_in_blocks(self, self.strides, offer)
 
 
 class Split(Compute):
@@ -190,6 +219,9 @@ class Split(Compute):
             return x.dims
         require(count and not size % count, f"{size} does not split into {count} parts")
         return with_size(x.dims, axis, size // count)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return on_whole_channels(self, offer, 1)
 
 
 class SplitV(Compute):
@@ -224,6 +256,9 @@ class SplitV(Compute):
             if sizes.count(DYNAMIC) == 1:
                 sizes[sizes.index(DYNAMIC)] = rest
         return [with_size(x.dims, axis, size) for size in sizes]
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return on_whole_channels(self, offer, 0)
 
 
 class Unpack(Compute):

@@ -9,6 +9,8 @@ from xdsl_ge.dialects.ge.declarations import Input, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.effects import Effects, OwnEffects, variable_outputs
 from xdsl_ge.dialects.ge.node import Node
+from xdsl_ge.dialects.ge.ops.blocked import element_by_element
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo
 
 
@@ -106,6 +108,9 @@ class Copy(Node, abstract=True):
                 f"a copy has an output for each input, but this has "
                 f"{counted(inputs, 'input')} and {counted(outputs, 'output')}"
             )
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return element_by_element(self, offer)
 
 
 class Identity(Copy):

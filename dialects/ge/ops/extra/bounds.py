@@ -4,7 +4,8 @@ from typing import Any
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Output
 from xdsl_ge.dialects.ge.ops.compute import Compute
-from xdsl_ge.dialects.ge.ops.slicing import sliced_size
+from xdsl_ge.dialects.ge.ops.slicing import sliced_size, strided_in_blocks, strides_at
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -64,6 +65,9 @@ class StridedSliceV2(Compute):
                 sliced_size(shape[axis], slice(*part)) if is_known else DYNAMIC
             )
         return tuple(shape)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return strided_in_blocks(self, strides_at(self, 4, offer), offer)
 
 
 class PadV3(Compute):

@@ -1,7 +1,9 @@
 """Activation functions. The oldest, such as Relu, are in `arithmetic.py`."""
 
 from xdsl_ge.dialects.ge.declarations import Input, Ints, Output
+from xdsl_ge.dialects.ge.ops.blocked import on_images
 from xdsl_ge.dialects.ge.ops.compute import Compute, Elementwise, Unary
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     TensorInfo,
@@ -108,6 +110,15 @@ class PRelu(Compute):
             return x.dims
         slopes = self.weight_shape(weight.shape, x.rank, x.format)
         return same_shape(x.dims, broadcast(x.dims, slopes))
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        found = on_images(self, offer, [0])
+        weight, origin = self.input_desc(1), self.input_desc(0).origin_format.name
+        if found is None or weight.element_count == 1:
+            return found
+        slopes = (1, 1, 1, *self.weight_shape(weight.shape, 4, origin))[-4:]
+        is_by_channel = slopes[offer.channel_axis or 0] == weight.element_count
+        return found if is_by_channel else None
 
 
 class LogSoftmaxV2(Compute):

@@ -4,9 +4,11 @@ from typing import Any, ClassVar
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.layout import Format
 from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS, UNKNOWN, Layer
 from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
 from xdsl_ge.dialects.ge.signature import OpError
+from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -25,6 +27,7 @@ class Convolution(Layer, abstract=True):
 
     filter_port: ClassVar[int] = 1
     narrowed_inputs = ("bias",)
+    needs_blocks = True
 
     strides: Ints
     pads: Ints
@@ -66,6 +69,20 @@ class Convolution(Layer, abstract=True):
     def infer_dtype(self, *inputs: Any, **_: Any) -> DataType:
         dtype = self.data_type(inputs)
         return DataType.INT32 if dtype is DataType.INT8 else dtype
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        if (found := self.image_in_blocks(offer)) is None:
+            return None
+        filter = Blocks(self.filter_format(), Format(self.filter_axes.format))
+        return found._replace(inputs={**found.inputs, self.filter_port: filter})
+
+    def filter_format(self) -> Format:
+        """How the device wants the filter stored."""
+        return _fractal_z(self.attribute("groups"))
+
+
+def _fractal_z(groups: int) -> Format:
+    return Format("FRACTAL_Z", groups if groups > 1 else 0)
 
 
 def _with_bias(channels: int, bias: TensorInfo | None) -> int:
@@ -118,6 +135,10 @@ class ForwardConvolution(Convolution, abstract=True):
         window = self.window(sizes, filter_axes.split(filter.shape)[2], axes)
         return axes.join(batch, _with_bias(outputs, bias), window.output_sizes(sizes))
 
+    def filter_format(self) -> Format:
+        channels = self.image_axes.split(self.input_desc(0).origin_shape)[1]
+        return _fractal_z(self.grouping(channels, self.input_desc(1).origin_shape)[0])
+
 
 class Conv2D(ForwardConvolution):
     groups: int = 1
@@ -145,6 +166,10 @@ class DepthwiseConv2D(ForwardConvolution):
         if channels != DYNAMIC:
             _require_groups(outputs, channels)
         return channels, outputs
+
+    def filter_format(self) -> Format:
+        _, listed, _ = self.filter_axes.split(self.input_desc(1).origin_shape)
+        return super().filter_format() if listed == 1 else Format("C1HWNCoC0")
 
 
 class TransposedConvolution(Convolution, abstract=True):

@@ -2,8 +2,11 @@
 
 from typing import Any, ClassVar
 
+from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.blocked import BLOCKS_OF_16, blocked
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.nn.window import Axes
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import TensorInfo, require
 
 IMAGE_FORMATS = {2: ("NCHW", "NHWC"), 3: ("NCDHW", "NDHWC")}
@@ -49,3 +52,13 @@ class Layer(Compute, abstract=True):
 
     def infer_format(self, *inputs: Any, **_: Any) -> str | None:
         return self.axes_of_image(inputs[self.image_port]).format
+
+    def image_in_blocks(self, offer: Offer) -> BlockedPorts | None:
+        """`blocked_ports` for a layer that has its image and results in NC1HWC0."""
+        if offer.origin is None or offer.origin.name != self.image_axes.format:
+            return None
+        image = self.input_desc(self.image_port)
+        is_supported = image.dtype in (*BLOCKS_OF_16, DataType.INT8)
+        if not is_supported or len(image.shape) != 4:
+            return None
+        return blocked(self, offer, [self.image_port])

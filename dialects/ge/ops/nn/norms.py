@@ -4,8 +4,10 @@ from typing import Any
 
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.blocked import takes
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS, UNKNOWN, Layer
+from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -60,6 +62,14 @@ class BatchNormalization(ChannelNorm, abstract=True):
     def infer_shape(self, x: TensorInfo, *parameters: TensorInfo | None) -> list[Dims]:
         vector = (self.channel_count(x, *parameters),)
         return [x.dims, vector, vector, vector, vector, (1,)][: self.output_count]
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        if offer.channel_axis != self.channel_axis(4):
+            return None
+        if not takes(self.input_desc(0), offer):
+            return None
+        blocks = {0: Blocks(offer.format, offer.origin)}
+        return BlockedPorts(blocks, blocks)
 
 
 class BatchNorm(BatchNormalization):

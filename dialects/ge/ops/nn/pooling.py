@@ -6,6 +6,7 @@ from xdsl_ge.dialects.ge.declarations import Input, Ints, Output, TypeAsInt
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
 from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, require
 
 
@@ -14,6 +15,8 @@ class Pool(Layer, abstract=True):
 
     x: Input
     y: Output
+
+    needs_blocks = True
 
     @property
     def is_average(self) -> bool:
@@ -49,6 +52,9 @@ class Pool(Layer, abstract=True):
         if self.is_global:
             return axes.join(batch, channels, (1,) * len(sizes))
         return axes.join(batch, channels, self.window(sizes, axes).output_sizes(sizes))
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return self.image_in_blocks(offer)
 
 
 def _window(
@@ -222,6 +228,10 @@ class ArgmaxPool(Pool, abstract=True):
 
     def infer_dtype(self, x: TensorInfo) -> list[DataType]:
         return [x.dtype, self.dtype]
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        found = self.image_in_blocks(offer)
+        return found and found._replace(outputs={0: found.outputs[0]})
 
 
 class MaxPoolWithArgmaxV1(ArgmaxPool):

@@ -13,9 +13,11 @@ from xdsl_ge.dialects.ge.declarations import (
     Output,
 )
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.ops.blocked import on_whole_channels
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
 from xdsl_ge.dialects.ge.ops.nn.window import Axes, Window
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
@@ -52,6 +54,7 @@ class Resize(Compute):
     nearest_mode: str = "round_prefer_floor"
 
     size_inputs = ("roi", "scales")
+    needs_blocks = True
 
     def infer_shape(
         self,
@@ -69,6 +72,10 @@ class Resize(Compute):
         same_size(scales.size, x.rank, "the number of scales and x's rank")
         return tuple(map(scaled_size, x.dims, scales.elements or [None] * x.rank))
 
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        is_same_batch = self.input_desc(0).shape[:1] == self.output_desc(0).shape[:1]
+        return on_whole_channels(self, offer, 0) if is_same_batch else None
+
 
 class ImageResize(Layer, abstract=True):
     """TensorFlow's resize of the height and width to `size`."""
@@ -80,6 +87,8 @@ class ImageResize(Layer, abstract=True):
     half_pixel_centers: bool = False
     scales: Floats = (0.0, 0.0)
 
+    needs_blocks = True
+
     @property
     def stated_format(self) -> str:
         return "NHWC"
@@ -89,6 +98,9 @@ class ImageResize(Layer, abstract=True):
         axes = self.axes_of_image(x)
         batch, channels, _ = axes.split(x.shape)
         return axes.join(batch, channels, size.as_shape())
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return self.image_in_blocks(offer)
 
 
 class ResizeNearestNeighborV2(ImageResize): ...

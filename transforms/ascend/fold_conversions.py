@@ -1,0 +1,67 @@
+"""
+Converts the weights once, while compiling.
+
+`aicpu-constant-folding` keeps a node whose result is far larger than its input. For a
+conversion that gains nothing, since the device must hold the padded weights anyway.
+"""
+
+from dataclasses import dataclass
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.transforms.copying import KEPT_BY_GE
+from xdsl_ge.transforms.options import FoldingOptions
+from xdsl_ge.transforms.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.simplify.operands import constant_input
+
+report = Reporter("fold-conversions")
+
+
+@pattern(ge.Conversion)
+def fold_conversion(node: ge.Node, rewriter: GraphRewriter) -> None:
+    result = node.results[0]
+    if not result.uses or (weights := constant_input(rewriter, node, 0)) is None:
+        return
+    is_marked = node.attributes.keys() & {*KEPT_BY_GE, "_do_not_constant_folding"}
+    if is_marked or must_stay(node) or rewriter.sharing.may_be_written(result):
+        return
+    try:
+        converted = _converted(node, weights)
+    except ge.OpError as error:
+        report.remark(node, f"not folded: {error}")
+        return
+    source, desc = ge.producer(node.operands[0]), converted.desc
+    suffix = desc.dtype if node.acts_as(ge.Cast) else desc.format.name
+    value = rewriter.constant(converted, at=node, name=f"{source.node_name}_{suffix}")
+    rewriter.substitute(node, value, keep_name=False)
+    rewriter.erase_if_unused(source)
+
+
+def _converted(node: ge.Node, weights: ge.Weights) -> ge.Weights:
+    import numpy as np
+
+    from xdsl_ge.interpreters.kernels import run_kernel
+    from xdsl_ge.interpreters.kernels.conversions import cast
+
+    x, wanted = weights.to_numpy(), node.output_desc(0)
+    room = FoldingOptions.device_bytes
+    if weights.is_splat and wanted.element_count is not None:
+        # One value stays one value, unless padding comes between.
+        element = x.flat[:1]
+        if node.acts_as(ge.Cast):
+            with np.errstate(all="ignore"):
+                element = cast(element, dst_type=wanted.dtype)
+        if x.size == wanted.element_count or not any(element.tobytes()):
+            return ge.Weights.splat(wanted, element.tobytes())
+    (y,) = run_kernel(node, [x], room)
+    return ge.Weights.from_numpy(y, wanted.changed(shape=y.shape))
+
+
+@dataclass(frozen=True)
+class FoldConversionsPass(PatternPass):
+    """Fold each Cast and TransData of a constant, however much padding adds to it."""
+
+    name = "fold-conversions"
+    patterns = (fold_conversion,)
