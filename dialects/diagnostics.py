@@ -133,22 +133,26 @@ class GeError(DiagnosticException):
 Handler = Callable[[Diagnostic], None]
 
 
-def _print_unless_remark(diagnostic: Diagnostic) -> None:
-    if diagnostic.severity != "remark":
-        print(diagnostic.render(), file=sys.stderr)
+def _print(diagnostic: Diagnostic) -> None:
+    print(diagnostic.render(), file=sys.stderr)
 
 
-_handler = ContextVar[Handler]("diagnostic handler", default=_print_unless_remark)
+_handler = ContextVar[Handler]("diagnostic handler", default=_print)
+_wants_remarks = ContextVar[bool]("whether remarks are handled", default=False)
 
 
 @contextmanager
-def handle_diagnostics(handler: Handler) -> Generator[None]:
-    """Sends every diagnostic reported inside the block to `handler`."""
-    token = _handler.set(handler)
+def handle_diagnostics(handler: Handler, *, remarks: bool = True) -> Generator[None]:
+    """
+    Sends the diagnostics reported inside the block to `handler`. Without `remarks`,
+    those are left out, and passes save the time of wording them.
+    """
+    token, remarks_token = _handler.set(handler), _wants_remarks.set(remarks)
     try:
         yield
     finally:
         _handler.reset(token)
+        _wants_remarks.reset(remarks_token)
 
 
 @contextmanager
@@ -161,7 +165,7 @@ def once_each() -> Generator[None]:
             seen.add(diagnostic)
             outer(diagnostic)
 
-    with handle_diagnostics(forward):
+    with handle_diagnostics(forward, remarks=_wants_remarks.get()):
         yield
 
 
@@ -172,7 +176,8 @@ class Reporter(NamedTuple):
 
     def remark(self, subject: Subject | None, message: str) -> None:
         """Says why something was changed or left alone. Shown with `--remarks`."""
-        _handler.get()(_about("remark", subject, message, self.pass_name))
+        if _wants_remarks.get():
+            _handler.get()(_about("remark", subject, message, self.pass_name))
 
     def note(self, subject: Subject | None, message: str) -> None:
         """Gives a result that is always shown."""

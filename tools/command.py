@@ -118,8 +118,6 @@ def as_diagnostic(error: Exception) -> Diagnostic:
 
 def run_command(name: str, command: Callable[[], int], trouble: int = 1) -> NoReturn:
     """Runs a command's body and exits. `trouble` is the status for bad input."""
-    # A graph is millions of live objects, which the collector would scan over and over.
-    gc.set_threshold(200_000, 50, 100)
     try:
         try:
             status = command()

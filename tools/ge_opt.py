@@ -212,7 +212,8 @@ class GeOptMain(xDSLOptMain):
         report = collected.append if self.args.verify_diagnostics else self._show
         output = None
         try:
-            with handle_diagnostics(report):
+            remarks = self.args.remarks or self.args.verify_diagnostics
+            with handle_diagnostics(report, remarks=remarks):
                 output = self._transform(part)
         except (BrokenPipeError, ShrinkException):
             raise
@@ -235,8 +236,7 @@ class GeOptMain(xDSLOptMain):
         return None if errors else output or ()
 
     def _show(self, diagnostic: Diagnostic) -> None:
-        if diagnostic.severity != "remark" or self.args.remarks:
-            print(diagnostic.render(self.get_input_name()), file=sys.stderr)
+        print(diagnostic.render(self.get_input_name()), file=sys.stderr)
 
     def _transform(self, part: IO[bytes]) -> Iterable[bytes]:
         if self.args.split_input_file and _ONLY_COMMENTS.fullmatch(

@@ -17,7 +17,7 @@ from xdsl_ge.analysis.rewriting import Timing
 from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
-from xdsl_ge.dialects.ge.node import is_control
+from xdsl_ge.dialects.ge.edges import is_control, users
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.names import Names
 from xdsl_ge.transforms.stock_rewriting import RUNNING_WALKER
@@ -104,7 +104,7 @@ class GraphEditor:
 
     def is_new(self, node: ge.Node) -> bool:
         """Whether it was added here, and nothing depends on it yet."""
-        return node in self._added and not any(result.uses for result in node.results)
+        return node in self._added and not node.is_used
 
     def rename(self, node: ge.Node, name: str) -> str:
         """Gives the node `name`, or a numbered one if that is taken."""
@@ -120,16 +120,17 @@ class GraphEditor:
 
     def erase(self, *nodes: ge.Node) -> None:
         """Removes nodes that no other reads or waits for. They may form a cycle."""
-        gone = set[Operation](nodes)
+        gone = set(nodes)
         for node in nodes:
             graph_of(node)
-            for use in (use for result in node.results for use in result.uses):
-                if use.operation not in gone:
-                    user = quote(cast(ge.Node, use.operation).node_name)
-                    raise GeError(f"it cannot be removed while {user} uses it", node)
+            for user in [user for y in node.results for user in users(y)]:
+                if user not in gone:
+                    name = quote(user.node_name)
+                    raise GeError(f"it cannot be removed while {name} uses it", node)
         for node in nodes:
             node.drop_control_inputs()
-        for node in nodes:
+        # Consumers usually come last, and a node without any is quicker to erase.
+        for node in reversed(nodes):
             self.stock.erase(node, safe_erase=False)
             self._added.discard(node)
             if isinstance(node, ge.Const):
@@ -141,7 +142,7 @@ class GraphEditor:
         pending = list(nodes)
         while pending:
             node = pending.pop()
-            if node.parent is None or any(result.uses for result in node.results):
+            if node.parent is None or node.is_used:
                 continue
             if node.acts_as(ge.Compute, ge.Const) and not must_stay(node):
                 pending += map(ge.producer, node.data_operands)

@@ -7,12 +7,11 @@ never becomes a node.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
-from typing import cast
 
 from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.node import is_control
+from xdsl_ge.dialects.ge.edges import is_control, users
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
@@ -50,13 +49,8 @@ def apply_folds(
     return constants
 
 
-def _users(value: SSAValue) -> list[ge.Node]:
-    return [cast(ge.Node, use.operation) for use in value.uses]
-
-
 def _is_spent(constant: ge.Node, folded: Set[ge.Node]) -> bool:
-    readers = _users(constant.results[0])
-    return all(reader in folded for reader in readers) and not must_stay(constant)
+    return set(users(constant.result_at(0))) <= folded and not must_stay(constant)
 
 
 def _add_constants(
@@ -105,7 +99,7 @@ def _pass_on_waits(
         if not waits:
             continue
         heirs = [*constants.get(node, ())]
-        heirs += [user for y in node.outputs for user in _users(y) if user in gone]
+        heirs += [user for y in node.outputs for user in users(y) if user in gone]
         heirs += node.control_successors if node in gone else ()
         heirs = list(dict.fromkeys(heirs))
         if len(heirs) > 1 and len(waits) > MAX_SHARED_WAITS:

@@ -4,7 +4,7 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.node import is_control
+from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 

@@ -21,16 +21,16 @@ from xdsl_ge.dialects.ge.declarations import Output as Output
 from xdsl_ge.dialects.ge.declarations import Strings as Strings
 from xdsl_ge.dialects.ge.descriptor import Descriptor as Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType as DataType
+from xdsl_ge.dialects.ge.edges import InputPort as InputPort
+from xdsl_ge.dialects.ge.edges import consumers as consumers
+from xdsl_ge.dialects.ge.edges import producer as producer
 from xdsl_ge.dialects.ge.graph import Graph as Graph
 from xdsl_ge.dialects.ge.graph import root_graphs as root_graphs
 from xdsl_ge.dialects.ge.layout import Format as Format
 from xdsl_ge.dialects.ge.layout import LayoutAttr
 from xdsl_ge.dialects.ge.node import NODE_CLASSES as NODE_CLASSES
-from xdsl_ge.dialects.ge.node import InputPort as InputPort
 from xdsl_ge.dialects.ge.node import Node as Node
-from xdsl_ge.dialects.ge.node import consumers as consumers
 from xdsl_ge.dialects.ge.node import descriptor_of as descriptor_of
-from xdsl_ge.dialects.ge.node import producer as producer
 from xdsl_ge.dialects.ge.open_op import Op as Op
 from xdsl_ge.dialects.ge.open_op import build_node as build_node
 from xdsl_ge.dialects.ge.ops import *  # noqa: F403

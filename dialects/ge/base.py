@@ -1,5 +1,6 @@
 """What graphs and nodes have in common."""
 
+from abc import ABCMeta
 from collections.abc import Mapping
 from typing import Any, ClassVar, NoReturn, Self, cast
 
@@ -12,7 +13,17 @@ from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.attributes import to_attributes
 
 
-class GeOperation(Operation):
+class _PlainSubclassing(ABCMeta):
+    """No op has virtual subclasses, and looking for them makes `isinstance` slow."""
+
+    __instancecheck__ = type.__instancecheck__
+    __subclasscheck__ = type.__subclasscheck__
+
+
+class GeOperation(Operation, metaclass=_PlainSubclassing):
+    # By identity, as in xDSL, but without a call into Python for each look-up in a set.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     property_types: ClassVar[Mapping[str, type[Attribute]]]
     """The properties that the op may have."""
 

@@ -14,9 +14,10 @@ from xdsl.traits import IsolatedFromAbove, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import GeError, quote
-from xdsl_ge.dialects.ge.attributes import Value, to_attributes, to_python
+from xdsl_ge.dialects.ge.attributes import Value, to_attribute, to_attributes, to_python
 from xdsl_ge.dialects.ge.base import GeOperation
 from xdsl_ge.dialects.ge.node import Node
+from xdsl_ge.dialects.ge.operands import children
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
 TOO_DEEP = f"subgraphs nest deeper than the limit of {MAX_GRAPH_DEPTH}"
@@ -59,18 +60,13 @@ class Graph(GeOperation):
     @property
     def nodes(self) -> list[Node]:
         """The graph's own nodes as they are now, so it is safe to edit meanwhile."""
-        # By hand, this is four times as quick as xDSL's iterator, and all passes do it.
-        found: list[Operation] = []
-        op = self.block.first_op
-        while op is not None:
-            found.append(op)
-            op = op.next_op
-        return cast(list[Node], found)
+        return cast("list[Node]", children(self))
 
     @property
     def holder(self) -> Node | None:
         """The node that holds this subgraph, or None for a root graph."""
-        parent = self.parent_op()
+        block = self.parent
+        parent = block and block.parent and block.parent.parent
         return parent if isinstance(parent, Node) else None
 
     @property
@@ -84,8 +80,9 @@ class Graph(GeOperation):
         found: list[Node] = []
         for node in self.nodes:
             found.append(node)
-            for subgraph in node.subgraphs if node.regions else ():
-                found += subgraph.all_nodes()
+            if node.regions:
+                for subgraph in node.subgraphs:
+                    found += subgraph.all_nodes()
         return found
 
     def all_graphs(self) -> list[Graph]:
@@ -109,6 +106,11 @@ class Graph(GeOperation):
         split = [text.rpartition(":") for text in texts if isinstance(text, str)]
         return [(name, port) for name, _, port in split]
 
+    def set_listed(self, side: str, entries: Iterable[tuple[str, str]]) -> None:
+        texts = to_attribute([f"{name}:{port}" for name, port in entries])
+        self.properties["fields"] = DictionaryAttr({**self.fields, side: texts})
+        self._listed_names = None
+
     _listed_names: frozenset[str] | None = None
 
     @property
@@ -131,9 +133,10 @@ class Graph(GeOperation):
         The graph's last NetOutput. Stock passes ask once for each node, so the answer
         is kept: that there is none, until the graph grows or is next verified.
         """
-        block, found = self.block, self._net_output
-        if found is not None and found.parent is block:
+        found = self._net_output
+        if found is not None and found.graph is self:
             return found
+        block = self.block
         if found is not None or self._searched_up_to is not block.last_op:
             outputs = (op for op in reversed(block.ops) if op.name == "ge.NetOutput")
             self._net_output = cast(Node | None, next(outputs, None))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue, SSAValues
@@ -25,32 +25,20 @@ from xdsl_ge.dialects.ge.base import GeOperation
 from xdsl_ge.dialects.ge.declarations import add_accessors
 from xdsl_ge.dialects.ge.definition import OpDefinition
 from xdsl_ge.dialects.ge.descriptor import Descriptor
+from xdsl_ge.dialects.ge.edges import ConnectedOperation, consumers, producer
 from xdsl_ge.dialects.ge.node_checks import verify_frame, verify_ports, verify_regions
-from xdsl_ge.dialects.ge.operands import WideOperation, retype
-from xdsl_ge.dialects.ge.ports import (
-    CONTROL,
-    PLAIN_PORT,
-    AbsentInputs,
-    ControlType,
-    Port,
-    Ports,
-)
+from xdsl_ge.dialects.ge.operands import children, retype
+from xdsl_ge.dialects.ge.ports import PLAIN_PORT, AbsentInputs, Port, Ports
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.graph import Graph
 
 _OpT = TypeVar("_OpT", bound="Node")
 
-_tuple_item = tuple[OpResult, ...].__getitem__
-
 _NO_PORTS: Mapping[int, Port] = {}
 
 NODE_CLASSES: dict[str, type[Node]] = {}
 """The class of each known op type."""
-
-
-def is_control(value: SSAValue) -> bool:
-    return type(value.type) is ControlType
 
 
 def has_fusion_marks(attributes: Mapping[str, Attribute]) -> bool:
@@ -64,32 +52,12 @@ def has_fusion_marks(attributes: Mapping[str, Attribute]) -> bool:
     return isinstance(listed, tuple) and len(set(listed)) > 1
 
 
-def producer(value: SSAValue) -> Node:
-    """The node that gives a value."""
-    return cast(Node, cast(OpResult, value).op)
-
-
-class InputPort(NamedTuple):
-    """The consumer's end of a data edge."""
-
-    node: Node
-    port: int
-
-
-def consumers(value: SSAValue) -> list[InputPort]:
-    """Every input that reads a data value, the earliest connected first."""
-    nodes = [(cast(Node, use.operation), use.index) for use in value.uses]
-    return [InputPort(node, node.port_of(index)) for node, index in reversed(nodes)]
-
-
-class Node(OpDefinition, WideOperation):
+class Node(ConnectedOperation, OpDefinition):
     """
     A node of a GE graph.
 
-    Its operands are its connected data inputs in port order, then its control inputs.
-    Its results are its outputs, then a control result if anything waits for it. GE's
-    attributes are the op's attributes, and all else is in properties, so the two never
-    clash.
+    `edges.py` says how its edges are stored. GE's attributes are the op's attributes,
+    and all else is in properties, so the two never clash.
 
     A subclass defines an op type, as `declarations.py` and `definition.py` describe.
     """
@@ -141,7 +109,8 @@ class Node(OpDefinition, WideOperation):
         self._update_ports(
             "outputs", {i: Port.for_descriptor(d, d.type) for i, d in enumerate(descs)}
         )
-        self.set_input_descs(dict(enumerate(input_descs)))
+        if input_descs:
+            self.set_input_descs(dict(enumerate(input_descs)))
         for node in after:
             self.wait_for(node)
 
@@ -165,7 +134,7 @@ class Node(OpDefinition, WideOperation):
 
     @property
     def node_name(self) -> str:
-        return cast(StringAttr, self.properties["name"]).data
+        return self.properties["name"].data  # pyright: ignore
 
     @node_name.setter
     def node_name(self, name: str) -> None:
@@ -212,13 +181,13 @@ class Node(OpDefinition, WideOperation):
     @property
     def graph(self) -> Graph:
         block = self.parent
-        return cast("Graph", block and block.parent and block.parent.parent)
+        return block and block.parent and block.parent.parent  # pyright: ignore
 
     @property
     def subgraphs(self) -> list[Graph]:
         if not self.regions:
             return []
-        return cast("list[Graph]", list(iter(self.regions[0].block.ops)))
+        return cast("list[Graph]", children(self))
 
     def describe(self) -> str:
         name = self.properties.get("name")
@@ -250,54 +219,7 @@ class Node(OpDefinition, WideOperation):
         """Whether the node has the attribute, and it is true."""
         return key in self.attributes and self.get(key) is True
 
-    # Data edges
-
-    @property
-    def absent_ports(self) -> tuple[int, ...]:
-        absent = cast("AbsentInputs | None", self.properties.get("absent"))
-        return () if absent is None else absent.data
-
-    @property
-    def data_operands(self) -> Sequence[SSAValue]:
-        """The connected inputs, without the gaps."""
-        operands = self.operand_values
-        count = len(operands)
-        while count and is_control(operands[count - 1]):
-            count -= 1
-        return operands[:count]
-
-    @property
-    def inputs(self) -> Sequence[SSAValue | None]:
-        """The value at each input port, and None for an absent one."""
-        if "absent" not in self.properties:
-            return self.data_operands
-        values, absent = self.data_operands, frozenset(self.absent_ports)
-        rest = iter(values)
-        ports = range(len(values) + len(absent))
-        return [None if port in absent else next(rest) for port in ports]
-
-    def connected_inputs(self) -> Iterator[tuple[int, SSAValue]]:
-        """Each port that has a value, with that value."""
-        return ((i, value) for i, value in enumerate(self.inputs) if value is not None)
-
-    def has_input(self, port: int) -> bool:
-        """Whether the port is in range, be it connected or absent."""
-        return self._operand_index(port) is None or self.input(port) is not None
-
-    def input(self, port: int) -> SSAValue | None:
-        """The value at a port, or None if it is absent or out of range."""
-        index, operands = self._operand_index(port), self.operand_values
-        if index is None or not 0 <= index < len(operands):
-            return None
-        return None if is_control(operands[index]) else operands[index]
-
-    def _operand_index(self, port: int) -> int | None:
-        absent = cast("AbsentInputs | None", self.properties.get("absent"))
-        return port if absent is None else absent.operand_index(port)
-
-    def port_of(self, operand_index: int) -> int:
-        absent = cast("AbsentInputs | None", self.properties.get("absent"))
-        return operand_index if absent is None else absent.port(operand_index)
+    # Edits of ports, which keep the descriptors right
 
     def set_input(self, port: int, value: SSAValue) -> None:
         """Redirects a connected input. The port keeps its descriptor."""
@@ -312,8 +234,9 @@ class Node(OpDefinition, WideOperation):
                 raise GeError(f"input {port} is not connected", self)
             if value.type is not old.type and value.type != old.type:
                 kept[port] = self.input_desc(port)
-            self.operands[index] = value
-        self.set_input_descs(kept)
+            self.set_operand(index, value)
+        if kept:
+            self.set_input_descs(kept)
 
     def reconnect(
         self, inputs: Sequence[SSAValue | None], descs: Sequence[Descriptor]
@@ -325,11 +248,6 @@ class Node(OpDefinition, WideOperation):
         self._set_absent(inputs)
         self.set_input_descs(dict(enumerate(descs)))
 
-    def _set_absent(self, inputs: Sequence[SSAValue | None]) -> None:
-        self.properties.pop("absent", None)
-        if absent := tuple(i for i, value in enumerate(inputs) if value is None):
-            self.properties["absent"] = AbsentInputs(absent)
-
     def drop_output(self, port: int) -> None:
         """Removes an output that nothing reads. The later ones move up."""
         descs = [self.output_desc(i) for i in range(self.output_count) if i != port]
@@ -338,16 +256,6 @@ class Node(OpDefinition, WideOperation):
             result.index = index
         self.properties.pop("outputs", None)
         self.set_output_descs(dict(enumerate(descs)))
-
-    @property
-    def outputs(self) -> Sequence[OpResult]:
-        results = tuple(self.results)
-        return results[:-1] if results and is_control(results[-1]) else results
-
-    @property
-    def output_count(self) -> int:
-        """`len(outputs)`, in constant time."""
-        return len(self.results) - (self.control is not None)
 
     # Descriptors
 
@@ -359,6 +267,8 @@ class Node(OpDefinition, WideOperation):
     def input_desc(self, port: int) -> Descriptor:
         """How the node reads an input. In real graphs the producer may disagree."""
         value = self.input(port)
+        if value is not None and "inputs" not in self.properties:
+            return Descriptor.of(value.type)
         recorded = self.ports("inputs").get(port, PLAIN_PORT)
         return recorded.descriptor(None if value is None else value.type)
 
@@ -374,8 +284,10 @@ class Node(OpDefinition, WideOperation):
         )
 
     def output_desc(self, port: int) -> Descriptor:
+        if "outputs" not in self.properties:
+            return Descriptor.of(self.result_at(port).type)
         recorded = self.ports("outputs").get(port, PLAIN_PORT)
-        return Descriptor.of(self.results[port].type, recorded.details)
+        return Descriptor.of(self.result_at(port).type, recorded.details)
 
     def set_input_desc(self, port: int, desc: Descriptor) -> None:
         if not self.has_input(port):
@@ -424,82 +336,15 @@ class Node(OpDefinition, WideOperation):
 
     def _update_ports(self, side: str, changed: Mapping[int, Port]) -> None:
         old = self.ports(side)
-        if all(port == old.get(i, PLAIN_PORT) for i, port in changed.items()):
+        for i, port in changed.items():
+            if port != old.get(i, PLAIN_PORT):
+                break
+        else:
             return
         if (ports := Ports.from_ports({**old, **changed})) is None:
             self.properties.pop(side, None)
         else:
             self.properties[side] = ports
-
-    # Control edges
-
-    @property
-    def control(self) -> OpResult | None:
-        """The result that control successors wait for, if the node has one."""
-        # Nearly every question about a node comes here, and xDSL's indexing is slow.
-        results = self.results
-        if results and type((last := _tuple_item(results, -1)).type) is ControlType:
-            return last
-        return None
-
-    @property
-    def control_inputs(self) -> list[Node]:
-        """The nodes that this one waits for."""
-        operands = self.operand_values
-        if not operands or not is_control(operands[-1]):
-            return []
-        return [producer(value) for value in operands[len(self.data_operands) :]]
-
-    @property
-    def control_successors(self) -> list[Node]:
-        """The nodes that wait for this one."""
-        if (control := self.control) is None:
-            return []
-        return [cast(Node, use.operation) for use in control.uses][::-1]
-
-    def ensure_control(self) -> OpResult:
-        if (control := self.control) is None:
-            control = OpResult(CONTROL, self, len(self.results))
-            self.results = SSAValues((*self.results, control))
-        return control
-
-    def wait_for(self, node: Node) -> None:
-        """Adds a control edge from `node`, unless there is one."""
-        control = node.ensure_control()
-        # The edge would be in both lists, so the shorter one settles it.
-        for use, value in zip(
-            control.uses, reversed(self.operand_values), strict=False
-        ):
-            if use.operation is self or value is control:
-                return
-        self.append_operand(control)
-
-    def stop_waiting_for(self, node: Node) -> None:
-        """Removes the control edge from `node`, if there is one."""
-        if (control := node.control) is None:
-            return
-        for use in [use for use in control.uses if use.operation is self]:
-            self.swap_remove_operand(use.index)
-        if not control.uses:
-            node.drop_control_successors()
-
-    def drop_control_successors(self) -> list[Node]:
-        """Removes the control edges out of the node, and gives where they led."""
-        successors = self.control_successors
-        if (control := self.control) is not None:
-            while (use := control.first_use) is not None:
-                cast(Node, use.operation).swap_remove_operand(use.index)
-            self.results = SSAValues(self.outputs)
-        return successors
-
-    def drop_control_inputs(self) -> list[Node]:
-        """Removes the control edges into the node, and gives where they came from."""
-        sources = self.control_inputs
-        for source in reversed(sources):
-            self.swap_remove_operand(len(self.operand_values) - 1)
-            if (control := source.control) is not None and not control.uses:
-                source.drop_control_successors()
-        return sources
 
     # xDSL's hooks
 
@@ -516,6 +361,13 @@ class Node(OpDefinition, WideOperation):
             self.verify_node()
         except VerifyException as error:
             self.emit_error(str(error), error)
+
+    def erase(self, safe_erase: bool = True, drop_references: bool = True) -> None:
+        # xDSL makes a stand-in for each result, even where no reader would get it.
+        if self.parent is None and drop_references and not self.is_used:
+            self.drop_all_references()
+        else:
+            super().erase(safe_erase, drop_references)
 
     def verify_node(self) -> None:
         """What an op type checks beyond its signature."""

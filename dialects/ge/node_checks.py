@@ -9,7 +9,8 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.descriptor import Descriptor
-from xdsl_ge.dialects.ge.ports import PLAIN_PORT, UNTYPED_DETAILS, ControlType, Ports
+from xdsl_ge.dialects.ge.edges import is_control
+from xdsl_ge.dialects.ge.ports import PLAIN_PORT, UNTYPED_DETAILS, Ports
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.node import Node
@@ -21,9 +22,9 @@ def verify_frame(node: Node) -> None:
         raise VerifyException("a node needs a name")
     if ("type" in properties) != (node.name == "ge.Op"):
         raise VerifyException("ge.Op, and no other op, has the property `type`")
-    if not node.op_type:
+    if "type" in properties and not node.op_type:
         raise VerifyException("a node needs a type")
-    if (parent := node.parent_op()) is None or parent.name != "ge.graph":
+    if node.parent is None or getattr(node.graph, "name", None) != "ge.graph":
         raise VerifyException("a node must stand in a ge.graph")
     if node.successor_uses:
         raise VerifyException("a node has no successor blocks")
@@ -31,7 +32,7 @@ def verify_frame(node: Node) -> None:
 
 def verify_ports(node: Node) -> None:
     data, outputs, absent = node.data_operands, node.outputs, node.absent_ports
-    if any(type(value.type) is ControlType for value in data):
+    if any(map(is_control, data)):
         raise VerifyException("control inputs must follow all data inputs")
     input_count = len(data) + len(absent)
     if len(node.properties) > 1:

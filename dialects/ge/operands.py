@@ -4,7 +4,7 @@ Operand storage for ops with very many operands.
 
 xDSL keeps operands in a tuple and rebuilds it for each change, so redirecting all
 inputs of a node with 10,000 takes quadratic time, in stock passes too. A list makes
-each change constant. This is the one place that relies on xDSL's private fields.
+each change constant. Only this file and `edges.py` rely on xDSL's private fields.
 """
 
 from collections.abc import Sequence
@@ -15,11 +15,7 @@ from xdsl.ir import Attribute, Operation, OpOperands, SSAValue, Use
 
 class _ListOperands(OpOperands):
     def __setitem__(self, idx: int, operand: SSAValue) -> None:
-        values = cast(list[SSAValue], self._op._operands)
-        use = self._op._operand_uses[idx]
-        values[idx].remove_use(use)
-        operand.add_use(use)
-        values[idx] = operand
+        cast(WideOperation, self._op).set_operand(idx, operand)
 
     def __hash__(self) -> int:
         return hash(tuple(self._op._operands))
@@ -34,18 +30,27 @@ class WideOperation(Operation):
 
     @operands.setter
     def operands(self, new: Sequence[SSAValue]) -> None:
-        values = list(new)
-        for value, use in zip(self._operands, self._operand_uses, strict=False):
-            value.remove_use(use)
-        uses = [Use(self, index) for index in range(len(values))]
-        for value, use in zip(values, uses, strict=True):
-            value.add_use(use)
-        self._operands, self._operand_uses = cast(Any, values), cast(Any, uses)
+        if self._operand_uses:
+            for value, use in zip(self._operands, self._operand_uses, strict=True):
+                value.remove_use(use)
+        values: Any = list(new)
+        uses: Any = []
+        for value in values:
+            value.add_use(use := Use(self, len(uses)))
+            uses.append(use)
+        self._operands, self._operand_uses = values, uses
 
     @property
     def operand_values(self) -> Sequence[SSAValue]:
         """`operands` without the wrapper, for reading in hot loops."""
         return self._operands
+
+    def set_operand(self, index: int, value: SSAValue) -> None:
+        values: Any = self._operands
+        use = self._operand_uses[index]
+        values[index].remove_use(use)
+        value.add_use(use)
+        values[index] = value
 
     def append_operand(self, value: SSAValue) -> None:
         use = Use(self, len(self._operands))
@@ -61,6 +66,16 @@ class WideOperation(Operation):
         uses[-1]._index = index
         values[index], uses[index] = values[-1], uses[-1]
         del values[-1], uses[-1]
+
+
+def children(op: Operation) -> list[Operation]:
+    """The ops in its one region, in less time than xDSL's iterator takes."""
+    found: list[Operation] = []
+    child = op.regions[0].block._first_op
+    while child is not None:
+        found.append(child)
+        child = child._next_op
+    return found
 
 
 def retype(value: SSAValue, type: Attribute) -> None:

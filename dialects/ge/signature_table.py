@@ -1,6 +1,5 @@
 """The signatures that CANN registers. Each is read when it is first asked for."""
 
-import json
 from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
@@ -62,4 +61,6 @@ def _attribute(text: str) -> AttributeDef:
     kind = KINDS[kind_name]
     if not default:
         return AttributeDef(name, kind, is_required=True)
+    import json  # Most runs never come here.
+
     return AttributeDef(name, kind, False, kind.read(json.loads(default)))

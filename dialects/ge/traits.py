@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, cast
 from xdsl.ir import Operation
 from xdsl.traits import EffectInstance, HasCanonicalizationPatternsTrait, MemoryEffect
 
+from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.dialects.ge.effects import declares_write, effects_of
 from xdsl_ge.dialects.ge.graph import Graph
-from xdsl_ge.dialects.ge.node import Node, is_control
+from xdsl_ge.dialects.ge.node import Node
 
 if TYPE_CHECKING:
     from xdsl.pattern_rewriter import RewritePattern

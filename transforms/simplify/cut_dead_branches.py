@@ -17,7 +17,7 @@ from xdsl.passes import ModulePass
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, counted, quote
-from xdsl_ge.dialects.ge.node import is_control
+from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.dialects.ge.tensor_info import TensorInfo
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.copying import own_buffer

@@ -7,8 +7,9 @@ from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.attributes import Weights, to_python
 from xdsl_ge.dialects.ge.declarations import Ints, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.edges import InputPort
 from xdsl_ge.dialects.ge.effects import Effects, OwnEffects
-from xdsl_ge.dialects.ge.node import InputPort, Node
+from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.dialects.ge.traits import PureWhenFree
 

@@ -4,7 +4,8 @@ import re
 
 from xdsl.ir import OpResult
 
-from xdsl_ge.dialects.ge.node import Node, is_control
+from xdsl_ge.dialects.ge.edges import is_control
+from xdsl_ge.dialects.ge.node import Node
 
 _MAX_LENGTH = 60
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.]")

@@ -17,6 +17,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 
 from xdsl_ge.dialects.diagnostics import counted, did_you_mean, quote
 from xdsl_ge.dialects.ge.attributes import Weights
+from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.dialects.ge.fields import (
     GRAPH_FIELDS,
     MODEL_FIELDS,
@@ -25,7 +26,7 @@ from xdsl_ge.dialects.ge.fields import (
     field_error,
 )
 from xdsl_ge.dialects.ge.graph import TOO_DEEP, Graph
-from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node, is_control
+from xdsl_ge.dialects.ge.node import NODE_CLASSES, Node
 from xdsl_ge.dialects.ge.open_op import Op, node_class
 from xdsl_ge.dialects.ge.ops import Const, NetOutput
 from xdsl_ge.dialects.ge.ports import (

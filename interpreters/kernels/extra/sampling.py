@@ -3,9 +3,10 @@ Ops that draw random numbers. The draws follow from the node's seeds alone, so t
 runs can be compared. They are not those of a device.
 """
 
+from __future__ import annotations
+
 from typing import Any, cast
 
-import ml_dtypes
 import numpy as np
 
 from xdsl_ge.dialects import ge
@@ -30,6 +31,8 @@ def normal(shape: Ints, *, dtype: ge.DataType, seed: int, seed2: int) -> Array:
 
 @kernel(ge.RandomUniform, FLOATS)
 def uniform(shape: Ints, *, dtype: ge.DataType, seed: int, seed2: int) -> Array:
+    import ml_dtypes  # Slow to load, and every run loads this module.
+
     # Multiples of the type's precision cannot be rounded up to 1.
     step = float(cast(Any, ml_dtypes).finfo(numpy_type(dtype)).eps)
     draws = _generator(dtype, seed, seed2).random_sample(shape)
