@@ -18,6 +18,8 @@ examples:
   ge-inspect why model.om --node trans_TransData_7
   ge-inspect memory model.om -o plan.svg
   ge-inspect diff dumps/
+  ge-inspect compare model.onnx fp16.air --input inputs.npz
+  ge-inspect precision model.onnx --input inputs.npz -o keep.cfg
   ge-inspect extract model.om --node trans_TransData_7 -o part.mlir
   ge-inspect draw model.om --node trans_TransData_7 --radius 2 -o part.svg
   ge-inspect draw in.mlir --pass ge-pipeline -o before-after.svg

@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-f", "--frontend", help=f"{files.readable()} (default: by extension)")
     add("--graph", metavar="NAME", help="the graph to run, if the file has several")
     add_input_shape(parser)
-    add_run_arguments(parser)
+    add_run_arguments(add)
     add(
         "-o",
         "--output-file",

@@ -6,7 +6,7 @@ import argparse
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from xdsl_ge.dialects import ge
@@ -30,8 +30,8 @@ def _shape(text: str) -> tuple[str, list[int]]:
     return match[1], list(map(int, re.findall("[0-9]+", match[2] or "")))
 
 
-def add_run_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+def add_run_arguments(add: Callable[..., argparse.Action]) -> None:
+    """`add` is a parser's `add_argument`."""
     add(
         "--input",
         action="append",

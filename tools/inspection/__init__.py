@@ -8,6 +8,8 @@ COMMANDS = (
     "why",
     "memory",
     "diff",
+    "compare",
+    "precision",
     "extract",
     "draw",
 )

@@ -1,0 +1,219 @@
+"""
+Finds where a wrong output comes from.
+
+The first value that differs is seldom the cause: nearly all differ by some rounding,
+and an attention mask may overflow and still mask. So the search starts at the output,
+and goes back through the inputs that are wrong enough to account for each error.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.counterparts import is_inserted_conversion
+from xdsl_ge.analysis.moves import named
+from xdsl_ge.analysis.subgraphs import outermost_source
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.origins import original_names
+from xdsl_ge.interpreters.accuracy import faults
+from xdsl_ge.interpreters.accuracy.deviation import (
+    LARGEST_HALF,
+    Deviation,
+    extreme_of,
+)
+from xdsl_ge.interpreters.accuracy.faults import Fault, Operand
+from xdsl_ge.interpreters.accuracy.trace import Step, Trace
+from xdsl_ge.interpreters.arrays import Array
+
+_Symptom = Literal["nans", "overflows", "finite_error"]
+_Measured = tuple[Step, Deviation]
+
+_LIKELY_SOURCES: dict[_Symptom, tuple[_Symptom, ...]] = {
+    "nans": ("nans", "overflows", "finite_error"),
+    "overflows": ("overflows", "nans", "finite_error"),
+    "finite_error": ("finite_error", "overflows", "nans"),
+}
+"""What to look for in a node's inputs, the likeliest first."""
+
+_JUMP = 10
+"""A node that makes an error this many times larger is a cause itself."""
+_MINOR = 4
+"""An error this many times under another, or under the tolerance, is not followed."""
+
+
+class Cause(NamedTuple):
+    step: Step
+    fault: Fault
+
+
+class CauseFinder:
+    def __init__(self, trace: Trace, tolerance: float) -> None:
+        self._trace, self._tolerance = trace, tolerance
+
+    def causes(self, ends: Iterable[Step]) -> list[Cause]:
+        """Of the errors at these steps, in the order of the run, and one for a node."""
+        stack = [(s, s.deviation, _symptom(s.deviation)) for s in ends if s.deviation]
+        seen: set[tuple[int, _Symptom]] = set()
+        roots: list[_Measured] = []
+        while stack:
+            step, deviation, symptom = stack.pop()
+            if (step.tick, symptom) in seen:
+                continue
+            seen.add((step.tick, symptom))
+            inputs = self._trace.measured(self._trace.inputs(step))
+            sources, found = self._blamed(step, deviation, symptom, inputs)
+            stack += [(*source, found) for source in sources]
+            # An overflow stays a fault of its own when the inputs are wrong as well.
+            is_own = symptom == "overflows" and deviation.is_out_of_range
+            if not sources or (is_own and found == "finite_error"):
+                roots.append((step, deviation))
+        first: dict[ge.Node, _Measured] = {}
+        for root in sorted(roots, key=lambda root: root[0].tick):
+            first.setdefault(root[0].node, root)
+        causes = {(c := self._explain(*root)).step.node: c for root in first.values()}
+        return sorted(causes.values(), key=lambda cause: cause.step.tick)
+
+    def _blamed(
+        self,
+        step: Step,
+        deviation: Deviation,
+        symptom: _Symptom,
+        inputs: Sequence[_Measured],
+    ) -> tuple[list[_Measured], _Symptom]:
+        """The inputs that account for a symptom, and what is wrong with them."""
+        own = min(deviation.finite_error, 1) if symptom == "finite_error" else 1
+        worst = min(max((x.finite_error for _, x in inputs), default=0), 1)
+        least = max(own / _JUMP, worst / _MINOR, self._tolerance / _MINOR)
+        for sought in _LIKELY_SOURCES[symptom]:
+            floor = least if sought == "finite_error" else 0
+            found = [pair for pair in inputs if getattr(pair[1], sought) > floor]
+            is_hidden = sought == "overflows" and symptom == "finite_error"
+            if found and is_hidden and self._absorbs_overflow(step):
+                found = [pair for pair in found if not pair[1].is_out_of_range]
+            if found:
+                return found, sought
+        return [], symptom
+
+    def _absorbs_overflow(self, step: Step) -> bool:
+        if (other := self._trace.counterparts.get(step.value)) is None:
+            return False
+        node = ge.producer(other)
+        inputs = [self._recorded(value, step) for value in node.inputs]
+        is_complete = sum(x is not None for x in inputs) == len(node.data_operands)
+        return is_complete and faults.absorbs_overflow(node, inputs)
+
+    def _recorded(self, value: SSAValue | None, reader: Step) -> Array | None:
+        """A value that comes into a loop from outside has been computed only once."""
+        reference = self._trace.reference
+        array = reference.get(value, reader.time)
+        return reference.get(value, 0) if array is None else array
+
+    def _explain(self, step: Step, deviation: Deviation) -> Cause:
+        node, trace = step.node, self._trace
+        operands = list(self._operands(step))
+        inputs = trace.measured(trace.inputs(step))
+        before = max((x.finite_error for _, x in inputs), default=0)
+        has_jumped = deviation.error > _JUMP * before
+        fault = faults.overflow_fault(operands, deviation)
+        if fault and deviation.error < np.inf and self._absorbs_overflow(step):
+            fault = fault if deviation.overflows else None
+            operands = [x for x in operands if x.peak <= LARGEST_HALF]
+        fault = fault or self._other_constant(step)
+        if fault is None and _rounds_to_half(node):
+            fault = faults.digits_fault(node, operands, deviation)
+        if fault is None and has_jumped and (start := self._first_to_vanish(inputs)):
+            source, lost = start
+            text = (
+                f"{lost.underflows:,} of its {lost.size:,} results are too small for "
+                f"float16 and become 0, which ruins {named(node)}"
+            )
+            return Cause(source, Fault("underflow", text))
+        return Cause(step, fault or self._plain_fault(step, deviation, before))
+
+    def _plain_fault(self, step: Step, deviation: Deviation, before: float) -> Fault:
+        node, other = step.node, self._counterpart(step)
+        if other is not None and other.real_type != node.real_type:
+            return Fault("differs", f"in the first model it is a {other.real_type}")
+        if not deviation.size:
+            return Fault("differs", "its result has another shape")
+        after = f"{deviation.error:.2g}"
+        if deviation.nans or deviation.overflows:
+            after = "NaN" if deviation.nans else "infinity"
+        if deviation.error <= _JUMP * before:
+            text = f"rounding errors have added up to {after} here, and go on growing"
+            return Fault("rounding", text)
+        if not before and not _rounds_to_half(node):
+            text = f"its inputs are the same, but its result is off by {after}"
+            return Fault("differs", text)
+        given = f"an error of {before:.2g}" if before else "the rounding"
+        return Fault("sensitive", f"it turns {given} in its inputs into {after}")
+
+    def _counterpart(self, step: Step) -> ge.Node | None:
+        """The node of the first model, unless one of the two does the work of more."""
+        if (value := self._trace.counterparts.get(step.value)) is None:
+            return None
+        other = ge.producer(value)
+        return other if original_names(other) == original_names(step.node) else None
+
+    def _operands(self, step: Step) -> Iterator[Operand]:
+        node, other = step.node, self._counterpart(step)
+        for port, value in node.connected_inputs():
+            if node.input_desc(port).dtype is not ge.DataType.FLOAT16:
+                continue
+            value = _before_conversions(value)
+            is_constant = isinstance(outermost_source(value), ge.Const)
+            given = other and other.input(port)
+            if given and (array := self._recorded(given, step)) is not None:
+                source = outermost_source(_before_conversions(given))
+                yield Operand(source, extreme_of(array), is_constant)
+            elif (array := self._trace.constants.get(value)) is not None:
+                # Folding has left no trace of what these weights should have been.
+                if np.isinf(array).any():
+                    yield Operand(ge.producer(value), np.inf, True)
+            elif (last := self._trace.latest([value], step.tick)) and last.deviation:
+                yield Operand(last.node, last.deviation.peak, is_constant)
+
+    def _other_constant(self, step: Step) -> Fault | None:
+        trace, other = self._trace, self._counterpart(step)
+        for port, value in step.node.connected_inputs():
+            given = other and other.input(port)
+            array = trace.constants.get(value := _before_conversions(value))
+            if given is None or array is None:
+                continue
+            found = trace.measure(given, 0, value, array)
+            is_narrowed = array.dtype == np.float16 and found and found.peak < 2**-14
+            if found and found.error > self._tolerance / _MINOR and not is_narrowed:
+                name = quote(outermost_source(given).node_name)
+                text = f"its constant {name} is off by {found.error:.2g}"
+                return Fault("differs", text)
+        return None
+
+    def _first_to_vanish(self, inputs: Sequence[_Measured]) -> _Measured | None:
+        """Zeros among larger numbers are a small error, until one is divided by."""
+        first = None
+        while vanished := [pair for pair in inputs if pair[1].underflows]:
+            first = max(vanished, key=lambda pair: pair[1].underflows / pair[1].size)
+            inputs = self._trace.measured(self._trace.inputs(first[0]))
+        return first
+
+
+def _symptom(deviation: Deviation) -> _Symptom:
+    if deviation.nans:
+        return "nans"
+    return "overflows" if deviation.overflows else "finite_error"
+
+
+def _rounds_to_half(node: ge.Node) -> bool:
+    descs = (node.input_desc(port) for port, _ in node.connected_inputs())
+    return any(desc.dtype is ge.DataType.FLOAT16 for desc in descs)
+
+
+def _before_conversions(value: SSAValue) -> SSAValue:
+    while is_inserted_conversion(node := ge.producer(value)):
+        value = node.data_operands[0]
+    return value

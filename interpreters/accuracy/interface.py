@@ -1,0 +1,84 @@
+"""Pairs the inputs and outputs of two forms of a model, or says how they differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from xdsl_ge.analysis.shapes.infos import shapes_agree
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.interpreters.runner.evaluator import listing
+from xdsl_ge.interpreters.runner.inputs import input_nodes
+from xdsl_ge.interpreters.runner.results import results_of
+
+_Ports = Mapping[str, ge.Descriptor]
+
+
+def _inputs(root: ge.Graph) -> _Ports:
+    return {node.node_name: node.output_desc(0) for node in input_nodes(root)}
+
+
+def _outputs(root: ge.Graph) -> _Ports:
+    return {result.name: result.desc for result in results_of(root)}
+
+
+def paired_outputs(first: ge.Graph, second: ge.Graph) -> dict[str, str]:
+    """
+    The second's name for each output of the first. Raises `GeError` unless the two
+    take the same inputs and give the same outputs.
+    """
+    ours, theirs = _outputs(first), _outputs(second)
+    names = dict(zip(ours, ours, strict=True))
+    # Not every format keeps the outputs' names, and then their order counts.
+    if len(ours) == len(theirs) and (_are_numbered(ours) or _are_numbered(theirs)):
+        names = dict(zip(ours, theirs, strict=True))
+        theirs = dict(zip(ours, theirs.values(), strict=True))
+    problems = [
+        *_differences("input", _inputs(first), _inputs(second)),
+        *_differences("output", ours, theirs),
+    ]
+    if problems:
+        raise GeError(f"the models cannot be compared: {'; '.join(problems)}")
+    if not names:
+        raise GeError("the models cannot be compared: they have no outputs")
+    return names
+
+
+def _are_numbered(ports: _Ports) -> bool:
+    return all(name == f"output_{i}" for i, name in enumerate(ports))
+
+
+def _differences(role: str, first: _Ports, second: _Ports) -> Iterator[str]:
+    if len(first) != len(second):
+        yield f"the first has {counted(len(first), role)} and the second {len(second)}"
+    for which, ours, theirs in (("first", first, second), ("second", second, first)):
+        if only := [quote(name) for name in ours if name not in theirs]:
+            noun = role + "s" * (len(only) > 1)
+            yield f"only the {which} has the {noun} {listing(only)}"
+    for name, one in first.items():
+        if (other := second.get(name)) is not None and not _are_alike(one, other):
+            how = f"{one} in the first and {other} in the second"
+            yield f"{role} {quote(name)} is {how}"
+
+
+def _are_alike(one: ge.Descriptor, other: ge.Descriptor) -> bool:
+    """A size may be dynamic in one of them, and inference may have named the axes."""
+    formats = {one.format.name, other.format.name} - {"ND"}
+    return (
+        one.dtype is other.dtype
+        and (
+            UNRANKED in (one.shape, other.shape) or shapes_agree(one.shape, other.shape)
+        )
+        and (len(formats) < 2 or not (one.is_reformatted or other.is_reformatted))
+    )
+
+
+def static_input_shapes(*roots: ge.Graph) -> dict[str, tuple[int, ...]]:
+    """Those that any of the models fixes."""
+    return {
+        name: desc.shape
+        for root in roots
+        for name, desc in _inputs(root).items()
+        if desc.element_count is not None
+    }

@@ -1,0 +1,133 @@
+"""Follows a run, and measures each value against its counterpart in a recorded one."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from xdsl.ir import OpResult, SSAValue
+
+from xdsl_ge.analysis.counterparts import counterparts
+from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.analysis.subgraphs import results_of
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.accuracy.deviation import Deviation, Metric, measure
+from xdsl_ge.interpreters.accuracy.recording import Recording
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.layouts import to_origin
+
+
+class Step(NamedTuple):
+    """One time that a value was computed."""
+
+    tick: int
+    """Its place in the run."""
+    value: OpResult
+    time: int
+    """How often the value had been computed before, which is 0 outside loops."""
+    deviation: Deviation | None
+    """None if the other run has no such value."""
+
+    @property
+    def node(self) -> ge.Node:
+        return ge.producer(self.value)
+
+
+class Trace:
+    """An observer for the runner."""
+
+    def __init__(self, root: ge.Graph, reference: Recording, metric: Metric) -> None:
+        self.reference, self.metric = reference, metric
+        nodes = (node for g in root.all_graphs() for node in topological_order(g))
+        values = (value for node in nodes for value in node.outputs)
+        self.counterparts = counterparts(reference.values, values)
+        self.steps: dict[SSAValue, list[Step]] = {}
+        self.constants: dict[SSAValue, Array] = {}
+        self.ticks = 0
+
+    def __call__(self, node: ge.Node, arrays: Sequence[Array | None]) -> None:
+        for value, array in zip(node.outputs, arrays, strict=False):
+            if array is None:
+                continue
+            if isinstance(node, ge.Const):
+                self.constants[value] = array
+            steps = self.steps.setdefault(value, [])
+            other = self.counterparts.get(value)
+            deviation = other and self.measure(other, len(steps), value, array)
+            steps.append(Step(self.ticks, value, len(steps), deviation))
+            self.ticks += 1
+
+    def measure(
+        self, other: SSAValue, time: int, value: SSAValue, array: Array
+    ) -> Deviation | None:
+        """`array`, which `value` holds, against `other` of the recorded run."""
+        if (expected := self.reference.get(other, time)) is None:
+            return None
+        descs = ge.descriptor_of(other), ge.descriptor_of(value)
+        try:
+            expected, array = map(to_origin, (expected, array), descs)
+        except ge.OpError:
+            return None
+        expected, array = expected.squeeze(), array.squeeze()
+        is_static = all(desc.element_count is not None for desc in descs)
+        if expected.shape != array.shape and (is_static or expected.size == array.size):
+            # A pass has rearranged the value. Only a dynamic size can go wrong.
+            return None
+        return measure(expected, array, self.metric)
+
+    def latest(self, values: Iterable[SSAValue], before: int) -> Step | None:
+        """The last time before a tick that any of the values was computed."""
+        found: list[Step] = []
+        for value in values:
+            steps = self.steps.get(value, [])
+            if count := bisect_left(steps, before, key=lambda step: step.tick):
+                found.append(steps[count - 1])
+        return max(found, key=lambda step: step.tick, default=None)
+
+    def inputs(self, step: Step) -> list[Step]:
+        """The steps that gave a step its inputs, across the borders of subgraphs."""
+        found = (self.latest(values, step.tick) for values in _sources(step.value))
+        return list(filter(None, found))
+
+    def measured(self, steps: Iterable[Step]) -> list[tuple[Step, Deviation]]:
+        """These steps, with the nearest measured ones for each that is not."""
+        found: list[tuple[Step, Deviation]] = []
+        stack, seen = list(steps), set[int]()
+        while stack:
+            if (step := stack.pop()).tick in seen:
+                continue
+            seen.add(step.tick)
+            if step.deviation is None:
+                stack += self.inputs(step)
+            else:
+                found.append((step, step.deviation))
+        return found
+
+
+def _sources(value: OpResult) -> Iterator[list[SSAValue]]:
+    """For each thing that a value depends on, the values of which one gives it."""
+    node = ge.producer(value)
+    if isinstance(node, ge.Data) and (edge := node.parent_input) is not None:
+        yield _carried(*edge)
+    elif node.acts_as(ge.While):
+        yield _carried(node, value.index)
+        if (condition := node.subgraphs[0].net_output) is not None:
+            yield [*condition.data_operands]
+    elif node.subgraphs:
+        yield _returned(node.subgraphs, value.index)
+        if node.acts_as(ge.If, ge.Case):
+            yield [node.data_operands[0]]
+    else:
+        yield from ([operand] for operand in node.data_operands)
+
+
+def _carried(holder: ge.Node, port: int) -> list[SSAValue]:
+    """A subgraph's argument: the holder's input, or what a loop's body made of it."""
+    bodies = holder.subgraphs[1:] if holder.acts_as(ge.While) else []
+    return [*filter(None, [holder.input(port)]), *_returned(bodies, port)]
+
+
+def _returned(graphs: Iterable[ge.Graph], port: int) -> list[SSAValue]:
+    edges = filter(None, (results_of(graph).get(port) for graph in graphs))
+    return [value for node, index in edges if (value := node.input(index))]

@@ -1,0 +1,164 @@
+"""`ge-inspect precision`: the nodes that must stay in float32."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from xdsl_ge.analysis.moves import main_type
+from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.tools.command import (
+    STANDARD_OUTPUT,
+    UsageError,
+    refuse_to_overwrite,
+    write_output,
+)
+from xdsl_ge.tools.inspection import accuracy, subcommand
+from xdsl_ge.tools.inspection.accuracy import (
+    error_as_json,
+    error_noun,
+    error_text,
+    tolerance_text,
+)
+from xdsl_ge.tools.inspection.report import Report
+from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+from xdsl_ge.tools.inspection.wording import Json
+from xdsl_ge.tools.run_arguments import input_files, run_options
+from xdsl_ge.tools.running import choose_graph, with_shapes
+
+if TYPE_CHECKING:
+    from xdsl_ge.tools.keep_search import Outcome
+
+
+def _add_arguments(add: AddArgument) -> None:
+    subcommand.add_file(add)
+    add(
+        "-o",
+        "--output-file",
+        metavar="FILE",
+        help="write the nodes' names here, for atc's --keep_dtype",
+    )
+    accuracy.add_accuracy_arguments(add)
+
+
+def _run(call: Invocation) -> int:
+    from xdsl_ge.tools.keep_search import MAX_RUNS, KeepSearch
+
+    args, path = call.args, call.args.output_file
+    is_piped = path is not None and path in STANDARD_OUTPUT
+    if is_piped and args.json:
+        raise UsageError("--json and -o cannot both write to standard output")
+    refuse_to_overwrite(path, [args.file, *input_files(args)], "a list of nodes")
+    if path is not None and not is_piped:
+        _check_target(path)
+    root = with_shapes(choose_graph(call.read(args.file), args.graph))
+
+    def show(doing: str, runs: int) -> None:
+        call.progress.step(
+            f"run {runs + 1} of up to {MAX_RUNS}: {doing}", runs, MAX_RUNS
+        )
+
+    options = run_options(args, root)
+    found = KeepSearch(root, options, args.tolerance, args.metric, show).search()
+    call.progress.close()
+    if found.kept is not None and path is not None:
+        write_output(path, [_line(kept.name) for kept in found.kept])
+    if not is_piped or found.kept is None:
+        call.answer(
+            lambda report: _report(report, found, args), lambda: _as_json(found, args)
+        )
+    return accuracy.BEYOND if found.kept is None else accuracy.WITHIN
+
+
+COMMAND = Command(
+    "find the nodes that must stay in float32",
+    _add_arguments,
+    _run,
+    "Exits 0 with a set that reaches the tolerance, 1 if there is none, and 2 on "
+    "trouble.",
+    trouble=accuracy.TROUBLE,
+)
+
+
+def _check_target(path: str) -> None:
+    """Before the search, which may take minutes."""
+    from xdsl_ge.transforms.ascend.keep_dtype import read_keep_list
+
+    if os.path.isdir(path):
+        raise UsageError(f"{quote(path)} is a folder; give -o a file's name")
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise UsageError(f"there is no folder {quote(folder)} to write to")
+    if os.path.isfile(path):
+        try:
+            read_keep_list(path)
+        except GeError as error:
+            # It may well be the file that holds the model's weights.
+            problem = f"{quote(path)} exists and is no list of nodes"
+            raise UsageError(f"{problem}; give -o another name") from error
+
+
+def _line(name: str) -> bytes:
+    if not name.isprintable() or name != name.strip() or " #" in f" {name}":
+        raise GeError(
+            f"the node {quote(name)} must stay in float32, but a keep-dtype file "
+            "cannot hold that name; rename the node"
+        )
+    return f"{name}\n".encode()
+
+
+def _report(report: Report, found: Outcome, args: Namespace) -> None:
+    noun, limit, error = error_noun(args), tolerance_text(args), error_text(found.error)
+    if found.kept is None:
+        report.line(f"no set of nodes reaches {limit}", "bold red")
+        report.line(f"even with all in float32, the {noun} is {error}")
+        report.line("ge-inspect compare shows where the compiled model goes wrong")
+        return
+    if not found.kept:
+        report.line(f"in float16 the {noun} is {error}, within {limit}")
+        report.line("no node needs to stay in float32", "bold green")
+    else:
+        report.line(f"in float16 the {noun} is {error_text(found.float16_error)}")
+        share = f"{len(found.kept)} of {counted(found.node_count, 'node')}"
+        report.line(f"with {share} in float32 it is {error}, within {limit}", "bold")
+        report.line()
+    for kept in found.kept:
+        graph = kept.node.graph
+        where = f" in {quote(graph.graph_name)}" if graph.holder else ""
+        report.line(f"{main_type(kept.node)} {quote(kept.name)}{where}", "cyan")
+        report.line(f"    {kept.fault.text}")
+        if kept.error_without is not None:
+            report.line(
+                f"    without it the {noun} is {error_text(kept.error_without)}"
+            )
+    report.line()
+    if found.idle_count:
+        idle = counted(found.idle_count, "node")
+        report.line(f"{idle} did not run on these inputs, and went untested", "yellow")
+    written = f"; wrote {args.output_file}" if args.output_file else ""
+    if found.kept and not written:
+        written = "; -o FILE writes the list for atc's --keep_dtype"
+    report.line(f"{found.runs} runs of the model{written}", "dim")
+
+
+def _as_json(found: Outcome, args: Namespace) -> Json:
+    return {
+        "within_tolerance": found.kept is not None,
+        "tolerance": args.tolerance,
+        "metric": args.metric,
+        "error": error_as_json(found.error),
+        "float16_error": error_as_json(found.float16_error),
+        "nodes": found.node_count,
+        "untested_nodes": found.idle_count,
+        "runs": found.runs,
+        "keep": [
+            {
+                "node": kept.name,
+                "type": main_type(kept.node),
+                "cause": kept.fault.kind,
+                "explanation": kept.fault.text,
+                "error_without": error_as_json(kept.error_without),
+            }
+            for kept in found.kept or ()
+        ],
+    }
