@@ -9,9 +9,10 @@ from xdsl_ge.dialects.ge.descriptor import UNRANKED
 
 def fits(shape: Sequence[int], declared: Sequence[int]) -> bool:
     """Whether a known shape is one that `declared` allows."""
-    return tuple(declared) == UNRANKED or (
-        len(shape) == len(declared)
-        and all(d in (-1, size) for size, d in zip(shape, declared, strict=True))
+    if shape == declared or tuple(declared) == UNRANKED:
+        return True
+    return len(shape) == len(declared) and all(
+        d in (-1, size) for size, d in zip(shape, declared, strict=True)
     )
 
 

@@ -109,6 +109,8 @@ def read_as(array: Array, desc: ge.Descriptor) -> Array:
     when the sizes disagree.
     """
     dtype = ge_type(array.dtype)
+    if dtype is desc.dtype and array.shape == desc.shape:
+        return array
     shape = shape_as_read(dtype, array.shape, desc)
     if dtype is desc.dtype:
         return array if shape == array.shape else array.reshape(shape)

@@ -334,16 +334,19 @@ def _from_dense(dense: DenseIntOrFPElementsAttr) -> Attribute:
 
 def to_python(attribute: Attribute) -> Value:
     """The Python value of an attribute, or the attribute itself if it has none."""
+    # Each case that does not match takes a slow `isinstance` on an abstract class.
+    if type(attribute) is StringAttr:
+        return attribute.data
     match attribute:
         case IntegerAttr():
-            number = attribute.value.data
-            return bool(number) if attribute.get_type() == i1 else number
+            number, kind = attribute.value.data, attribute.type
+            return bool(number) if kind is not i64 and kind == i1 else number
+        case ArrayAttr():
+            return tuple(map(to_python, attribute.data))
         case FloatAttr():
             return attribute.value.data
         case StringAttr() | BytesAttr() | Buffer():
             return attribute.data
-        case ArrayAttr():
-            return tuple(map(to_python, attribute.data))
         case Empty() if attribute.data != "value":
             return ()
         case TypeCode():

@@ -12,6 +12,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, require
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type
 from xdsl_ge.interpreters.kernels.checks import reserve
+from xdsl_ge.interpreters.kernels.constants import ConstantInputs
 from xdsl_ge.interpreters.kernels.definition import (
     SPECIAL_KEYWORDS,
     Kernel,
@@ -40,6 +41,11 @@ class BoundKernel:
         self.kernel, self.node = kernel, node
         self.input_descs = list(map(node.input_desc, range(len(node.inputs))))
         self.output_descs = list(map(node.output_desc, range(node.output_count)))
+        self.is_reformatted = any(
+            desc.is_reformatted for desc in self.input_descs + self.output_descs
+        )
+        self.constants = ConstantInputs(node)
+        self._ports = node.signature.inputs
         if node.attributes:
             self._check_attributes()
         self._keywords = {
@@ -56,19 +62,22 @@ class BoundKernel:
 
     def run(self, inputs: Sequence[Array | None]) -> list[Array]:
         kernel, node, keywords = self.kernel, self.node, self._keywords
-        groups = node.signature.inputs.group(inputs)
+        groups = self._ports.group(inputs)
         arguments = read_inputs(node, kernel.inputs, kernel.types, groups)
-        shapes = self._reserve_results(groups) if self._needs_rule else []
+        widens = kernel.widens and any(
+            x is not None and x.itemsize == 2 and ge_type(x.dtype) in HALVES
+            for x in inputs
+        )
+        infos = self._infos(groups) if widens or self._needs_rule else []
+        shapes = self._reserve_results(infos) if self._needs_rule else []
         if len(keywords) < len(kernel.keywords):
             require(shapes, "the shape of its result cannot be told")
             known = {**keywords, "result_shape": shapes[0], "result_shapes": shapes}
             keywords = {name: known[name] for name in kernel.keywords}
         function = partial(kernel.function, **keywords) if keywords else kernel.function
-        if kernel.widens and any(
-            x is not None and ge_type(x.dtype) in HALVES for x in inputs
-        ):
-            dtypes = node.infer_dtype(*self._infos(groups))
-            function = partial(_in_float32, function, dtypes)
+        if widens:
+            dtypes = node.infer_dtype(*infos)
+            function = partial(_in_float32, function, dtypes, self.constants)
         if kernel.is_elementwise:
             return [map_elements(function, *arguments)]
         return _as_arrays(function(*arguments))
@@ -105,9 +114,9 @@ class BoundKernel:
             infos[i], port = found if is_list else found[0], port + len(found)
         return infos
 
-    def _reserve_results(self, groups: Sequence[Any]) -> list[Dims]:
+    def _reserve_results(self, infos: list[Any]) -> list[Dims]:
         """Lets the op's shape rule check the inputs, and gives the shapes it finds."""
-        if (infos := self._infos(groups)) != self._last_infos:
+        if infos != self._last_infos:
             try:
                 found = self.node.infer_shape(*infos)
             except ge.NotKnown:
@@ -137,6 +146,7 @@ def _as_arrays(results: Any) -> list[Array]:
 def _in_float32(
     function: Callable[..., Any],
     dtypes: ge.DataType | list[ge.DataType],
+    constants: ConstantInputs,
     *arguments: Any,
 ) -> Any:
     """Widens 16-bit floats, and rounds the results that are to be such."""
@@ -144,7 +154,8 @@ def _in_float32(
     def widen(x: Any) -> Any:
         if isinstance(x, list):
             return list(map(widen, cast(list[Any], x)))
-        return widened(cast(Array, x)) if isinstance(x, np.ndarray) else x
+        is_array = isinstance(x, np.ndarray)
+        return constants.apply("widen", widened, x) if is_array else x
 
     results = _as_arrays(function(*map(widen, arguments)))
     for port, y in enumerate(results):

@@ -83,31 +83,25 @@ def bitcast(x: Array, *, type: ge.DataType, result_shape: Dims) -> Array:
     return read_as(x, ge.Descriptor.plain(type, result_shape))
 
 
-@kernel(ge.TransData, ANY)
-def trans_data(
-    x: Array,
-    *,
-    node: ge.Node,
-    src_format: str,
-    dst_format: str,
-    src_subformat: int,
-    dst_subformat: int,
-    groups: int,
-) -> Array:
+# `trans_data_formats` reads them.
+_FORMATS = "src_format dst_format src_subformat dst_subformat groups"
+
+
+@kernel(ge.TransData, ANY, ignores=_FORMATS)
+def trans_data(x: Array, *, node: ge.TransData) -> Array:
     """The one kernel that is given its input as stored."""
     given, wanted = node.input_desc(0), node.output_desc(0)
-    source, target = _format(src_format, given), _format(dst_format, wanted)
-    groups = _groups(groups, (source, src_subformat), (target, dst_subformat))
+    source, target = trans_data_formats(node)
     if source.name == target.name:
         result = x
     elif source.axes and target.axes:
         result = layouts.reorder(x, source, target)
     elif source.is_plain and target.name in BLOCKED_FORMATS:
-        blocking = Blocking.of(target._replace(sub=groups), given.dtype, wanted.shape)
+        blocking = Blocking.of(target, given.dtype, wanted.shape)
         reserve(blocking.stored_shape(x.shape, source), x.dtype)
         result = layouts.pack(x, blocking, source)
     elif target.is_plain and source.name in BLOCKED_FORMATS:
-        blocking = Blocking.of(source._replace(sub=groups), given.dtype, x.shape)
+        blocking = Blocking.of(source, given.dtype, x.shape)
         result = layouts.unpack(x, blocking, wanted.shape, target)
     else:
         raise ge.OpError(f"{source} to {target} is not implemented")
@@ -116,6 +110,19 @@ def trans_data(
         f"it gives the shape {show(result.shape)}, but its output is {wanted}",
     )
     return result
+
+
+def trans_data_formats(node: ge.TransData) -> tuple[ge.Format, ge.Format]:
+    """From what to what it converts. A filter's sub-format is its number of groups."""
+    source = _format(node.src_format, node.input_desc(0))
+    target = _format(node.dst_format, node.output_desc(0))
+    sides = (source, node.src_subformat), (target, node.dst_subformat)
+    groups = _groups(node.groups, *sides)
+    source, target = (
+        format._replace(sub=groups) if format.name == "FRACTAL_Z" else format
+        for format in (source, target)
+    )
+    return source, target
 
 
 def _format(attribute: str, desc: ge.Descriptor) -> ge.Format:

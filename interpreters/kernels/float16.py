@@ -16,9 +16,9 @@ from xdsl_ge.interpreters.arrays import Array
 _CHUNK = 2**15
 _SMALL = 2**12
 
-# Bit patterns of float32.
-_EXPONENT, _LEAST_NORMAL_HALF = 0x7F800000, 113 << 23
-_EXTRA_BITS = 13
+_MANTISSA_BITS, _HALF_MANTISSA_BITS = 23, 10
+_LEAST_HALF_EXPONENT = 113
+"""float32's exponent field in the least normal float16."""
 
 
 def converted(x: Array, dtype: np.dtype[Any]) -> Array:
@@ -51,19 +51,27 @@ def _widen(x: Array, result: Array) -> None:
     _all_halves().take(x.view(np.uint16), out=result, mode="wrap")
 
 
+@cache
+def _least_exponents() -> Array:
+    """numpy's `maximum` is several times as quick with an array as with a scalar."""
+    return np.full(_CHUNK, _LEAST_HALF_EXPONENT, np.int32)
+
+
 def _narrow(x: Array, result: Array) -> None:
     """
-    Adding a power of two that is 13 bits larger makes the processor round those bits
-    away. The sum's low bits then count float16's steps from the start of the exponent.
+    Adding a number whose exponent is 13 larger makes the processor round the 13 bits
+    away that float16 lacks. That number has float16's exponent field in its own low
+    bits, so the low bits of the sum are the result, but for its sign.
     """
     size = np.abs(x)
     if not size.max() < 2**16:
         result[...] = x
         return
-    exponent = np.maximum(size.view(np.int32) & _EXPONENT, _LEAST_NORMAL_HALF)
-    larger = exponent + (_EXTRA_BITS << 23)
-    size += larger.view(np.float32)
-    bits = size.view(np.int32) - larger
-    bits += (exponent - _LEAST_NORMAL_HALF) >> _EXTRA_BITS
-    bits |= x.view(np.int32) >> 16 & 0x8000
-    result.view(np.uint16)[...] = bits
+    addend = size.view(np.int32) >> _MANTISSA_BITS
+    np.maximum(addend, _least_exponents()[: x.size], out=addend)
+    addend *= (1 << _MANTISSA_BITS) + (1 << _HALF_MANTISSA_BITS)
+    addend += (13 << _MANTISSA_BITS) - (_LEAST_HALF_EXPONENT << _HALF_MANTISSA_BITS)
+    size += addend.view(np.float32)
+    bits = result.view(np.uint16)
+    bits[...] = size.view(np.uint32)
+    bits |= np.signbit(x) * np.uint16(0x8000)

@@ -7,6 +7,7 @@ So inputs are unpacked, and results are packed again, with zeros for padding.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from xdsl_ge.analysis.edge_shapes import fits
 from xdsl_ge.dialects import ge
@@ -23,20 +24,18 @@ def run_in_origin_formats(
     bound: BoundKernel, inputs: Sequence[Array | None]
 ) -> list[Array]:
     """Runs a kernel on stored arrays, and gives stored arrays."""
-    wanted = bound.output_descs
-    given = list(zip(inputs, bound.input_descs, strict=False))
-    descs = [*(desc for x, desc in given if x is not None), *wanted]
-    converted = next((desc for desc in descs if desc.is_reformatted), None)
-    if converted is None or _works_as_stored(bound.kernel, converted, descs):
+    bound.constants.start_run(inputs)
+    if not (bound.is_reformatted and needs_unpacking(bound)):
         return bound.run(inputs)
-    require(
-        not isinstance(bound.node, ge.View),
-        f"it moves no data, so it cannot change the axes of {converted.origin_format} "
-        f"while a tensor is stored as {converted.format}",
-    )
+    wanted, given = bound.output_descs, zip(inputs, bound.input_descs, strict=False)
     for desc in wanted:
         reserve([desc.element_count or 0], numpy_type(desc.dtype))
-    plain = [None if x is None else to_origin(x, desc) for x, desc in given]
+    plain = [
+        x
+        if x is None
+        else bound.constants.apply(port, partial(to_origin, desc=desc), x)
+        for port, (x, desc) in enumerate(given)
+    ]
     results = list(map(to_stored, bound.run(plain), wanted))
     for y, desc in zip(results, wanted, strict=False):
         # The same bytes in another shape would pass for blocks.
@@ -45,6 +44,21 @@ def run_in_origin_formats(
             f"it gives {show(y.shape)}, but its output is {desc}",
         )
     return results
+
+
+def needs_unpacking(bound: BoundKernel) -> bool:
+    """Whether the node must compute on its tensors' origins, and not as stored."""
+    given = zip(bound.node.inputs, bound.input_descs, strict=True)
+    descs = [*(desc for x, desc in given if x is not None), *bound.output_descs]
+    converted = next((desc for desc in descs if desc.is_reformatted), None)
+    if converted is None or _works_as_stored(bound.kernel, converted, descs):
+        return False
+    require(
+        not isinstance(bound.node, ge.View),
+        f"it moves no data, so it cannot change the axes of {converted.origin_format} "
+        f"while a tensor is stored as {converted.format}",
+    )
+    return True
 
 
 def _works_as_stored(

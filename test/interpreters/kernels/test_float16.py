@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from xdsl_ge.interpreters.kernels import prepare_kernel
 from xdsl_ge.interpreters.kernels.float16 import converted
+from xdsl_ge.tools.api import GraphBuilder
 
 HALVES = np.arange(2**16, dtype=np.uint16).view(np.float16)
 
@@ -29,3 +31,16 @@ def test_every_float16_and_every_tie_is_rounded_from_both_sides(step):
 @pytest.mark.parametrize("value", [2**16, -1e30, np.inf, np.nan])
 def test_what_does_not_fit(value):
     assert_as_numpy(np.float32([1] * 5000 + [value]), np.float16)
+
+
+def test_a_kernel_that_runs_again_follows_its_inputs():
+    """What it keeps of a constant must not stand in for another array at that port."""
+    graph, weights = GraphBuilder(), np.full((2, 2), 2, np.float16)
+    constant = graph.const(weights)
+    node = graph.add("MatMul", [graph.data(constant.output_desc(0)), constant])
+    run, stored = prepare_kernel(node), constant.weights.to_numpy()
+    buffer = np.empty_like(weights)
+    x = np.broadcast_to(buffer, buffer.shape)  # Read-only, but it changes.
+    for step, factor in enumerate([stored, stored, stored, weights * 3, stored]):
+        buffer[...] = step
+        np.testing.assert_array_equal(run([x, factor], 100)[0], x @ factor)
