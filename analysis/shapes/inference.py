@@ -1,45 +1,24 @@
-"""
-Carries the shape rules through a graph, its branches and its loops. It changes nothing.
-
-What the graph already declares counts as knowledge too, until something shows it to be
-out of date: a rule that contradicts it, or an input that was given another shape. The
-descriptors downstream of that are then *stale*, and are ignored.
-"""
+"""Carries the shape rules through a graph, its branches and its loops."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.constants import overwritten_values
 from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.analysis.shapes.declared import Declarations, contradicts, is_blank
 from xdsl_ge.analysis.shapes.demand import nodes_that_shape
 from xdsl_ge.analysis.shapes.infos import (
-    agree,
-    describe,
     elements_of,
     info_of,
-    join,
-    meet,
-    shapes_agree,
 )
+from xdsl_ge.analysis.shapes.known import Known, either, next_iteration
 from xdsl_ge.analysis.shapes.rules import Evaluate, Inferred, apply_rule, has_rule
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import TensorInfo
-
-
-class Known(NamedTuple):
-    """What inference has found out about a value."""
-
-    info: TensorInfo
-    is_stale: bool = False
-    """Whether the descriptors downstream are out of date."""
-    is_unreachable: bool = False
-    """Whether it follows a node that fails, so that no run ever has it."""
-    guards: int = 0
-    """How many Switches decide whether the value is computed."""
 
 
 class Problem(NamedTuple):
@@ -50,18 +29,11 @@ class Problem(NamedTuple):
 
 _Inputs = Sequence[Known | None]
 
-_TOO_LATE = "its stored format has been chosen; start from an earlier form of the model"
-
-
-def is_blank(desc: ge.Descriptor) -> bool:
-    """Before GE infers shapes, a descriptor has no dimensions, and mostly says f32."""
-    if desc.shape or desc.origin_shape:
-        return False
-    return desc.dtype is ge.DataType.FLOAT or desc.lacks_origin_shape
-
 
 class ShapeInference:
     """
+    It changes nothing in the graph.
+
     `ignore_blanks` is for a graph that never had shapes. `keep_declared` is for a
     check: a descriptor that its rule contradicts is then a problem, and still counts.
     `given` replaces what some of the model's inputs declare. With `only_shapes`,
@@ -78,7 +50,8 @@ class ShapeInference:
         only_shapes: bool = False,
     ) -> None:
         self._evaluate, self._given = evaluate, given
-        self.ignores_blanks, self._keeps_declared = ignore_blanks, keep_declared
+        self.ignores_blanks = ignore_blanks
+        self._declared = Declarations(ignore_blanks, keep_declared)
         self.known: dict[SSAValue, Known] = {}
         self.inputs: dict[ge.Node, _Inputs] = {}
         """What each node reads, which differs from `known` where an edge reshapes."""
@@ -121,13 +94,18 @@ class ShapeInference:
         try:
             for port, recorded in node.ports("inputs").items():
                 if recorded.type is not None and (x := inputs[port]) is not None:
-                    inputs[port] = self._as_read(node, port, x)
+                    inputs[port] = self._declared.as_read(node, port, x)
             outputs = self._infer(node, inputs, context, arguments, is_certain)
         except ge.OpError as error:
             self.problems[node] = Problem(str(error), is_certain)
             outputs = self._failed(node, inputs, context)
         for value, found in zip(node.outputs, outputs, strict=True):
-            found = self._with_declared(node, value.index, found)
+            if node is self._undescribed:
+                found = found._replace(is_stale=False)
+            else:
+                found, fault = self._declared.as_given(node, value.index, found)
+                if fault:
+                    self.problems.setdefault(node, Problem(fault, True))
             if found.info.elements and (
                 value in self._overwritten or not self._follows_elements(node)
             ):
@@ -153,17 +131,13 @@ class ShapeInference:
         """A value on a cycle, or from outside a builder, is what it says it is."""
         if (found := self.known.get(value)) is None:
             desc = ge.descriptor_of(value)
-            found = Known(TensorInfo() if self._is_void(desc) else info_of(desc))
+            found = Known(
+                TensorInfo() if self._declared.is_void(desc) else info_of(desc)
+            )
         return found
 
     def _follows_elements(self, node: ge.Node) -> bool:
         return self._shaping is None or node in self._shaping
-
-    def _is_void(self, desc: ge.Descriptor) -> bool:
-        if self.ignores_blanks:
-            return is_blank(desc)
-        # GE never fills in a few ports, such as the outputs of an old NetOutput.
-        return self._keeps_declared and desc.lacks_origin_shape and is_blank(desc)
 
     def _visit_graph(
         self, graph: ge.Graph, arguments: _Inputs, is_certain: bool
@@ -188,63 +162,6 @@ class ShapeInference:
             for port, found in enumerate(self.inputs[output])
             if found is not None
         }
-
-    # Edges
-
-    def _as_read(self, node: ge.Node, port: int, given: Known) -> Known:
-        """An input that the node describes otherwise than its producer does."""
-        desc = node.input_desc(port)
-        info, read = given.info, info_of(desc)
-        if read.format != "ND":
-            info = info._replace(format=read.format)
-        value = cast(SSAValue, node.input(port))
-        source = ge.descriptor_of(value)
-        is_derived = given.is_stale or ge.producer(value).data_operands
-        if self._is_void(desc) or (is_derived and self._is_void(source)):
-            return given._replace(info=info)
-        if desc.dtype not in (source.dtype, ge.DataType.UNDEFINED):
-            info = info._replace(dtype=desc.dtype, elements=None)
-        if not shapes_agree(read.shape, info_of(source).shape):
-            # The edge reshapes.
-            if given.is_stale and info.size not in (info_of(source).size, read.size):
-                raise ge.OpError(
-                    f"input {port} is {describe(info)}, but read as {desc}"
-                )
-            elements = info.elements if info.size == read.size else None
-            return given._replace(info=read._replace(elements=elements))
-        if not given.is_stale and agree(info, read):
-            info = meet(info, read)
-        return given._replace(info=info)
-
-    def _with_declared(self, node: ge.Node, port: int, found: Known) -> Known:
-        if node is self._undescribed:
-            return found._replace(is_stale=False)
-        desc = node.output_desc(port)
-        info, declared = found.info, info_of(desc)
-        if desc.is_converted and not self._keeps_declared:
-            if found.is_stale and not agree(info, declared):
-                problem = f"output {port} cannot become {describe(info)}: {_TOO_LATE}"
-                self.problems.setdefault(node, Problem(problem, True))
-            return found._replace(info=declared)
-        if declared.format not in ("ND", info.format) and (
-            info.format == "ND" or not self._is_void(desc)
-        ):
-            found = found._replace(info=(info := info._replace(format=declared.format)))
-        if info.shape == declared.shape and info.dtype is declared.dtype:
-            return found
-        if self._is_void(desc):
-            return found
-        if found.is_stale:
-            if info.dtype is ge.DataType.UNDEFINED:
-                return found._replace(info=info._replace(dtype=declared.dtype))
-            return found
-        if agree(info, declared):
-            return found._replace(info=meet(info, declared))
-        if not self._keeps_declared:
-            return found._replace(is_stale=True)
-        problem = f"output {port} is {describe(declared)}, but must be {describe(info)}"
-        self.problems.setdefault(node, Problem(problem, True))
-        return found._replace(info=declared)
 
     # Nodes
 
@@ -275,7 +192,7 @@ class ShapeInference:
             return [x._replace(guards=guards) for x in connected]
         if issubclass(op, ge.NetOutput):
             # Older files give it outputs, which nothing reads or keeps up to date.
-            is_mirrored = len(connected) == count and not self._keeps_declared
+            is_mirrored = len(connected) == count and not self._declared.are_binding
             return connected if is_mirrored else [context] * count
         return self._by_rule(node, inputs, context)
 
@@ -286,6 +203,7 @@ class ShapeInference:
             *node.attributes.values(),
             *node.result_types,
             node.properties.get("type"),
+            node.properties.get("inputs"),
         )
         key = type(node), infos, tuple(node.attributes), tuple(map(id, parts))
         if (answer := self._answers.get(key)) is None:
@@ -315,7 +233,7 @@ class ShapeInference:
     ) -> list[Known]:
         descs = list(map(node.output_desc, range(node.output_count)))
         if (info := self._given.get(node)) is not None:
-            return [Known(info, is_stale=_contradicts(info, info_of(descs[0])))]
+            return [Known(info, is_stale=contradicts(info, info_of(descs[0])))]
         if isinstance(node, ge.Data) and node.graph.holder is not None:
             index = node.parent_index
             if index is not None and index < len(arguments) and (x := arguments[index]):
@@ -345,13 +263,11 @@ class ShapeInference:
                 forward.append(x)
             elif value in self.known:
                 back.append(x)
-        merged = _either(forward or back or [Known(TensorInfo())])
+        merged = either(forward or back or [Known(TensorInfo())])
         if back:
             # Starting from the last answer, the sweeps only widen, and so they end.
             last = self._loop_states.get(node, [None])[0] or merged
-            merged = _next_iteration(
-                _either([merged, last]), _either(back), "its value"
-            )
+            merged = next_iteration(either([merged, last]), either(back), "its value")
             self._loop_states[node] = [merged]
         guards = forward[0].guards if forward else 0
         if len(forward) > 1:
@@ -393,7 +309,7 @@ class ShapeInference:
         joined: dict[int, Known] = {}
         for port, choices in results.items():
             try:
-                joined[port] = _either(choices)
+                joined[port] = either(choices)
             except ge.OpError as error:
                 raise ge.OpError(f"output {port}: {error}") from None
         return joined
@@ -404,12 +320,12 @@ class ShapeInference:
         condition, body = node.subgraphs
         # An inner loop starts where it last settled, or nesting would be exponential.
         last = self._loop_states.get(node, inputs)
-        state = [x and y and _either([x, y]) for x, y in zip(inputs, last, strict=True)]
+        state = [x and y and either([x, y]) for x, y in zip(inputs, last, strict=True)]
         while True:
             self._visit_graph(condition, state, is_certain)
             results = self._visit_graph(body, state, False)
             widened = [
-                _next_iteration(x, results[port], f"input {port}")
+                next_iteration(x, results[port], f"input {port}")
                 if x and port in results
                 else x
                 for port, x in enumerate(state)
@@ -419,11 +335,6 @@ class ShapeInference:
             state = widened
         self._loop_states[node] = state
         return {port: x for port, x in enumerate(state) if x is not None}
-
-
-def _contradicts(given: TensorInfo, declared: TensorInfo) -> bool:
-    """Whether `given` is anything but a more exact form of `declared`."""
-    return not agree(given, declared) or meet(given, declared) != given
 
 
 def taken_branch(node: ge.Node, selector: TensorInfo | None) -> int | None:
@@ -441,32 +352,3 @@ def taken_branch(node: ge.Node, selector: TensorInfo | None) -> int | None:
     if node.acts_as(ge.If):
         return int(not value)
     return int(value) if 0 <= value <= last else last
-
-
-def _either(choices: Iterable[Known]) -> Known:
-    """A value that is one of several. One that no run ever has does not count."""
-    choices = list(choices)
-    first, *others = [x for x in choices if not x.is_unreachable] or choices
-    for other in others:
-        first = first._replace(
-            info=join(first.info, other.info), is_stale=first.is_stale or other.is_stale
-        )
-    return first
-
-
-def _next_iteration(current: Known, result: Known, what: str) -> Known:
-    """What a loop variable can be in any iteration."""
-    before, after = current.info, result.info
-    if result.is_unreachable or current.is_unreachable:
-        return current
-    ranks = {len(x.shape) for x in (before, after) if x.shape is not None}
-    if len(ranks) > 1 or not agree(TensorInfo(before.dtype), TensorInfo(after.dtype)):
-        raise ge.OpError(
-            f"its shapes never settle: {what} is {describe(before)} in one iteration "
-            f"and {describe(after)} in the next, but must keep its type and rank"
-        )
-    joined = _either([current, result])
-    # The body's descriptors may hold for the first iteration alone.
-    if not shapes_agree(before.shape, after.shape):
-        return joined._replace(is_stale=True)
-    return joined

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from xdsl_ge.analysis.shapes.inference import is_blank
+from xdsl_ge.analysis.shapes.declared import is_blank
 from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, did_you_mean, quote

@@ -1,6 +1,7 @@
 """How far GE had come with a graph's shapes."""
 
-from xdsl_ge.analysis.shapes.inference import ShapeInference, is_blank
+from xdsl_ge.analysis.shapes.declared import is_blank
+from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.shapes.infos import agree, info_of
 from xdsl_ge.dialects import ge
 

@@ -12,7 +12,8 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.shapes.inference import ShapeInference, is_blank, taken_branch
+from xdsl_ge.analysis.shapes.declared import is_blank
+from xdsl_ge.analysis.shapes.inference import ShapeInference, taken_branch
 from xdsl_ge.analysis.shapes.infos import agree, describe, info_of, shapes_agree
 from xdsl_ge.analysis.shapes.stage import is_finished, needs_shapes
 from xdsl_ge.analysis.subgraphs import results_of
