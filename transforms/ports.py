@@ -1,5 +1,7 @@
 """The edits of `GraphRewriter` that change which ports a node has."""
 
+from bisect import bisect
+
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.subgraphs import arguments_of
@@ -32,70 +34,73 @@ def add_input(
     return port
 
 
-def remove_input(editor: GraphEditor, node: ge.Node, port: int) -> None:
+def remove_input(editor: GraphEditor, node: ge.Node, *ports: int) -> None:
     """
     An optional input becomes absent. After any other, the later ones move up, and the
-    subgraphs' Data follow. A While loses the output of that number too.
+    subgraphs' Data follow. A While loses the outputs of those numbers too.
     """
     graph_of(node)
-    inputs = _inputs_of(node)
-    if not 0 <= port < len(inputs):
-        raise GeError(f"it has no input {port}", node)
-    declared = node.signature.inputs.ports
-    is_fixed = not any(p.is_variadic for p in declared[: port + 1])
-    if is_fixed and port < len(inputs) - 1:
-        inputs[port] = None, ABSENT_INPUT
-    else:
-        del inputs[port]
+    inputs, removed = _inputs_of(node), set(ports)
+    declared, order = node.signature.inputs.ports, sorted(removed)
+    for port in reversed(order):
+        if not 0 <= port < len(inputs):
+            raise GeError(f"it has no input {port}", node)
+        is_fixed = not any(p.is_variadic for p in declared[: port + 1])
+        if is_fixed and port < len(inputs) - 1:
+            inputs[port] = None, ABSENT_INPUT
+        else:
+            del inputs[port]
     is_loop = node.acts_as(ge.While)
-    _check_ports(node, inputs, node.output_count - is_loop)
+    _check_ports(node, inputs, node.output_count - is_loop * len(removed))
     arguments = [data for graph in node.subgraphs for data in arguments_of(graph)]
-    gone = [data for data in arguments if data.parent_index == port]
+    gone = [data for data in arguments if data.parent_index in removed]
     for data in gone:
         for user, at in ge.consumers(data.results[0]):
             returned = user.parent_index(at) if isinstance(user, ge.NetOutput) else None
-            if not (is_loop and returned == port):
-                reader = quote(user.node_name)
+            if not (is_loop and returned in removed):
+                port, reader = data.parent_index, quote(user.node_name)
                 raise GeError(f"input {port} is still read by {reader}", node)
     if is_loop:
-        _remove_output(editor, node, port)
+        _remove_outputs(editor, node, removed)
     for data in gone:
         editor.move_control_successors(data, data.control_inputs)
         editor.erase(data)
     for data in arguments:
-        if (index := data.parent_index) is not None and index > port:
-            data.set(PARENT_INDEX, index - 1)
+        if (index := data.parent_index) is not None and (gap := bisect(order, index)):
+            data.set(PARENT_INDEX, index - gap)
             if data.index:
-                data.set("index", data.index - 1)
+                data.set("index", max(data.index - gap, 0))
     _set_inputs(editor, node, inputs)
 
 
-def remove_output(editor: GraphEditor, node: ge.Node, port: int) -> None:
-    """Removes an output that nothing reads, also from the subgraphs' results."""
+def remove_output(editor: GraphEditor, node: ge.Node, *ports: int) -> None:
+    """Removes outputs that nothing reads, also from the subgraphs' results."""
     graph_of(node)
     if node.acts_as(ge.While):
         raise GeError("a While loses an output together with its input", node)
-    _check_ports(node, _inputs_of(node), node.output_count - 1)
-    _remove_output(editor, node, port)
+    _check_ports(node, _inputs_of(node), node.output_count - len(set(ports)))
+    _remove_outputs(editor, node, set(ports))
 
 
-def _remove_output(editor: GraphEditor, node: ge.Node, port: int) -> None:
-    if not 0 <= port < node.output_count:
-        raise GeError(f"it has no output {port}", node)
-    if node.results[port].uses:
-        raise GeError(f"output {port} cannot be removed while it is read", node)
+def _remove_outputs(editor: GraphEditor, node: ge.Node, ports: set[int]) -> None:
+    order = sorted(ports)
+    for port in order:
+        if not 0 <= port < node.output_count:
+            raise GeError(f"it has no output {port}", node)
+        if node.results[port].uses:
+            raise GeError(f"output {port} cannot be removed while it is read", node)
     for output in (graph.net_output for graph in node.subgraphs):
         if not isinstance(output, ge.NetOutput):
             continue
         kept: _Inputs = []
         for at, (value, desc) in enumerate(_inputs_of(output)):
-            index = output.parent_index(at)
-            if index is not None and index > port:
-                desc = desc.with_details({PARENT_INDEX: ge.to_attribute(index - 1)})
-            if index != port:
-                kept.append((value, desc))
+            if (index := output.parent_index(at)) in ports:
+                continue
+            if index is not None and (gap := bisect(order, index)):
+                desc = desc.with_details({PARENT_INDEX: ge.to_attribute(index - gap)})
+            kept.append((value, desc))
         _set_inputs(editor, output, kept)
-    node.drop_output(port)
+    node.drop_output(*ports)
     _forget_port_names(node, "output")
     editor.modified(node)
 

@@ -180,10 +180,13 @@ class GraphRewriter(GraphEditor):
         is_output = any(isinstance(user, ge.NetOutput) for user in users)
         return not (is_output and any(map(self.timing.may_be_dead, sources)))
 
-    def bypass(self, node: ge.Node, *, through: Sequence[ge.Node] = ()) -> None:
+    def bypass(
+        self, node: ge.Node, *, through: Sequence[ge.Node] = (), may_copy: bool = True
+    ) -> None:
         """
         Removes a node whose output equals its input 0, or, with `through`, that of the
-        last of a chain of its producers. Where `why_copy` objects, an Identity stays.
+        last of a chain of its producers. Where `why_copy` objects, an Identity stays,
+        unless the caller knows better and turns `may_copy` off.
         """
         first = [node, *through][-1]
         source, read = value_at(ge.InputPort(first, 0)), first.input_desc(0)
@@ -192,7 +195,7 @@ class GraphRewriter(GraphEditor):
             raise GeError(f"it has {outputs}, so it cannot be bypassed", node)
         if node.output_desc(0).element_count is None and first.reshapes_input(0):
             pin_shape(ge.consumers(node.results[0]), read)
-        if self.why_copy(node, source):
+        if may_copy and self.why_copy(node, source):
             source = self.protective_copy(source, node, node.node_name).results[0]
         self.replace(node, source, absorbed=through)
 

@@ -248,10 +248,11 @@ class Node(ConnectedOperation, OpDefinition):
         self._set_absent(inputs)
         self.set_input_descs(dict(enumerate(descs)))
 
-    def drop_output(self, port: int) -> None:
-        """Removes an output that nothing reads. The later ones move up."""
-        descs = [self.output_desc(i) for i in range(self.output_count) if i != port]
-        self.results = SSAValues(tuple(r for r in self.results if r.index != port))
+    def drop_output(self, *ports: int) -> None:
+        """Removes outputs that nothing reads. The later ones move up."""
+        gone = frozenset(ports)
+        descs = [self.output_desc(i) for i in range(self.output_count) if i not in gone]
+        self.results = SSAValues(tuple(r for r in self.results if r.index not in gone))
         for index, result in enumerate(self.results):
             result.index = index
         self.properties.pop("outputs", None)

@@ -1,5 +1,7 @@
 """Which nodes of the user's model a node stands for, in the attributes that GE uses."""
 
+from collections.abc import Iterable
+
 from xdsl_ge.dialects.ge.node import Node
 
 ORIGINAL_NAMES = "_datadump_original_op_names"
@@ -14,6 +16,23 @@ def original_names(node: Node) -> tuple[str, ...]:
 def original_types(node: Node) -> tuple[str, ...]:
     """The op types of the nodes that it was made from, or else its own."""
     return _texts(node, ORIGINAL_TYPES) or (node.real_type,)
+
+
+def record_origins(node: Node, parts: Iterable[Node]) -> None:
+    """
+    Notes that `node` stands for `parts`, which are given producers first. So the last
+    name in the list is that of the node whose value it gives.
+    """
+    # On a node of a compiled kernel, a second name would mean that GE fused them.
+    if "fusion_scope" in node.attributes:
+        return
+    types: dict[str, str] = {}
+    for part in parts:
+        listed = dict(enumerate(original_types(part)))
+        for place, name in enumerate(original_names(part)):
+            types[name] = listed.get(place, part.real_type)
+    node.set(ORIGINAL_NAMES, tuple(types))
+    node.set(ORIGINAL_TYPES, tuple(types.values()))
 
 
 def _texts(node: Node, key: str) -> tuple[str, ...]:

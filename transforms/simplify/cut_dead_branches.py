@@ -103,9 +103,7 @@ def _cut(region: _DeadRegion, rewriter: GraphRewriter) -> None:
             index = rewriter.constant(np.array(live[0], np.int32), at=merge, name=name)
             rewriter.wait(ge.producer(index), [merge])
             rewriter.replace_uses(merge.results[1], index)
-        for port in reversed(range(len(merge.inputs))):
-            if port not in live:
-                rewriter.remove_input(merge, port)
+        rewriter.remove_input(merge, *set(range(len(merge.inputs))).difference(live))
     sources = [ge.producer(x) for node in region.nodes for x in node.operand_values]
     rewriter.erase(*region.nodes)
     # Without a NetOutput, a node that has lost its last reader would seem a result.

@@ -57,18 +57,21 @@ def _drop(call: ge.Node, is_ordered: bool, rewriter: GraphRewriter) -> None:
     if call.acts_as(ge.While):
         inputs = _unused_inputs(call) & outputs
     else:
-        for port in sorted(outputs, reverse=True):
+        for port in sorted(outputs):
             report.remark(call, f"dropped output {port}, which nothing reads")
-            rewriter.remove_output(call, port)
-        rewriter.erase_if_unused(*sources)
+        if outputs:
+            rewriter.remove_output(call, *outputs)
+            rewriter.erase_if_unused(*sources)
         inputs = _unused_inputs(call)
-    for port in sorted(inputs, reverse=True):
+    if not inputs:
+        return
+    for port in sorted(inputs):
         report.remark(call, f"dropped input {port}, which no subgraph reads")
         if (value := call.input(port)) is not None:
             sources.append(ge.producer(value))
             # The call still must not run before the value exists, or if it is dead.
             rewriter.wait(call, rewriter.gates_of(value, call) if is_ordered else ())
-        rewriter.remove_input(call, port)
+    rewriter.remove_input(call, *inputs)
     rewriter.erase_if_unused(*sources)
 
 

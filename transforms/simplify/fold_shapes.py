@@ -14,6 +14,7 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.order import dependents, topological_order
 from xdsl_ge.analysis.shapes.inference import ShapeInference
+from xdsl_ge.analysis.subgraphs import arguments_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo, show
@@ -116,7 +117,8 @@ class FoldShapesPass(ModulePass):
             if not queries:
                 continue
             found, rewriter = analyze_shapes(root), GraphRewriter()
-            candidates = dependents(queries)
+            arguments = [x for g in root.all_graphs()[1:] for x in arguments_of(g)]
+            candidates = dependents([*queries, *arguments])
             # Consumers go first, so that the steps of a computation get no constants.
             order = [n for g in root.all_graphs() for n in topological_order(g)]
             for node in reversed(order):

@@ -6,7 +6,7 @@ moving one's consumers to the other can close no cycle.
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -17,6 +17,7 @@ from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.sharing import Sharing, Usage, passes_buffer_on
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
@@ -24,6 +25,9 @@ report = Reporter("ge-cse")
 
 # Notes on where a node came from or how it is connected. They differ with its name.
 _PROVENANCE = ("_datadump_", "_src_out_peer_index_for_ge_txt_load", "is_input_const")
+
+_Merged = dict[ge.Node, list[ge.Node]]
+"""For each node that stays, those that were merged into it."""
 
 
 def _comparable(entries: Mapping[str, Attribute]) -> Hashable:
@@ -64,10 +68,10 @@ def _why_apart(node: ge.Node, sharing: Sharing) -> str | None:
     return None
 
 
-def _merge_equal_nodes(graph: ge.Graph, rewriter: GraphRewriter) -> None:
+def _merge_equal_nodes(graph: ge.Graph, rewriter: GraphRewriter) -> _Merged:
     sharing = rewriter.sharing
     firsts: dict[Hashable, ge.Node] = {}
-    may_merge: set[ge.Node] = set()
+    merged: _Merged = {}
     # Producers come first, so that merging them makes their consumers equal in time.
     for node in topological_order(graph):
         if not node.acts_as(ge.Compute, ge.Const):
@@ -79,16 +83,17 @@ def _merge_equal_nodes(graph: ge.Graph, rewriter: GraphRewriter) -> None:
         if reason := _why_apart(node, sharing):
             report.remark(node, f"not merged with {name}: {reason}")
             continue
-        if first not in may_merge and (reason := _why_apart(first, sharing)):
+        if first not in merged and (reason := _why_apart(first, sharing)):
             report.remark(first, f"not merged with {quote(node.node_name)}: {reason}")
             firsts[meaning] = node
             continue
-        may_merge.add(first)
+        merged.setdefault(first, []).append(node)
         report.remark(node, f"merged into {name}, which gives the same")
         for old, new in zip(node.outputs, first.outputs, strict=True):
             rewriter.replace_uses(old, new)
         rewriter.move_control_successors(node, [first])
         rewriter.erase(node)
+    return merged
 
 
 @dataclass(frozen=True)
@@ -97,8 +102,15 @@ class GeCsePass(ModulePass):
 
     name = "ge-cse"
 
+    origins: bool = field(
+        default=False,
+        metadata={"help": "list the merged nodes in _datadump_original_op_names"},
+    )
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         rewriter = GraphRewriter()
         for root in ge.root_graphs(op):
             for graph in root.all_graphs():
-                _merge_equal_nodes(graph, rewriter)
+                for node, gone in _merge_equal_nodes(graph, rewriter).items():
+                    if self.origins and not isinstance(node, ge.Const):
+                        record_origins(node, [*gone, node])

@@ -52,6 +52,5 @@ class GeSimplifyPass(Pipeline, FoldingOptions):
             MergeTransposesPass,
             MergeReshapesPass,
             *([] if self.exact else [FoldIntoWeightsPass]),
-            GeCsePass,
         )
-        return [FixedPoint(group)]
+        return [FixedPoint([*group, GeCsePass(origins=True)])]

@@ -13,11 +13,9 @@ from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.removal import may_give_a_result
+from xdsl_ge.transforms.simplify.removal import SINGLE_CALLS, may_give_a_result
 
 report = Reporter("inline-calls")
-
-_CALLS = ge.If, ge.Case, ge.PartitionedCall
 
 
 def _why_it_stays(call: ge.Node, graph: ge.Graph) -> str | None:
@@ -65,7 +63,8 @@ class InlineCallsPass(ModulePass):
             for node in pending:
                 if node.parent is None or not node.regions:
                     continue
-                body = _inline(node, found, rewriter) if node.acts_as(*_CALLS) else None
+                is_single = node.acts_as(*SINGLE_CALLS)
+                body = _inline(node, found, rewriter) if is_single else None
                 if body is None:
                     body = [n for graph in node.subgraphs for n in graph.nodes]
                 pending += body

@@ -8,13 +8,19 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims
-from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.patterns import PatternPass, pattern
 from xdsl_ge.transforms.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.axes import axis_map
 from xdsl_ge.transforms.simplify.operands import constant_ints, index_vector
-from xdsl_ge.transforms.simplify.removal import is_unread, why_not_bypass, why_not_plain
+from xdsl_ge.transforms.simplify.removal import (
+    is_unread,
+    remove_idle,
+    why_not_bypass,
+    why_not_merge,
+    why_not_plain,
+)
 
 report = Reporter("merge-reshapes")
 
@@ -35,6 +41,7 @@ def replace_by_reshape(
     shape = shape or index_vector(rewriter, node.output_desc(0).shape, node, "shape")
     inputs, descs = [first.data_operands[0], shape], [first.input_desc(0)]
     new = rewriter.add(ge.Reshape, inputs, at=node, input_descs=descs)
+    record_origins(new, [*absorbed, node])
     rewriter.replace(node, new, absorbed=absorbed)
 
 
@@ -69,13 +76,8 @@ def _own_shape(node: ge.Node, rewriter: GraphRewriter) -> SSAValue | None:
 
 @pattern(ge.View)
 def remove_idle_view(node: ge.Node, rewriter: GraphRewriter) -> None:
-    if is_unread(node) or not _gives_back([node], rewriter):
-        return
-    if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
-        report.remark(node, f"kept although it changes nothing: {reason}")
-    else:
-        report.remark(node, "removed: it changes nothing")
-        rewriter.bypass(node)
+    if _gives_back([node], rewriter):
+        remove_idle(node, rewriter, report, why_not_plain(node))
 
 
 @pattern(ge.View)
@@ -84,18 +86,13 @@ def merge_views(node: ge.Node, rewriter: GraphRewriter) -> None:
     if is_unread(node) or not inner.acts_as(ge.View) or inner is node:
         return
     name = quote(inner.node_name)
-    if reason := (
-        why_not_plain(node)
-        or why_not_plain(inner)
-        or must_stay(node)
-        or rewriter.why_not_absorb(inner, node)
-    ):
+    if reason := why_not_merge(rewriter, inner, node):
         report.remark(node, f"not merged with {name}: {reason}")
     elif _gives_back([inner, node], rewriter) and not why_not_bypass(
         rewriter, node, [inner]
     ):
         report.remark(node, f"removed: it undoes {name}")
-        rewriter.bypass(node, through=[inner])
+        rewriter.bypass(node, through=[inner], may_copy=False)
     elif (shape := _own_shape(node, rewriter)) or follows_from_size(
         node.output_desc(0).shape
     ):

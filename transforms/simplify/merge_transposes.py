@@ -1,10 +1,11 @@
 """Makes one transposition of a chain, and none of one that moves no element."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.transforms.patterns import PatternPass, pattern
 from xdsl_ge.transforms.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.axes import permutation
@@ -13,12 +14,18 @@ from xdsl_ge.transforms.simplify.merge_reshapes import (
     replace_by_reshape,
 )
 from xdsl_ge.transforms.simplify.operands import index_vector
-from xdsl_ge.transforms.simplify.removal import is_unread, why_not_bypass, why_not_plain
+from xdsl_ge.transforms.simplify.removal import (
+    is_unread,
+    remove_idle,
+    why_not_bypass,
+    why_not_merge,
+    why_not_plain,
+)
 
 report = Reporter("merge-transposes")
 
 
-def _is_ascending(axes: list[int] | tuple[int, ...]) -> bool:
+def _is_ascending(axes: Sequence[int]) -> bool:
     return list(axes) == sorted(axes)
 
 
@@ -33,21 +40,17 @@ def merge_transposes(node: ge.Node, rewriter: GraphRewriter) -> None:
         report.remark(node, f"not merged with {name}: a permutation is not known")
         return
     order = [first[axis] for axis in second]
-    if reason := (
-        why_not_plain(node)
-        or why_not_plain(inner)
-        or must_stay(node)
-        or rewriter.why_not_absorb(inner, node)
-    ):
+    if reason := why_not_merge(rewriter, inner, node):
         report.remark(node, f"not merged with {name}: {reason}")
     elif _is_ascending(order) and not why_not_bypass(rewriter, node, [inner]):
         report.remark(node, f"removed: it undoes {name}")
-        rewriter.bypass(node, through=[inner])
+        rewriter.bypass(node, through=[inner], may_copy=False)
     else:
         report.remark(node, f"merged with {name}")
         inputs = [inner.data_operands[0], index_vector(rewriter, order, node, "perm")]
         descs = [inner.input_desc(0)]
         new = rewriter.add(ge.Transpose, inputs, at=node, input_descs=descs)
+        record_origins(new, [inner, node])
         rewriter.replace(node, new, absorbed=[inner])
 
 
@@ -57,17 +60,18 @@ def remove_idle_transpose(node: ge.Node, rewriter: GraphRewriter) -> None:
     order, shape = permutation(node, rewriter), node.output_desc(0).shape
     if order is None or is_unread(node):
         return
-    is_reshape = len(shape) == len(order) and follows_from_size(shape)
-    is_reshape = is_reshape and _is_ascending(
-        [axis for axis, size in zip(order, shape, strict=True) if size != 1]
-    )
-    if not is_reshape and not _is_ascending(order):
+    if _is_ascending(order):
+        remove_idle(node, rewriter, report, why_not_plain(node))
         return
+    if len(shape) != len(order) or not follows_from_size(shape):
+        return
+    if not _is_ascending(
+        [a for a, size in zip(order, shape, strict=True) if size != 1]
+    ):
+        return
+    # A Reshape shares its input's buffer, just as if the node were gone.
     if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
         report.remark(node, f"kept although it moves no element: {reason}")
-    elif _is_ascending(order):
-        report.remark(node, "removed: it changes nothing")
-        rewriter.bypass(node)
     else:
         report.remark(node, "became a Reshape: it only moves axes of size 1")
         replace_by_reshape(node, rewriter)

@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.sharing import is_ordinary
+from xdsl_ge.analysis.subgraphs import results_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.editor import STREAM_LABEL
+from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
+
+SINGLE_CALLS = ge.If, ge.Case, ge.PartitionedCall
+"""The calls that run one subgraph once."""
 
 
 def is_unread(node: ge.Node) -> bool:
@@ -34,7 +41,7 @@ def why_not_plain(node: ge.Node) -> str | None:
 def why_not_bypass(
     rewriter: GraphRewriter, node: ge.Node, through: Sequence[ge.Node] = ()
 ) -> str | None:
-    """Why `rewriter.bypass` would be wrong, or would only leave a copy in its place."""
+    """Why the node's consumers cannot read its input, or that of `through`, if so."""
     first = [node, *through][-1]
     source = first.data_operands[0]
     producer = ge.producer(source)
@@ -54,7 +61,69 @@ def why_not_bypass(
         return "it runs on another stream than its producer"
     if _renames_axes(rewriter, ge.descriptor_of(source), node):
         return "its output has other axis names than its input"
+    is_plain = first is node and not rewriter.order_matters(node.graph)
+    if is_plain and _can_stand_in(source, node):
+        return None
     return rewriter.why_copy(node, source)
+
+
+def remove_idle(
+    node: ge.Node, rewriter: GraphRewriter, report: Reporter, reason: str | None = None
+) -> None:
+    """For a node whose output equals its input. `reason` is the caller's objection."""
+    if is_unread(node):
+        return
+    if reason := reason or why_not_bypass(rewriter, node):
+        report.remark(node, f"kept although it changes nothing: {reason}")
+    else:
+        report.remark(node, "removed: it changes nothing")
+        rewriter.bypass(node, may_copy=False)
+
+
+def why_not_merge(rewriter: GraphRewriter, inner: ge.Node, node: ge.Node) -> str | None:
+    """Why one node cannot do the moves of `inner` and of its consumer, if so."""
+    return (
+        why_not_plain(node)
+        or why_not_plain(inner)
+        or must_stay(node)
+        or rewriter.why_not_absorb(inner, node)
+    )
+
+
+def _can_stand_in(source: SSAValue, node: ge.Node) -> bool:
+    """
+    Whether the node only copies a new buffer to a graph's results, which the producer
+    can write as well. In a loop the results may be the buffers that it still reads.
+    """
+    if not all(
+        isinstance(edge.node, ge.NetOutput) for edge in ge.consumers(node.results[0])
+    ):
+        return False
+    graph = node.graph
+    while (holder := graph.holder) is not None:
+        if not holder.acts_as(*SINGLE_CALLS):
+            return False
+        graph = holder.graph
+    return node.results[0].has_one_use() and _is_new_buffer(source)
+
+
+def _is_new_buffer(value: SSAValue) -> bool:
+    """Whether the value's buffer is written once, and only for its one consumer."""
+    pending = [value]
+    while pending:
+        source = ge.producer(value := pending.pop())
+        if not value.has_one_use():
+            return False
+        if source.acts_as(ge.View):
+            pending.append(source.data_operands[0])
+        elif source.acts_as(*SINGLE_CALLS) and source.subgraphs:
+            for graph in source.subgraphs:
+                if (edge := results_of(graph).get(value.index)) is None:
+                    return False
+                pending.append(value_at(edge))
+        elif not is_ordinary(value):
+            return False
+    return True
 
 
 def _renames_axes(rewriter: GraphRewriter, given: ge.Descriptor, node: ge.Node) -> bool:

@@ -5,16 +5,17 @@ one that GE or a memory pass added protects a buffer, and carries a mark that sa
 
 from dataclasses import dataclass
 
+from xdsl_ge.analysis.conversions import changes_nothing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.copying import KEPT_BY_GE
 from xdsl_ge.transforms.patterns import PatternPass, pattern
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.canonicalization import PATTERNS
 from xdsl_ge.transforms.simplify.removal import (
     is_unread,
     may_give_a_result,
-    why_not_bypass,
+    remove_idle,
     why_not_plain,
 )
 
@@ -23,7 +24,7 @@ report = Reporter("remove-identities")
 _PROTECTIVE_MARKS = *KEPT_BY_GE, "_zero_copy_identity_reserved"
 
 
-def _why_it_protects(node: ge.Node, rewriter: GraphRewriter) -> str | None:
+def _why_it_is_needed(node: ge.Node) -> str | None:
     for mark in _PROTECTIVE_MARKS:
         if mark in node.attributes:
             return f"it is a protective copy, marked {mark}"
@@ -34,18 +35,20 @@ def _why_it_protects(node: ge.Node, rewriter: GraphRewriter) -> str | None:
         given.is_reformatted and read.stored != given.stored
     ):
         return "its input and output are stored differently"
-    return why_not_bypass(rewriter, node)
+    return None
 
 
 @pattern(ge.Identity)
 def remove_identity(node: ge.Node, rewriter: GraphRewriter) -> None:
-    if not node.data_operands or (is_unread(node) and may_give_a_result(node)):
+    if not node.data_operands:
         return
-    if reason := _why_it_protects(node, rewriter):
-        report.remark(node, f"kept: {reason}")
-    else:
-        report.remark(node, "removed")
-        rewriter.bypass(node)
+    reason = _why_it_is_needed(node)
+    # `dce` takes no copy for pure.
+    if reason or not is_unread(node):
+        remove_idle(node, rewriter, report, reason)
+    elif not may_give_a_result(node) and not must_stay(node):
+        report.remark(node, "removed: nothing reads it")
+        rewriter.replace(node, [None])
 
 
 @pattern(ge.BroadcastTo, ge.Expand, ge.Tile, ge.Slice)
@@ -54,13 +57,13 @@ def remove_idle_resizing(node: ge.Node, rewriter: GraphRewriter) -> None:
     given = node.output_desc(0)
     if given.element_count is None or given.shape != node.input_desc(0).shape:
         return
-    if is_unread(node):
-        return
-    if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
-        report.remark(node, f"kept although it changes nothing: {reason}")
-    else:
-        report.remark(node, "removed: it changes nothing")
-        rewriter.bypass(node)
+    remove_idle(node, rewriter, report, why_not_plain(node))
+
+
+@pattern(ge.Conversion)
+def remove_idle_conversion(node: ge.Node, rewriter: GraphRewriter) -> None:
+    if changes_nothing(node.as_op(ge.Conversion)):
+        remove_idle(node, rewriter, report)
 
 
 @dataclass(frozen=True)
@@ -69,4 +72,4 @@ class RemoveIdentitiesPass(PatternPass):
 
     name = "remove-identities"
     needs_shapes = True
-    patterns = remove_identity, remove_idle_resizing, *PATTERNS
+    patterns = remove_identity, remove_idle_resizing, remove_idle_conversion

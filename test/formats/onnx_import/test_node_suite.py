@@ -50,8 +50,8 @@ def test_each_case_is_right_or_refused_and_most_are_right(cases, pipeline):
         inputs, expected = case.data_sets[0]
         try:
             module = convert(case.model)
-            assert_atc_could_take(module)
             api.run_pipeline(module, pipeline)
+            assert_atc_could_take(module)
             names = (declared.name for declared in case.model.graph.input)
             feeds = dict(zip(names, map(as_array, inputs), strict=False))
             found = api.run(module, feeds).outputs.values()
