@@ -11,6 +11,7 @@ from xdsl_ge.analysis.rewriting import imposes_order
 from xdsl_ge.analysis.subgraphs import arguments_of, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.transforms.editor import graph_of, inherit, pin_shape, value_at
 
 if TYPE_CHECKING:
@@ -65,7 +66,10 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
         node.detach()
         inherit(node, call)
         if node is not output and not isinstance(node, ge.Data):
-            node.node_name = rewriter.names.fresh(outer, node.node_name)
+            name = rewriter.names.fresh(outer, node.node_name)
+            if name != node.node_name:
+                record_origins(node, [node])
+                node.node_name = name
         rewriter.stock.insert(node, InsertPoint.before(call))
     for node in firsts:
         rewriter.wait(node, starts)

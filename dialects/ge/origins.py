@@ -35,6 +35,12 @@ def record_origins(node: Node, parts: Iterable[Node]) -> None:
     node.set(ORIGINAL_TYPES, tuple(types.values()))
 
 
+def inherit_origins(node: Node, replaced: Node) -> None:
+    """For a node that takes the name of another, which is all that most need."""
+    if ORIGINAL_NAMES in replaced.attributes:
+        record_origins(node, [replaced])
+
+
 def _texts(node: Node, key: str) -> tuple[str, ...]:
     listed = node.get(key)
     if not isinstance(listed, tuple):

@@ -23,7 +23,7 @@ from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.copying import own_buffer
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.removal import may_give_a_result
+from xdsl_ge.transforms.simplify.removal import is_unread, may_give_a_result
 
 report = Reporter("cut-dead-branches")
 
@@ -106,50 +106,63 @@ def _cut(region: _DeadRegion, rewriter: GraphRewriter) -> None:
         rewriter.remove_input(merge, *set(range(len(merge.inputs))).difference(live))
     sources = [ge.producer(x) for node in region.nodes for x in node.operand_values]
     rewriter.erase(*region.nodes)
-    # Without a NetOutput, a node that has lost its last reader would seem a result.
     rewriter.erase_if_unused(*sources)
 
 
-def _becomes_identity(node: ge.Node, port: int, rewriter: GraphRewriter) -> bool:
-    """For a switch or merge with no choice left. `remove-identities` does the rest."""
-    x = node.data_operands[0]
-    if must_stay(node) or not node.results[port].uses:
-        return False
-    # A variable passes through a switch, and would be read by a copy.
-    if any(map(rewriter.sharing.may_be_assigned, (x, node.results[port]))):
-        return False
-    outputs = [own_buffer(node.output_desc(port))]
-    copy = rewriter.add(
-        ge.Identity, [x], outputs, at=node, input_descs=[node.input_desc(0)]
-    )
-    values = [copy.results[0] if y.index == port else None for y in node.outputs]
-    rewriter.replace(node, values)
-    return True
-
-
-def _simplify(switch: ge.Node, side: int, rewriter: GraphRewriter) -> None:
-    if may_give_a_result(switch) and not switch.results[side].uses:
-        report.remark(switch, "kept: the graph has no NetOutput to tell its results")
-        return
+def _cut_side(
+    switch: ge.Node, side: int, rewriter: GraphRewriter
+) -> list[ge.Node] | None:
+    """Gives the merges that lost an input, or None if the dead side stays."""
     region = _DeadRegion([y for y in switch.outputs if y.index != side])
     if reason := region.why_it_stays():
         report.remark(switch, f"its dead side stays: {reason}")
-        return
+        return None
     if region.nodes or region.merges:
         count = counted(len(region.nodes), "dead node")
         report.remark(switch, f"it always takes output {side}: removed {count}")
         _cut(region, rewriter)
-    if not any(result.uses for result in switch.results) and not must_stay(switch):
-        report.remark(switch, "removed: nothing follows the side that it takes")
-        sources = list(map(ge.producer, switch.data_operands))
-        rewriter.erase(switch)
-        rewriter.erase_if_unused(*sources)
-    elif not _becomes_identity(switch, side, rewriter):
-        report.remark(switch, "kept: it passes a variable on, or is needed by itself")
-    for merge in region.merges:
-        # A merge runs although a control input is dead, and an Identity does not.
-        if len(merge.operand_values) == 1:
-            _becomes_identity(merge, 0, rewriter)
+    return list(region.merges)
+
+
+def _remove(node: ge.Node, port: int, rewriter: GraphRewriter) -> None:
+    """For a switch or merge with no choice left. `remove-identities` does the rest."""
+    x, y = node.data_operands[0], node.results[port]
+    if reason := must_stay(node):
+        report.remark(node, f"kept although it has no choice: {reason}")
+    elif not y.uses:
+        if is_unread(node) and not may_give_a_result(node):
+            report.remark(node, "removed: nothing reads it")
+            rewriter.replace(node, [None] * node.output_count)
+    elif any(map(rewriter.sharing.may_be_assigned, (x, y))):
+        report.remark(node, "kept although it has no choice: it passes a variable on")
+    else:
+        report.remark(node, "became an Identity: it has no choice")
+        descs = [own_buffer(node.output_desc(port))], [node.input_desc(0)]
+        copy = rewriter.add(ge.Identity, [x], descs[0], at=node, input_descs=descs[1])
+        rewriter.replace(
+            node, [copy.results[0] if z is y else None for z in node.outputs]
+        )
+
+
+def _simplify(root: ge.Graph) -> None:
+    found, rewriter = analyze_shapes(root), GraphRewriter()
+    settled: dict[ge.Node, int] = {}
+    for node in [n for graph in root.all_graphs() for n in topological_order(graph)]:
+        if not node.acts_as(ge.Switch, ge.SwitchN) or not root.is_ancestor(node):
+            continue
+        predicate = found.inputs[node][1]
+        if predicate is None or (side := _taken_side(node, predicate.info)) is None:
+            continue
+        if ge.producer(node.data_operands[1]).acts_as(ge.LoopCond):
+            report.remark(node, "its dead side stays: it is the switch of a loop")
+        elif (merges := _cut_side(node, side, rewriter)) is not None:
+            settled[node] = side
+            # A merge runs although a control input is dead, and an Identity does not.
+            settled |= {merge: 0 for merge in merges if len(merge.operand_values) == 1}
+    # These come last, since each cut makes the rewriter forget what it had found out.
+    for node, port in settled.items():
+        if root.is_ancestor(node):
+            _remove(node, port, rewriter)
 
 
 @dataclass(frozen=True)
@@ -161,17 +174,5 @@ class CutDeadBranchesPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in ge.root_graphs(op):
-            if not any(n.acts_as(ge.Switch, ge.SwitchN) for n in root.all_nodes()):
-                continue
-            found, rewriter = analyze_shapes(root), GraphRewriter()
-            for node in [n for g in root.all_graphs() for n in topological_order(g)]:
-                if not node.acts_as(ge.Switch, ge.SwitchN):
-                    continue
-                predicate = found.inputs[node][1]
-                side = predicate and _taken_side(node, predicate.info)
-                if side is None or not root.is_ancestor(node):
-                    continue
-                if ge.producer(node.data_operands[1]).acts_as(ge.LoopCond):
-                    report.remark(node, "kept: it is the switch of a loop")
-                else:
-                    _simplify(node, side, rewriter)
+            if any(node.acts_as(ge.Switch, ge.SwitchN) for node in root.all_nodes()):
+                _simplify(root)

@@ -17,13 +17,18 @@ from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.subgraphs import arguments_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
-from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo, show
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.aicpu_constant_folding import MARKS_AGAINST_FOLDING
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
 from xdsl_ge.transforms.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.operands import index_vector
-from xdsl_ge.transforms.simplify.removal import is_unread, may_give_a_result
+from xdsl_ge.transforms.simplify.removal import (
+    is_switched_variable,
+    is_unread,
+    may_give_a_result,
+)
+from xdsl_ge.transforms.simplify.size_origins import SizeOrigins
 
 report = Reporter("fold-shapes")
 
@@ -85,23 +90,54 @@ def _fold(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> None
         rewriter.replace_uses(old, new)
 
 
-def _fold_target(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> None:
-    """A Reshape works out one size by itself, so that one need not be computed."""
-    shape, reshape = node.input(1), node.as_op(ge.Reshape)
+def _fold_target(
+    node: ge.Node, found: ShapeInference, origins: SizeOrigins, rewriter: GraphRewriter
+) -> None:
+    """A Reshape can work out one size by itself, and copy those of its input."""
+    x, shape, reshape = node.data_operands[0], node.input(1), node.as_op(ge.Reshape)
     if shape is None or ge.producer(shape).acts_as(ge.Const):
         return
     dims = found.info(node.results[0]).shape
-    if dims is None or dims.count(DYNAMIC) > 1 or 0 in dims or must_stay(node):
+    if dims is None or 0 in dims or must_stay(node):
         return
     if (reshape.axis, reshape.num_axes) != (0, -1) or node.output_desc(0).is_converted:
         return
-    report.remark(node, f"its computed shape became the constant {show(dims)}")
+    if dims.count(DYNAMIC) > 1 and not node.reshapes_input(0):
+        dims = tuple(
+            0 if size == DYNAMIC and origins.of(shape, axis) == (x, axis) else size
+            for axis, size in enumerate(dims)
+        )
+    if dims.count(DYNAMIC) > 1:
+        return
+    # Beside a copied size that turns out to be 0, a new -1 could be anything.
+    if 0 in dims and DYNAMIC in dims and -1 not in found.info(shape).partial_ints:
+        return
+    report.remark(node, f"its computed shape became the constant {list(dims)}")
     if rewriter.order_matters(node.graph):
         rewriter.wait(node, rewriter.gates_of(shape, node))
     constant = index_vector(rewriter, dims, node, "shape")
     rewriter.set_inputs(node, {1: constant})
     node.set_input_desc(1, ge.descriptor_of(constant))
+    if 0 in dims:
+        node.set_attribute("allowzero", 0)
     rewriter.erase_if_unused(ge.producer(shape))
+
+
+def _candidates(root: ge.Graph, rewriter: GraphRewriter) -> list[ge.Node]:
+    """The pure nodes that follow a query, producers first."""
+    queries = [node for node in root.all_nodes() if node.acts_as(ge.ShapeQuery)]
+    if not queries:
+        return []
+    graphs = root.all_graphs()
+    found = dependents([*queries, *(x for g in graphs[1:] for x in arguments_of(g))])
+    for node in queries:
+        if node in found and any(
+            is_switched_variable(rewriter, x) for x in node.data_operands
+        ):
+            report.remark(node, "not folded: it reads a variable behind a switch")
+            found -= dependents([node])
+    order = (node for graph in graphs for node in topological_order(graph))
+    return [node for node in order if node in found and node.acts_as(ge.Compute)]
 
 
 @dataclass(frozen=True)
@@ -113,19 +149,15 @@ class FoldShapesPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in ge.root_graphs(op):
-            queries = [n for n in root.all_nodes() if n.acts_as(ge.ShapeQuery)]
-            if not queries:
+            rewriter = GraphRewriter()
+            if not (candidates := _candidates(root, rewriter)):
                 continue
-            found, rewriter = analyze_shapes(root), GraphRewriter()
-            arguments = [x for g in root.all_graphs()[1:] for x in arguments_of(g)]
-            candidates = dependents([*queries, *arguments])
+            found = analyze_shapes(root)
+            origins = SizeOrigins(candidates, found, rewriter.sharing)
             # Consumers go first, so that the steps of a computation get no constants.
-            order = [n for g in root.all_graphs() for n in topological_order(g)]
-            for node in reversed(order):
-                if node not in candidates or node.parent is None or is_unread(node):
-                    continue
-                if not node.acts_as(ge.Compute) or node in found.problems:
+            for node in reversed(candidates):
+                if node.parent is None or is_unread(node) or node in found.problems:
                     continue
                 _fold(node, found, rewriter)
-                if node.parent is not None and node.acts_as(ge.Reshape):
-                    _fold_target(node, found, rewriter)
+                if node.acts_as(ge.Reshape) and node.parent is not None:
+                    _fold_target(node, found, origins, rewriter)

@@ -13,17 +13,25 @@ from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.removal import SINGLE_CALLS, may_give_a_result
+from xdsl_ge.transforms.simplify.removal import (
+    SINGLE_CALLS,
+    is_switched_variable,
+    may_give_a_result,
+)
 
 report = Reporter("inline-calls")
 
 
-def _why_it_stays(call: ge.Node, graph: ge.Graph) -> str | None:
+def _why_it_stays(
+    call: ge.Node, graph: ge.Graph, rewriter: GraphRewriter
+) -> str | None:
     if graph.is_flagged_unknown != call.graph.is_flagged_unknown:
         return "it separates a part with static shapes from one with dynamic shapes"
     if may_give_a_result(call):
         return "the graph has no NetOutput, so its unused output may be a result"
-    return must_stay(call) or GraphRewriter.why_not_inline(call, graph)
+    if any(is_switched_variable(rewriter, x) for x in call.data_operands):
+        return "it takes a variable from behind a switch"
+    return must_stay(call) or rewriter.why_not_inline(call, graph)
 
 
 def _inline(
@@ -39,7 +47,7 @@ def _inline(
         report.remark(call, "not inlined: the file lacks the subgraph that it runs")
         return None
     graph = call.subgraphs[taken]
-    if reason := _why_it_stays(call, graph):
+    if reason := _why_it_stays(call, graph, rewriter):
         report.remark(call, f"not inlined: {reason}")
         return None
     report.remark(call, f"inlined: it always runs {quote(graph.graph_name)}")
@@ -57,14 +65,13 @@ class InlineCallsPass(ModulePass):
         for root in ge.root_graphs(op):
             has_branches = any(n.acts_as(ge.If, ge.Case) for n in root.all_nodes())
             found = analyze_shapes(root) if has_branches else ShapeInference()
-            rewriter = GraphRewriter()
             # Outer calls go first: no node moves twice, or out of a discarded branch.
-            pending = topological_order(root)
-            for node in pending:
-                if node.parent is None or not node.regions:
-                    continue
-                is_single = node.acts_as(*SINGLE_CALLS)
-                body = _inline(node, found, rewriter) if is_single else None
-                if body is None:
-                    body = [n for graph in node.subgraphs for n in graph.nodes]
-                pending += body
+            level = topological_order(root)
+            while holders := [node for node in level if node.regions]:
+                rewriter, level = GraphRewriter(), list[ge.Node]()
+                for node in holders:
+                    is_single = node.acts_as(*SINGLE_CALLS)
+                    body = _inline(node, found, rewriter) if is_single else None
+                    if body is None:
+                        body = [n for graph in node.subgraphs for n in graph.nodes]
+                    level += body

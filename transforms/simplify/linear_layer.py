@@ -11,6 +11,7 @@ from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, with_size
 from xdsl_ge.interpreters.arrays import Array, numpy_type, written_by
 from xdsl_ge.transforms.copying import own_buffer
+from xdsl_ge.transforms.editor import value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined
 from xdsl_ge.transforms.simplify.operands import constant_input, constant_source
@@ -31,6 +32,11 @@ def channels_of(node: ge.Node) -> Channels | None:
     )
     is_known = 0 <= axis < len(shape) and shape[axis] not in (DYNAMIC, 0)
     return Channels(axis, shape[axis]) if is_known else None
+
+
+class _ReaderCounts(dict[SSAValue, int]):
+    def __missing__(self, value: SSAValue) -> int:
+        return self.setdefault(value, value.uses.get_length())
 
 
 class LinearLayer:
@@ -82,7 +88,9 @@ class LinearLayer:
         if source is None or (weights := source.weights) is None:
             raise Declined(f"the weights of {self._name} are not a plain constant")
         # Each reader may come to need a copy, and a splat takes no memory so far.
-        copies = sum(1 for _ in source.y.uses) - (not weights.is_splat)
+        readers = self._rewriter.analysis(_ReaderCounts)
+        ends = source.y, value_at(ge.InputPort(self._node, self._weights_port))
+        copies = max(map(readers.__getitem__, ends)) - (not weights.is_splat)
         if (growth := copies * weights.byte_count) > self._max_bytes:
             raise Declined(
                 f"the weights of {self._name} are shared or repeat one value, and "

@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
-from xdsl_ge.dialects.ge.origins import record_origins
+from xdsl_ge.dialects.ge.origins import inherit_origins
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims
 from xdsl_ge.transforms.patterns import PatternPass, pattern
 from xdsl_ge.transforms.rewriter import GraphRewriter
@@ -41,7 +41,7 @@ def replace_by_reshape(
     shape = shape or index_vector(rewriter, node.output_desc(0).shape, node, "shape")
     inputs, descs = [first.data_operands[0], shape], [first.input_desc(0)]
     new = rewriter.add(ge.Reshape, inputs, at=node, input_descs=descs)
-    record_origins(new, [*absorbed, node])
+    inherit_origins(new, node)
     rewriter.replace(node, new, absorbed=absorbed)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.dialects.ge.origins import record_origins
+from xdsl_ge.dialects.ge.origins import inherit_origins
 from xdsl_ge.transforms.patterns import PatternPass, pattern
 from xdsl_ge.transforms.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.axes import permutation
@@ -50,7 +50,7 @@ def merge_transposes(node: ge.Node, rewriter: GraphRewriter) -> None:
         inputs = [inner.data_operands[0], index_vector(rewriter, order, node, "perm")]
         descs = [inner.input_desc(0)]
         new = rewriter.add(ge.Transpose, inputs, at=node, input_descs=descs)
-        record_origins(new, [inner, node])
+        inherit_origins(new, node)
         rewriter.replace(node, new, absorbed=[inner])
 
 

@@ -27,6 +27,12 @@ def may_give_a_result(node: ge.Node) -> bool:
     return node.graph.net_output is None and not all(y.uses for y in node.outputs)
 
 
+def is_switched_variable(rewriter: GraphRewriter, value: SSAValue) -> bool:
+    """To wait for one side of a switch takes a copy, which would read the variable."""
+    is_switched = ge.producer(value).acts_as(ge.Switch, ge.SwitchN)
+    return is_switched and rewriter.sharing.may_be_assigned(value)
+
+
 def why_not_plain(node: ge.Node) -> str | None:
     """Why the node's input 0 and output 0 are not just the tensors that they say."""
     read, given = node.input_desc(0), node.output_desc(0)

@@ -15,7 +15,7 @@ def hide_sizes(scope, value):
     one = scope.cast(
         scope.value("LogicalOr", [scope.predicate(), _true(scope)]), INDEX.dtype
     )
-    hidden = scope.one_of((0,), (1,), (2, 3), (1, 2))
+    hidden = scope.one_of((0,), (1,), (2, 3), (1, 2), (0, 1))
     sizes = [scope.literal(INDEX, size) for size in TENSOR.shape]
     for axis in hidden:
         sizes[axis] = scope.value("Mul", [sizes[axis], one])
