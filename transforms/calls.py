@@ -96,6 +96,8 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
         sources += map(ge.producer, output.data_operands)
         rewriter.erase(output)
     rewriter.substitute(call, values, keep_name=False)
+    # A copy that was made for the body to wait for may have found no one to do so.
+    rewriter.erase(*filter(rewriter.is_new, dict.fromkeys(starts)))
     rewriter.erase_if_unused(*sources)
     return [node for node in body if node.parent is not None]
 
