@@ -26,7 +26,7 @@ from xdsl_ge.formats.mlir.text import Style, parse_mlir, print_mlir
 from xdsl_ge.formats.streams import write_file
 from xdsl_ge.tools import passes as _passes
 from xdsl_ge.tools.command import UsageError
-from xdsl_ge.tools.loading import new_context, read_module
+from xdsl_ge.tools.loading import give_input_shapes, new_context, read_module
 from xdsl_ge.tools.running import Session, run
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.builder import GraphBuilder
@@ -36,7 +36,6 @@ from xdsl_ge.transforms.edits import (
     replace_value,
 )
 from xdsl_ge.transforms.names import Names
-from xdsl_ge.transforms.ops.infer_shapes import apply_input_shapes
 from xdsl_ge.transforms.pass_manager import FixedPoint, PassManager, Pipeline
 from xdsl_ge.transforms.patterns import PatternPass, apply_patterns, pattern
 from xdsl_ge.transforms.rewriter import GraphRewriter
@@ -85,10 +84,16 @@ def load(
     input_shapes: str | Mapping[str, Sequence[int]] | None = None,
 ) -> ModuleOp:
     """Reads and verifies a file, with `ge-opt`'s options -f and --input-shape."""
+    if isinstance(input_shapes, Mapping):
+        input_shapes = ";".join(
+            f"{name}:{','.join(map(str, shape))}"
+            for name, shape in input_shapes.items()
+        )
     with open(path, "rb") as stream:
-        module = read_module(stream, os.fspath(path), _format(path, format))
-    if input_shapes is not None:
-        apply_input_shapes(module, input_shapes)
+        module = read_module(
+            stream, os.fspath(path), _format(path, format), input_shapes
+        )
+    give_input_shapes(module, input_shapes)
     return module
 
 

@@ -18,7 +18,6 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, quote
 from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.formats.onnx import converters as converters
-from xdsl_ge.formats.onnx import nn as nn
 from xdsl_ge.formats.onnx.graph import GrowingGraph
 from xdsl_ge.formats.onnx.nodes import domain_of, opsets_of
 from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info

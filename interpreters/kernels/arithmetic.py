@@ -263,3 +263,41 @@ def add_n(x: list[Array]) -> Array:
 def bias_add(x: Array, bias: Array, *, node: ge.BiasAdd) -> Array:
     trailing = x.ndim - 1 - node.channel_axis(x.ndim)
     return x + bias.reshape(bias.shape + (1,) * trailing)
+
+
+for _op, _types, _ufunc in (
+    (ge.Acos, FLOATS, np.arccos),
+    (ge.Acosh, FLOATS, np.arccosh),
+    (ge.Asin, FLOATS, np.arcsin),
+    (ge.Asinh, FLOATS, np.arcsinh),
+    (ge.Atan, FLOATS, np.arctan),
+    (ge.Atanh, FLOATS, np.arctanh),
+    (ge.Cosh, FLOATS, np.cosh),
+    (ge.Expm1, FLOATS, np.expm1),
+    (ge.Invert, INTEGERS, np.invert),
+    (ge.IsInf, FLOATS, np.isinf),
+    (ge.Log1p, FLOATS, np.log1p),
+    (ge.Sinh, FLOATS, np.sinh),
+    (ge.Tan, FLOATS, np.tan),
+):
+    elementwise(_op, _types)(_ufunc)
+
+
+@elementwise(ge.Adds, REAL, widens=True)
+def adds(x: Array, *, value: float) -> Array:
+    return (x + value).astype(x.dtype, copy=False)
+
+
+@elementwise(ge.Muls, REAL, widens=True)
+def muls(x: Array, *, value: float) -> Array:
+    return (x * value).astype(x.dtype, copy=False)
+
+
+@elementwise(ge.LeftShift, INTEGERS)
+def left_shift(x: Array, y: Array) -> Array:
+    return x << np.clip(y, 0, 8 * x.itemsize - 1)
+
+
+@elementwise(ge.RightShift, INTEGERS)
+def right_shift(x: Array, y: Array) -> Array:
+    return x >> np.clip(y, 0, 8 * x.itemsize - 1)

@@ -1,6 +1,7 @@
 """Matrix products."""
 
 import math
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import (
     INDICES,
     INEXACT,
+    NUMBERS,
     is_integer,
 )
 
@@ -83,3 +85,18 @@ def batch_mat_mul(
 ) -> Array:
     x1, x2 = _adjoint(x1) if adj_x1 else x1, _adjoint(x2) if adj_x2 else x2
     return _product(x1, x2, bias, result_shape)
+
+
+@kernel(ge.Einsum, NUMBERS, widens=True)
+def einsum(x: list[Array], *, equation: str) -> Array:
+    try:
+        # With a plan, numpy multiplies pairs by BLAS and not element by element.
+        result = cast(Any, np).einsum(equation, *x, optimize="greedy")
+    except ValueError as error:
+        raise ge.OpError(f"the equation does not fit the inputs: {error}") from None
+    return np.asarray(result).astype(x[0].dtype, copy=False)
+
+
+@kernel(ge.MatrixDeterminant, INEXACT, widens=True)
+def determinant(x: Array) -> Array:
+    return np.linalg.det(x)

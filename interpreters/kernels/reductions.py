@@ -112,3 +112,12 @@ def softmax(x: Array, *, axes: Ints) -> Array:
     np.exp(weights, weights)
     weights /= weights.sum(axes, keepdims=True)
     return weights
+
+
+@kernel(ge.Cumprod, NUMBERS, widens=True)
+def cumprod(x: Array, axis: int, *, exclusive: bool, reverse: bool) -> Array:
+    axis, step = axis_of(axis, x.ndim), -1 if reverse else 1
+    factors = np.moveaxis(x, axis, 0)[::step]
+    if exclusive:
+        factors = np.concatenate([np.ones_like(factors[:1]), factors[:-1]])
+    return np.moveaxis(np.cumprod(factors, 0, x.dtype)[::step], 0, axis)

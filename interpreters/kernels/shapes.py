@@ -127,3 +127,19 @@ def range_of(start: Array, limit: Array, delta: Array, *, result_shape: Dims) ->
     result *= delta
     result += start
     return result
+
+
+@kernel(ge.Expand, ANY)
+def expand(x: Array, shape: Ints, *, result_shape: Dims) -> Array:
+    return np.broadcast_to(x, result_shape)
+
+
+@kernel(ge.Flatten, ANY, ignores="axis")
+def flatten(x: Array, *, result_shape: Dims) -> Array:
+    return x.reshape(result_shape)
+
+
+@kernel(ge.SqueezeV3, ANY)
+@kernel(ge.UnsqueezeV3, ANY)
+def change_rank(x: Array, axes: Ints | None, *, result_shape: Dims) -> Array:
+    return x.reshape(result_shape)

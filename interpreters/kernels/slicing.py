@@ -57,3 +57,13 @@ def split_v(
 @kernel(ge.Unpack, ANY)
 def unpack(x: Array, *, axis: int) -> list[Array]:
     return list(np.moveaxis(x, axis, 0))
+
+
+@kernel(ge.StridedSliceV2, ANY)
+def strided_slice_v2(
+    x: Array, begin: Ints, end: Ints, axes: Ints | None, strides: Ints | None
+) -> Array:
+    index = [slice(None)] * x.ndim
+    for i, axis in enumerate(range(len(begin)) if axes is None else axes):
+        index[axis] = slice(begin[i], end[i], strides[i] if strides else 1)
+    return x[(*index, ...)]

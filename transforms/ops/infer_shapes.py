@@ -98,14 +98,10 @@ def ensure_shapes(module: ModuleOp) -> None:
             infer_shapes(root)
 
 
-def apply_input_shapes(
-    module: ModuleOp, shapes: str | Mapping[str, Sequence[int]]
-) -> None:
-    """Gives inputs new shapes, and infers the rest. Text is as for `--input-shape`."""
-    if isinstance(shapes, str):
-        shapes = parse_input_shapes(shapes)
+def apply_input_shapes(module: ModuleOp, text: str) -> None:
+    """Gives inputs new shapes, as `--input-shape` does, and infers the rest."""
     roots = list(ge.root_graphs(module))
-    given = given_inputs(roots, shapes)
+    given = given_inputs(roots, parse_input_shapes(text))
     for root in roots:
         own = {node: info for node, info in given.items() if node.graph is root}
         if not is_finished(root):

@@ -13,11 +13,12 @@ from xdsl_ge.dialects.ge.ops.boundary import *
 from xdsl_ge.dialects.ge.ops.compute import *
 from xdsl_ge.dialects.ge.ops.control import *
 from xdsl_ge.dialects.ge.ops.conversions import *
-from xdsl_ge.dialects.ge.ops.extra import *
+from xdsl_ge.dialects.ge.ops.detection import *
 from xdsl_ge.dialects.ge.ops.framework import *
 from xdsl_ge.dialects.ge.ops.indexing import *
 from xdsl_ge.dialects.ge.ops.nn import *
 from xdsl_ge.dialects.ge.ops.products import *
+from xdsl_ge.dialects.ge.ops.random_numbers import *
 from xdsl_ge.dialects.ge.ops.reductions import *
 from xdsl_ge.dialects.ge.ops.searching import *
 from xdsl_ge.dialects.ge.ops.shapes import *

@@ -6,7 +6,9 @@ from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.layout import Format
 from xdsl_ge.dialects.ge.ops.blocked import data_ports, on_images
 from xdsl_ge.dialects.ge.ops.compute import Compute
-from xdsl_ge.dialects.ge.ops.slicing import one_per_axis
+from xdsl_ge.dialects.ge.ops.slicing import (
+    one_per_axis,
+)
 from xdsl_ge.dialects.ge.signature import OpError
 from xdsl_ge.dialects.ge.storage import Blocking
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
@@ -21,6 +23,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     known_shape,
     product,
     require,
+    same_size,
     show,
     total,
     with_size,
@@ -235,3 +238,56 @@ class TransposeD(Transposition):
 
     x: Input
     perm: Ints
+
+
+class PadV3(Compute):
+    """
+    Pads each axis, or cuts it where the amount is negative. `paddings` holds the two
+    amounts of each axis in turn, or else first all those before and then all after.
+    """
+
+    x: Input
+    paddings: IndexInput
+    constant_values: Input | None
+    y: Output
+    mode: str = "constant"
+    paddings_contiguous: bool = True
+
+    def pairs(self, amounts: Any) -> list[tuple[Any, Any]]:
+        """The amounts before and after each axis."""
+        if self.paddings_contiguous:
+            return list(zip(amounts[::2], amounts[1::2], strict=True))
+        half = len(amounts) // 2
+        return list(zip(amounts[:half], amounts[half:], strict=True))
+
+    def infer_shape(self, x: TensorInfo, paddings: TensorInfo, *_: Any) -> Dims:
+        shape = x.dims if paddings.size < 0 else x.dims_of_rank(paddings.size // 2, "x")
+        same_size(
+            paddings.size, 2 * len(shape), "the paddings' count and twice the rank"
+        )
+        if paddings.elements is None:
+            return dynamic_dims(len(shape))
+        result: list[int] = []
+        for size, pair in zip(shape, self.pairs(paddings.partial_ints), strict=True):
+            is_known = size != DYNAMIC and None not in pair
+            require(not is_known or size + sum(pair) >= 0, f"{size} cannot lose {pair}")
+            result.append(size + sum(pair) if is_known else DYNAMIC)
+        return tuple(result)
+
+
+class ReverseSequence(Compute):
+    """Reverses the first `seq_lengths[i]` steps of each sequence `i` in a batch."""
+
+    x: Input
+    seq_lengths: IndexInput
+    y: Output
+    seq_dim: int
+    batch_dim: int = 0
+
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, seq_lengths: TensorInfo) -> Dims:
+        _, batch = axes_of([self.seq_dim, self.batch_dim], x.rank)
+        (count,) = seq_lengths.dims_of_rank(1, "seq_lengths")
+        same_size(x.dims[batch], count, "the numbers of sequences and of lengths")
+        return x.dims

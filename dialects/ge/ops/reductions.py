@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.blocked import input_info, on_images
-from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.compute import (
+    Compute,
+    SameShape,
+)
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
@@ -159,3 +162,13 @@ class SoftmaxV2(Compute):
     def infer_shape(self, x: TensorInfo) -> Dims:
         require(axes_of(self.axes, x.rank), "there is no axis")
         return x.dims
+
+
+class Cumprod(SameShape):
+    """The running products along an axis."""
+
+    x: Input
+    axis: IndexInput
+    y: Output
+    exclusive: bool = False
+    reverse: bool = False

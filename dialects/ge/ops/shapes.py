@@ -19,6 +19,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     Element,
     TensorInfo,
+    broadcast,
     dynamic_dims,
     fits,
     require,
@@ -210,3 +211,16 @@ class Range(Compute):
             return dynamic_dims(1)
         require(math.isfinite(steps), "the range has no end")
         return (math.ceil(steps),)
+
+
+class Expand(Compute):
+    """Broadcasts `x` with a shape. Unlike in BroadcastTo, a 1 there keeps any size."""
+
+    x: Input
+    shape: IndexInput
+    y: Output
+
+    moves_elements = True
+
+    def infer_shape(self, x: TensorInfo, shape: TensorInfo) -> Dims:
+        return broadcast(x.dims, shape.as_shape())

@@ -11,8 +11,10 @@ from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import (
     DYNAMIC,
     Dims,
+    NotKnown,
     PartialInts,
     TensorInfo,
+    axes_of,
     axis_of,
     dynamic_dims,
     require,
@@ -275,3 +277,54 @@ class Unpack(Compute):
         axis = axis_of(self.axis, x.rank)
         same_size(x.dims[axis], self.output_count, "the numbers of slices and outputs")
         return x.dims[:axis] + x.dims[axis + 1 :]
+
+
+class StridedSliceV2(Compute):
+    """Python's `begin:end:stride` along each of `axes`, by default the first ones."""
+
+    x: Input
+    begin: IndexInput
+    end: IndexInput
+    axes: IndexInput | None
+    strides: IndexInput | None
+    y: Output
+    begin_mask: int = 0
+    end_mask: int = 0
+    ellipsis_mask: int = 0
+    new_axis_mask: int = 0
+    shrink_axis_mask: int = 0
+
+    moves_elements = True
+
+    def infer_shape(
+        self,
+        x: TensorInfo,
+        begin: TensorInfo,
+        end: TensorInfo,
+        axes: TensorInfo | None,
+        strides: TensorInfo | None,
+    ) -> Dims:
+        masks = (name for name in self.attributes if name.endswith("_mask"))
+        if any(map(self.get, masks)):
+            raise NotKnown("its masks are not implemented")
+        shape: list[int] = list(x.dims)
+        if not (begin.size >= 0 if axes is None else axes.is_constant):
+            return dynamic_dims(x.rank)
+        sliced = axes_of(range(begin.size) if axes is None else axes.ints, x.rank)
+
+        def entries(info: TensorInfo | None) -> PartialInts:
+            if info is None:
+                return (1,) * len(sliced)
+            same_size(info.size, len(sliced), "the numbers of bounds and of axes")
+            return info.partial_ints if info.elements else (None,) * len(sliced)
+
+        parts = zip(entries(begin), entries(end), entries(strides), strict=True)
+        for axis, part in zip(sliced, parts, strict=True):
+            is_known = None not in part
+            shape[axis] = (
+                sliced_size(shape[axis], slice(*part)) if is_known else DYNAMIC
+            )
+        return tuple(shape)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return strided_in_blocks(self, strides_at(self, 4, offer), offer)

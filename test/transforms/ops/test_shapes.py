@@ -148,3 +148,8 @@ def test_the_builder_names_a_wrong_argument_and_adds_nothing():
         api.GraphBuilder().add("Neg", [x])
     assert graph.graph.nodes == [x, y]
     assert not x.outputs[0].uses
+
+
+def test_load_takes_input_shapes(tmp_path):
+    (path := tmp_path / "model.mlir").write_text(MODEL)
+    assert shapes(api.load(path, input_shapes={"in:0": [5, 3]}))["r"] == (5, 3)

@@ -10,8 +10,7 @@ from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, same_shape
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.steps import widened
-from xdsl_ge.formats.onnx.nn.images import (
+from xdsl_ge.formats.onnx.converters.nn.images import (
     ImageFrame,
     has_dynamic_pads,
     pad_same,
@@ -19,6 +18,7 @@ from xdsl_ge.formats.onnx.nn.images import (
     spatial_sizes,
     without_pads,
 )
+from xdsl_ge.formats.onnx.converters.steps import widened
 from xdsl_ge.interpreters.arrays import numpy_type
 
 

@@ -12,9 +12,9 @@ from xdsl_ge.formats.onnx.converter import (
     converts,
     element_type,
 )
+from xdsl_ge.formats.onnx.converters.nn.images import ImageFrame, read_window
+from xdsl_ge.formats.onnx.converters.nn.pooling import p_norm, window_sums
 from xdsl_ge.formats.onnx.converters.steps import widened
-from xdsl_ge.formats.onnx.nn.images import ImageFrame, read_window
-from xdsl_ge.formats.onnx.nn.pooling import p_norm, window_sums
 
 
 def _by_channel(

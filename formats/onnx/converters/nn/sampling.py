@@ -3,8 +3,8 @@
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.nn.images import ImageFrame, read_window
 from xdsl_ge.formats.onnx.converters.steps import widened
-from xdsl_ge.formats.onnx.nn.images import ImageFrame, read_window
 
 
 @converts("GridSample")

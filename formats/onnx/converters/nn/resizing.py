@@ -8,8 +8,8 @@ from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.tensor_info import axes_of
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.nn.filtering import resize_by_filters
-from xdsl_ge.formats.onnx.nn.images import ImageFrame
+from xdsl_ge.formats.onnx.converters.nn.filtering import resize_by_filters
+from xdsl_ge.formats.onnx.converters.nn.images import ImageFrame
 
 _GE_COORDINATES = (
     "align_corners",
