@@ -16,18 +16,19 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.tensor_info import broadcast
+from xdsl_ge.dialects.ge.tensor_info import Dims, broadcast
 from xdsl_ge.interpreters.arrays import Array, written_by
 from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.element_types import Types
+from xdsl_ge.interpreters.kernels.float16 import all_halves, look_up
 from xdsl_ge.interpreters.kernels.parameters import InputParameter
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -74,6 +75,8 @@ def map_elements(function: Callable[..., Any], *inputs: Array) -> Array:
     shape = broadcast(*[x.shape for x in inputs])
     if 0 < math.prod(shape) <= _CHUNK:
         return np.asarray(function(*inputs))
+    if (result := _by_table(function, inputs, shape)) is not None:
+        return result
 
     def write(result: Array) -> None:
         if isinstance(function, np.ufunc):
@@ -95,6 +98,21 @@ def map_elements(function: Callable[..., Any], *inputs: Array) -> Array:
     dtype = function(*[np.empty(0, x.dtype) for x in inputs]).dtype
     reserve(shape, dtype)
     return written_by(write, shape, dtype)
+
+
+def _by_table(
+    function: Callable[..., Any], inputs: Sequence[Array], shape: Dims
+) -> Array | None:
+    """A function of one large float16 tensor is computed once for each float16."""
+    large = [x for x in inputs if x.size != 1]
+    if len(large) != 1 or (x := large[0]).dtype != np.float16 or x.size < 2 * _CHUNK:
+        return None
+    try:
+        table = function(*[all_halves() if y is x else y.reshape(()) for y in inputs])
+    except ge.OpError:
+        return None  # It refuses some value, which the tensor may well not hold.
+    reserve(shape, table.dtype)
+    return written_by(partial(look_up, table, x), shape, table.dtype)
 
 
 KERNELS: dict[type[ge.Node], Kernel] = {}

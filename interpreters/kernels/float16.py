@@ -15,6 +15,7 @@ from xdsl_ge.interpreters.arrays import Array
 
 _CHUNK = 2**15
 _SMALL = 2**12
+_UP = np.float16, np.float32
 
 _MANTISSA_BITS, _HALF_MANTISSA_BITS = 23, 10
 _LEAST_HALF_EXPONENT = 113
@@ -23,32 +24,41 @@ _LEAST_HALF_EXPONENT = 113
 
 def converted(x: Array, dtype: np.dtype[Any]) -> Array:
     """As `x.astype(dtype)`."""
-    if x.size > _SMALL and x.flags.c_contiguous:
-        if (x.dtype, dtype) == (np.float16, np.float32):
-            return _by_chunks(_widen, x, dtype)
-        if (x.dtype, dtype) == (np.float32, np.float16):
-            return _by_chunks(_narrow, x, dtype)
-    return x.astype(dtype)
-
-
-def _by_chunks(
-    convert: Callable[[Array, Array], None], x: Array, dtype: np.dtype[Any]
-) -> Array:
+    pair = x.dtype, dtype
+    if x.size <= _SMALL or not x.flags.c_contiguous or pair not in (_UP, _UP[::-1]):
+        return x.astype(dtype)
     result = np.empty(x.shape, dtype)
-    source, target = x.reshape(-1), result.reshape(-1)
-    for start in range(0, x.size, _CHUNK):
-        convert(source[start : start + _CHUNK], target[start : start + _CHUNK])
+    if pair == _UP:
+        look_up(all_halves(np.float32), x, result)
+    else:
+        _by_chunks(_narrow, x, result)
     return result
 
 
+def _by_chunks(
+    convert: Callable[[Array, Array], object], x: Array, result: Array
+) -> None:
+    source, target = x.reshape(-1), result.reshape(-1)
+    for start in range(0, x.size, _CHUNK):
+        convert(source[start : start + _CHUNK], target[start : start + _CHUNK])
+
+
 @cache
-def _all_halves() -> Array:
-    return np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+def all_halves(dtype: type[np.floating[Any]] = np.float16) -> Array:
+    """Every float16, at the index that its bits make."""
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16).astype(dtype)
+    halves.flags.writeable = False
+    return halves
 
 
-def _widen(x: Array, result: Array) -> None:
+def look_up(table: Array, x: Array, result: Array) -> None:
+    """Writes what a table in the order of `all_halves` has for each element."""
     # No index is out of range, and "wrap" spares numpy a copy of the result.
-    _all_halves().take(x.view(np.uint16), out=result, mode="wrap")
+    _by_chunks(
+        lambda part, out: table.take(part, out=out, mode="wrap"),
+        x.view(np.uint16),
+        result,
+    )
 
 
 @cache

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from xdsl_ge.interpreters.kernels import prepare_kernel
+from xdsl_ge.interpreters.kernels import prepare_kernel, run_kernel
 from xdsl_ge.interpreters.kernels.float16 import converted
 from xdsl_ge.tools.api import GraphBuilder
 
@@ -44,3 +44,17 @@ def test_a_kernel_that_runs_again_follows_its_inputs():
     for step, factor in enumerate([stored, stored, stored, weights * 3, stored]):
         buffer[...] = step
         np.testing.assert_array_equal(run([x, factor], 100)[0], x @ factor)
+
+
+@pytest.mark.parametrize("op", ["Sigmoid", "Erf", "Sub", "Less"])
+def test_a_large_tensor_gives_the_same_as_its_parts(op):
+    """The large one goes by a table of all values."""
+    scalars = [np.float16([[[0.3]]])] * (op in ("Sub", "Less"))
+
+    def apply(x):
+        graph, inputs = GraphBuilder(), [*scalars, x]
+        return run_kernel(graph.add(op, list(map(graph.const, inputs))), inputs, 2**20)
+
+    parts = np.stack([HALVES[::-1], HALVES, np.roll(HALVES, 5)], axis=1).T
+    (whole,), each = apply(parts), [apply(part)[0].ravel() for part in parts]
+    np.testing.assert_array_equal(whole.reshape(3, -1), each, strict=True)
