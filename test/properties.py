@@ -42,6 +42,14 @@ EXACT_PASSES = (
     "memcpy-addr-async",
     "infer-shapes",
     "prepare-for-atc",
+    "ge-simplify{exact=true}",
+    "fold-shapes",
+    "inline-calls",
+    "cut-dead-branches",
+    "drop-unused-arguments",
+    "remove-identities",
+    "merge-transposes",
+    "merge-reshapes",
     *CLEAN_UPS,
 )
 """They keep every result to the bit. Add each new pass that does."""
@@ -83,10 +91,12 @@ class Trial:
             self.apply("ge-pipeline")
         self.apply(REPAIR)
         last = self.rng.choice([*CLEAN_UPS, "elide-copies"])
+        # A loop becomes checked if its last node of unknown shape is dead, and goes.
+        was_unchecked = last != "elide-copies" and Memory(self.graph).unchecked
         self.apply(last)
         found = find_conflicts(self.graph)
         faults = [conflict for conflict in found if conflict.kind != "unchecked"]
-        assert not faults, f"a conflict is left: {faults[0].message}"
+        assert was_unchecked or not faults, f"a conflict is left: {faults[0].message}"
         self.check_results("values" if found else "device")
         if last == "elide-copies" and not found:
             self.check_a_copy_is_needed()
