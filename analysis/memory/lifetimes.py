@@ -210,5 +210,7 @@ def _readers(
                 continue  # The root outputs are read last.
             if isinstance(node, ge.Variable):
                 continue
+            if is_copy(node) and node.graph.net_output and not node.results[port].uses:
+                continue  # It is there for its control edges, and nobody sees the value.
             if port in effects.reads or (node, port) not in passing:
                 yield value, node

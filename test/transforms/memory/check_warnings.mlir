@@ -118,3 +118,13 @@ ge.graph "a_cycle" {
   %a = ge.Abs(%b) -> tensor<2xf32>
   %b = ge.Neg(%a) -> (tensor<2xf32> {reuse_input = true})
 }
+
+// -----
+
+ge.graph "a_copy_that_nothing_reads_is_no_use_of_a_variable" {
+  %x = ge.Data() -> tensor<2xf32>
+  %v = ge.Variable() -> tensor<2xf32>
+  %gate = ge.Identity(%v) -> tensor<2xf32>
+  %new = ge.Assign(%v, %x) -> tensor<2xf32>
+  ge.NetOutput(%new)
+}
