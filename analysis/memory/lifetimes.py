@@ -211,6 +211,6 @@ def _readers(
             if isinstance(node, ge.Variable):
                 continue
             if is_copy(node) and node.graph.net_output and not node.results[port].uses:
-                continue  # It is there for its control edges, and nobody sees the value.
+                continue  # It is only there for its control edges.
             if port in effects.reads or (node, port) not in passing:
                 yield value, node

@@ -18,7 +18,7 @@ def _enter(scope, inputs, skipped, variables):
 def _holder(scope, op_type, selector, branch_count):
     variables = scope.some_variables()
     inputs = [*selector, *scope.picks(scope.upto(2)), *(v.reference for v in variables)]
-    count, returns_variable = scope.upto(2), bool(variables) and scope.chance(0.4)
+    count, returns_variable = scope.upto(2), bool(variables) and scope.chance(0.6)
     graphs = []
     for _ in range(branch_count):
         inner, _ = _enter(scope, inputs, len(selector), variables)
@@ -26,6 +26,8 @@ def _holder(scope, op_type, selector, branch_count):
         results = inner.picks(count)
         if is_returned := returns_variable and scope.chance(0.7):
             results[0] = inner.variables[0].reference
+            if scope.chance(0.7):
+                write(inner, inner.variables[0])
         output = inner.output(results)
         if is_returned:
             inner.order(inner.variables[0], output)

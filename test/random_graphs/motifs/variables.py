@@ -100,7 +100,9 @@ def write_from_afar(scope, variable):
 @on_a_variable(4)
 def reading_outlives_a_write(scope, variable):
     """What was read before an assignment is used after it."""
-    form = scope.one_of("copy", "casts", "idle cast", "formats", "handed on")
+    form = scope.one_of("copy", "casts", "idle cast", "formats", *["handed on"] * 2)
+    if scope.chance(0.5):
+        write(scope, variable)
     reference = variable.reference
     if form == "handed on":
         old = handed_on(scope, variable)
