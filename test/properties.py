@@ -62,7 +62,7 @@ class Trial:
     """One random graph, and the passes that its seed picks."""
 
     def __init__(self, seed, size=None):
-        self.seed, self.rng = seed, random.Random(seed)
+        self.seed, self.size, self.rng = seed, size, random.Random(seed)
         drawn = self.rng.choice(SIZES) if self.rng.random() < 0.98 else 6
         self.module = random_graph(seed, size=size or drawn)
         self.graph = next(ge.root_graphs(self.module))
@@ -83,8 +83,11 @@ class Trial:
             assert not labels or labels == stream_labels(self.graph), "a stream is lost"
         self.check_results("values")
         # A run by value takes one order, so only the model sees that one was lost.
-        races = [c for c in find_conflicts(self.graph) if c.kind == "ambiguous"]
-        assert not races, f"an order is lost: {races[0].message}"
+        # Two variables that lack a copy between them look unordered from the start.
+        if (found := races(self.graph)) and not races(
+            Trial(self.seed, self.size).graph
+        ):
+            raise AssertionError(f"an order is lost: {found[0].message}")
 
     def check_memory(self):
         if self.rng.random() < 0.4:
@@ -137,6 +140,10 @@ _CONTEXT.load_dialect(ge.GE)
 @cache
 def _passes(name):
     return parse_passes(name, available_passes())
+
+
+def races(graph):
+    return [found for found in find_conflicts(graph) if found.kind == "ambiguous"]
 
 
 def stream_labels(graph):

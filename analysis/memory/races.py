@@ -55,7 +55,11 @@ class Races:
         work: dict[ge.Graph, list[tuple[Writers, list[Lifetime]]]] = defaultdict(list)
         for buffer in reused:
             if uses := variable_uses(self.memory, buffer):
-                declared = (write for write in buffer.writes if write.is_declared)
+                declared = (
+                    w
+                    for w in buffer.writes
+                    if w.is_declared and w.value in self.memory.references
+                )
                 for graph, writers in writers_by_graph(self.memory, declared).items():
                     work[graph].append((writers, uses.get(graph, [])))
         for graph, queries in work.items():
