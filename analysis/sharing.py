@@ -157,7 +157,9 @@ class Sharing:
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         """Call it before the consumers of `old` move to `new`."""
         origin = self.origin(new)
-        self._usage[origin] = self.usage(origin) | self.usage(old)
+        # Asking again for each of a chain of views would walk the rest of the chain.
+        if self.origin(old) is not origin:
+            self._usage[origin] = self.usage(origin) | self.usage(old)
         if self._surveyed:
             variables = [old] if self.may_be_variable(new) else []
             self._spread(variables, [new] if self.may_be_written(old) else [])
