@@ -63,14 +63,15 @@ def insert_on_edges(
     before a lone consumer and else after the producer, or after `at`.
     """
     value = value_at(edges[0])
-    if any(value_at(edge) is not value for edge in edges):
-        raise GeError("the edges do not all carry the same value", edges[0].node)
+    for edge in edges[1:]:
+        if value_at(edge) is not value:
+            raise GeError("the edges do not all carry the same value", edges[0].node)
     waits = _common_waits(editor, [value], edges)
     if at is None and len(edges) == 1:
         editor.insert(node, edges[0].node, label=label)
     else:
         editor.insert(node, at or ge.producer(value), after=True, label=label)
-    editor.redirect(edges, node.results[0])
+    editor.redirect(edges, node.result_at(0))
     editor.wait(node, waits)
     return node
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from xdsl.ir import OpResult, SSAValue, SSAValues
 
 from xdsl_ge.dialects.ge.operands import WideOperation
-from xdsl_ge.dialects.ge.ports import CONTROL, AbsentInputs, ControlType
+from xdsl_ge.dialects.ge.ports import CONTROL, AbsentInputs, ControlType, absent_among
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.node import Node
@@ -78,8 +78,8 @@ class ConnectedOperation(WideOperation):
 
     def _set_absent(self, inputs: Sequence[SSAValue | None]) -> None:
         self.properties.pop("absent", None)
-        if absent := [i for i, value in enumerate(inputs) if value is None]:
-            self.properties["absent"] = AbsentInputs(tuple(absent))
+        if absent := absent_among(inputs):
+            self.properties["absent"] = AbsentInputs(absent)
 
     @property
     def data_operands(self) -> Sequence[SSAValue]:

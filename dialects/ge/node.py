@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
-from xdsl.dialects.builtin import DictionaryAttr, StringAttr
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr, UnknownLoc
 from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue, SSAValues
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 _OpT = TypeVar("_OpT", bound="Node")
 
 _NO_PORTS: Mapping[int, Port] = {}
+_UNKNOWN_LOCATION = UnknownLoc()
 
 NODE_CLASSES: dict[str, type[Node]] = {}
 """The class of each known op type."""
@@ -98,17 +99,18 @@ class Node(ConnectedOperation, OpDefinition):
     ) -> None:
         """None is an absent input. An input's descriptor defaults to its type."""
         descs = [d if isinstance(d, Descriptor) else Descriptor.of(d) for d in outputs]
+        types = [desc.type for desc in descs]
         super().__init__(
             operands=[value for value in inputs if value is not None],
-            result_types=[desc.type for desc in descs],
+            result_types=types,
             properties={"name": StringAttr(name)},
             attributes=to_attributes(attributes),
+            location=_UNKNOWN_LOCATION,
             regions=[Region(Block(subgraphs))] if subgraphs else [],
         )
         self._set_absent(inputs)
-        self._update_ports(
-            "outputs", {i: Port.for_descriptor(d, d.type) for i, d in enumerate(descs)}
-        )
+        if recorded := Ports.for_descriptors(descs, types):
+            self.properties["outputs"] = recorded
         if input_descs:
             self.set_input_descs(dict(enumerate(input_descs)))
         for node in after:
@@ -127,6 +129,7 @@ class Node(ConnectedOperation, OpDefinition):
             result_types=result_types,
             properties=properties,
             attributes=attributes,
+            location=_UNKNOWN_LOCATION,
             regions=[Region(Block(subgraphs))] if subgraphs else (),
         )
 
@@ -262,8 +265,9 @@ class Node(ConnectedOperation, OpDefinition):
 
     def ports(self, side: str) -> Mapping[int, Port]:
         """The `inputs` or `outputs` that say more than their values' types."""
-        ports = self.properties.get(side)
-        return _NO_PORTS if ports is None else cast(Ports, ports).data
+        if side not in self.properties:
+            return _NO_PORTS
+        return cast(Ports, self.properties[side]).data
 
     def input_desc(self, port: int) -> Descriptor:
         """How the node reads an input. In real graphs the producer may disagree."""
@@ -353,10 +357,11 @@ class Node(ConnectedOperation, OpDefinition):
         # xDSL's own checks are about blocks and terminators, and would double the time.
         try:
             self.verify_properties()
-            verify_frame(cast(Any, self))
-            verify_ports(cast(Any, self))
+            node: Any = self
+            verify_frame(node)
+            verify_ports(node)
             if self.regions:
-                verify_regions(cast(Any, self))
+                verify_regions(node)
                 for subgraph in self.subgraphs if verify_nested_ops else ():
                     subgraph.verify()
             self.verify_node()

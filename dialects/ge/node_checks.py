@@ -32,10 +32,11 @@ def verify_frame(node: Node) -> None:
 
 def verify_ports(node: Node) -> None:
     data, outputs, absent = node.data_operands, node.outputs, node.absent_ports
-    if any(map(is_control, data)):
-        raise VerifyException("control inputs must follow all data inputs")
+    for value in data:
+        if is_control(value):
+            raise VerifyException("control inputs must follow all data inputs")
     input_count = len(data) + len(absent)
-    if len(node.properties) > 1:
+    if absent or "inputs" in node.properties or "outputs" in node.properties:
         _verify_recorded_ports(node, input_count, len(outputs))
     signature = node.declared_signature()
     if problem := signature.port_mismatch(input_count, absent, len(outputs)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class Port(NamedTuple):
         if value_type is None and desc == ABSENT_INPUT:
             return PLAIN_PORT
         is_same = desc.type is value_type or desc.type == value_type
-        if is_same and not desc.port_details.data:
+        if is_same and (desc.port_details is NO_DETAILS or not desc.port_details.data):
             return PLAIN_PORT
         return Port(None if is_same else desc.type, desc.port_details)
 
@@ -78,6 +78,17 @@ class Ports(Data[immutabledict[int, Port]]):
         telling = {i: port for i, port in ports.items() if port is not PLAIN_PORT}
         return Ports(immutabledict(telling)) if telling else None
 
+    @staticmethod
+    def for_descriptors(
+        descs: Iterable[Descriptor], value_types: Iterable[Attribute | None]
+    ) -> Ports | None:
+        """What must be recorded of a node's descriptors, given its values' types."""
+        telling: dict[int, Port] = {}
+        for i, port in enumerate(map(Port.for_descriptor, descs, value_types)):
+            if port is not PLAIN_PORT:
+                telling[i] = port
+        return Ports(immutabledict(telling)) if telling else None
+
     @cached_property
     def with_encoding(self) -> list[int]:
         """The ports whose details hold a layout, as only an unranked tensor's may."""
@@ -101,6 +112,13 @@ class Ports(Data[immutabledict[int, Port]]):
         values = ValuePrinter()
         texts = [f"{i}{self.data[i].format(values)}" for i in sorted(self.data)]
         printer.print_string(f"<{', '.join(texts)}>")
+
+
+def absent_among(inputs: Sequence[object]) -> tuple[int, ...]:
+    """The ports of the inputs that are None."""
+    if all(inputs):
+        return ()
+    return tuple(port for port, value in enumerate(inputs) if value is None)
 
 
 @irdl_attr_definition

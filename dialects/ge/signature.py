@@ -135,6 +135,8 @@ class Signature:
         self, inputs: int, absent: Sequence[int], outputs: int
     ) -> str | None:
         """What is wrong with a node that has these ports, if anything."""
+        if not absent and inputs == self.inputs.least and outputs == self.outputs.least:
+            return None
         # GE pads the inputs of some ops with absent ones, which count for nothing.
         for port in reversed(absent):
             if port != inputs - 1:

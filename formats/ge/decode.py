@@ -18,7 +18,7 @@ from xdsl_ge.dialects.ge.fields import (
 )
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
 from xdsl_ge.dialects.ge.open_op import node_class
-from xdsl_ge.dialects.ge.ports import AbsentInputs, Port, Ports
+from xdsl_ge.dialects.ge.ports import AbsentInputs, Ports, absent_among
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 from xdsl_ge.formats.ge import conventions as rules
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
@@ -134,8 +134,8 @@ class _ModelDecoder:
             inputs, control_inputs = _split_edges(op)
             attributes = self.values.attributes(op.attr)
             fields = decode_fields(op, NODE_FIELDS)
-            input_descs = [self.values.descriptor(desc) for desc in op.input_desc]
-            outputs = [self.values.descriptor(desc) for desc in op.output_desc]
+            input_descs = list(map(self.values.descriptor, op.input_desc[:]))
+            outputs = list(map(self.values.descriptor, op.output_desc[:]))
         except GeError as error:
             raise self.error(op.name, error) from error
 
@@ -152,60 +152,56 @@ class _ModelDecoder:
                 fields[DESCRIBED_INPUTS] = to_attribute(len(input_descs))
 
         properties: dict[str, Attribute] = {"name": StringAttr(op.name)}
-        absent = tuple(port for port, edge in enumerate(inputs) if edge is None)
+        absent = absent_among(inputs)
         cls = node_class(op.type, len(inputs), absent, len(outputs), attributes)
         if cls is Op:
             properties["type"] = StringAttr(op.type)
         if absent:
             properties["absent"] = AbsentInputs(absent)
-        ports = {i: Port.for_descriptor(d, d.type) for i, d in enumerate(outputs)}
-        if recorded := Ports.from_ports(ports):
+        types = [desc.type for desc in outputs]
+        if recorded := Ports.for_descriptors(outputs, types):
             properties["outputs"] = recorded
         if fields:
             properties["fields"] = DictionaryAttr(fields)
-        subgraphs = [self.subgraph(op, name) for name in op.subgraph_name]
-        node = cls.assemble(
-            [d.type for d in outputs], properties, attributes, subgraphs
-        )
+        subgraphs = [self.subgraph(op, name) for name in op.subgraph_name[:]]
+        node = cls.assemble(types, properties, attributes, subgraphs)
         return _Unconnected(node, inputs, control_inputs, input_descs)
 
     def connect(self, part: _Unconnected, nodes: dict[str, Node]) -> None:
-        node = part.node
-
-        def find(name: str) -> Node:
-            if name not in nodes:
-                hint = did_you_mean(name, nodes)
-                problem = f"its input {quote(name)} is not a node of the graph{hint}"
-                raise self.error(node.node_name, problem)
-            return nodes[name]
-
-        def output(edge: _Edge) -> SSAValue:
-            source = find(edge.producer)
-            if edge.port >= (count := source.output_count):
-                raise self.error(
-                    node.node_name,
-                    f"it reads port {edge.port} of {quote(edge.producer)}, which is "
-                    f"out of range: that node has {counted(count, 'output')}",
-                )
-            return source.results[edge.port]
-
-        values = [edge and output(edge) for edge in part.inputs]
-        controls = [find(name).ensure_control() for name in part.control_inputs]
-        node.operands = [*filter(None, values), *controls]
-        ports = {
-            port: Port.for_descriptor(desc, value and value.type)
-            for port, (desc, value) in enumerate(
-                zip(part.input_descs, values, strict=False)
-            )
-        }
-        if recorded := Ports.from_ports(ports):
+        node, inputs, control_inputs, input_descs = part
+        if not (inputs or control_inputs):
+            return
+        values = [edge and self.output(edge, node, nodes) for edge in inputs]
+        operands = list(filter(None, values))
+        for name in control_inputs:
+            operands.append(self.find(name, node, nodes).ensure_control())
+        node.operands = operands
+        types = [value and value.type for value in values]
+        if recorded := Ports.for_descriptors(input_descs, types):
             node.properties["inputs"] = recorded
+
+    def find(self, name: str, reader: Node, nodes: dict[str, Node]) -> Node:
+        if name not in nodes:
+            hint = did_you_mean(name, nodes)
+            problem = f"its input {quote(name)} is not a node of the graph{hint}"
+            raise self.error(reader.node_name, problem)
+        return nodes[name]
+
+    def output(self, edge: _Edge, reader: Node, nodes: dict[str, Node]) -> SSAValue:
+        source = self.find(edge.producer, reader, nodes)
+        if edge.port >= (count := source.output_count):
+            raise self.error(
+                reader.node_name,
+                f"it reads port {edge.port} of {quote(edge.producer)}, which is "
+                f"out of range: that node has {counted(count, 'output')}",
+            )
+        return source.result_at(edge.port)
 
 
 def _split_edges(op: pb.OpDef) -> tuple[list[_Edge | None], list[str]]:
     inputs: list[_Edge | None] = []
     control_inputs: list[str] = []
-    for text in op.input:
+    for text in op.input[:]:
         # Node names may hold colons themselves.
         name, colon, port = text.rpartition(":")
         if not text:

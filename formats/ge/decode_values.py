@@ -64,13 +64,13 @@ def _unread(message: Message) -> bytes:
 
 def decode_fields(message: Message, names: Container[str]) -> dict[str, Attribute]:
     """Those of the named fields that the message has, and that are set."""
-    return {
-        name: attrs.Buffer(_unread(value))
-        if name == "attr_groups"
-        else _field_value(value)
-        for field, value in message.ListFields()
-        if (name := field.name) in names
-    }
+    found: dict[str, Attribute] = {}
+    for field, value in message.ListFields():
+        if (name := field.name) == "attr_groups" and name in names:
+            found[name] = attrs.Buffer(_unread(value))
+        elif name in names:
+            found[name] = _field_value(value)
+    return found
 
 
 class ValueDecoder:
@@ -84,7 +84,8 @@ class ValueDecoder:
 
     def attributes(self, entries: Sequence[pb.AttrEntry]) -> dict[str, Attribute]:
         """Sorted by key, with bookkeeping last, since GE's order means nothing."""
-        pairs = [self._entry(entry) for entry in entries]
+        # A slice is a list, which is much quicker to go through than the container.
+        pairs = list(map(self._entry, entries[:]))
         if len(pairs) < 2:
             return dict(pairs)
         pairs.sort(key=lambda pair: (is_bookkeeping(pair[0]), pair[0]))
@@ -192,7 +193,7 @@ class ValueDecoder:
         """
         refuse_unknown_fields(message)
         refuse_unknown_fields(message.shape)
-        entries = list(message.attr)
+        entries = message.attr[:]
         origin_shape = _take_origin_shape(entries)
         rest = self.attributes(entries)
         if origin_shape is not None and "origin_shape" in rest:
@@ -208,7 +209,7 @@ class ValueDecoder:
         if believed is not None and believed is not dtype:
             details["dtype"], dtype = dtype.element_type, believed
 
-        shape = dims = tuple(message.shape.dim)
+        shape = dims = tuple(message.shape.dim[:])
         if len(dims) > MAX_RANK:
             raise GeError(f"rank {len(dims)} is over the limit of {MAX_RANK}")
         if dims != UNRANKED and min(dims, default=0) < -1:
@@ -270,7 +271,7 @@ def _take_origin_shape(entries: list[pb.AttrEntry]) -> tuple[int, ...] | None:
             continue
         value = entry.value
         items = value.list
-        dims, is_typed = tuple(items.i), items.val_type == pb.VT_LIST_INT
+        dims, is_typed = tuple(items.i[:]), items.val_type == pb.VT_LIST_INT
         is_untyped = bool(dims) and items.val_type == pb.VT_LIST_NONE
         if (is_typed or is_untyped) and len(items.ListFields()) == is_typed + bool(
             dims

@@ -11,6 +11,8 @@ which then also words any error.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+from itertools import filterfalse
 from typing import Any, TypeVar
 
 from google.protobuf import message_factory, text_format
@@ -43,6 +45,8 @@ _FIELD = re.compile(
 )
 # In a block that is known to end: each field, and then all that is left.
 _INNER_FIELD = re.compile(rf"{_GAP}({_WHOLE}|(?s:.++))")
+_WHOLE_FIELD = re.compile(_WHOLE)
+_FIRST_INDENT = re.compile(r"(\n {0,8})  (?=\w)")
 _OPENING = re.compile(
     r"(\w++)\s*+:?+\s*+"
     r"""(?:(?P<block>\{)|(?P<number>-?[1-9][0-9]{0,17})\Z|"(?P<text>[^"\\]*+)"\Z)?"""
@@ -58,6 +62,9 @@ _LONG = 4096
 _RUN_OF_CHARACTERS = re.compile(
     r"(?>[^\\]|\\(?:[0-7]{1,3}|[xuU][0-9a-fA-F]{1,8}|.)){1,1024}+"
 )
+
+_LONGEST_INDENTED = 2**16
+"""How far the end of a block is looked for by its indentation."""
 
 _SMALL_BLOCK = 80
 """Up to this length, a block that does not cut cleanly goes to the library alone."""
@@ -134,6 +141,11 @@ def _in_short_literals(match: re.Match[str]) -> str:
     return quote + f"{quote} {quote}".join(runs)
 
 
+@lru_cache(maxsize=8)
+def _line_starts(indent: str) -> re.Pattern[str]:
+    return re.compile(rf"{indent}(?=\w)")
+
+
 class _Cutter:
     """Encodes the fields of one type of message."""
 
@@ -190,8 +202,26 @@ class _Cutter:
         self, name: str, text: str, position: int, depth: int
     ) -> tuple[bytes, int]:
         number, cutter = self._cutter_for(name)
-        encoded, end = cutter.message(text, position, depth + 1)
+        read = cutter._indented(text, position, depth + 1) if name == "op" else None
+        encoded, end = read or cutter.message(text, position, depth + 1)
         return header(number, len(encoded)) + encoded, end
+
+    def _indented(
+        self, text: str, position: int, depth: int
+    ) -> tuple[bytes, int] | None:
+        """
+        As `message`, if the block is indented as the library prints it. Then it is cut
+        at the lines that start a field, and a field that is known is not read again.
+        """
+        if not (start := _FIRST_INDENT.match(text, position)):
+            return None
+        closing = start[1] + "}"
+        if (end := text.find(closing, position, position + _LONGEST_INDENTED)) < 0:
+            return None
+        fields = _line_starts(start[0]).split(text[start.end() : end])
+        if not all(map(_WHOLE_FIELD.fullmatch, filterfalse(self.known.get, fields))):
+            return None
+        return self._joined(fields, depth), end + len(closing)
 
     def _cutter_for(self, name: str) -> tuple[int, _Cutter]:
         """The number of a field that holds a message, and that message's cutter."""

@@ -18,7 +18,13 @@ OP = """\
     output_desc { dtype: DT_FLOAT shape { dim: 1 dim: -1 } layout: "ND" size: 0x10 }
   }
 """
-TEXT = f'name: "m"\ngraph {{\n  name: "g"\n{OP}{OP}{OP}}}\nversion: 1\n'
+# Without the comment and the single quotes, it can be cut by its indentation.
+PLAIN = (
+    re.sub("  # A.*", "", OP)
+    .replace("'", '"')
+    .replace(" value { f", "\n      value { f")
+)
+TEXT = f'name: "m"\ngraph {{\n  name: "g"\n{OP}{PLAIN}{OP}{PLAIN}}}\nversion: 1\n'
 PIECES = [*"{}<>[]\"'#:;,\\\n\t -.", "", "\xa0", "é", "i: 1", 'name: "n"', "op {", "0"]
 
 

@@ -22,7 +22,8 @@ class Compute(Node, abstract=True):
 
     @property
     def definition(self) -> type[Node]:
-        return Op if has_fusion_marks(self.attributes) else type(self)
+        attributes = self.attributes
+        return Op if attributes and has_fusion_marks(attributes) else type(self)
 
     def derive_attribute(self, name: str) -> Any:
         """GE's ops use the same few names to restate their outputs."""
