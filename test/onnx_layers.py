@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from onnx import helper, numpy_helper
 
 
 @dataclass
@@ -17,6 +18,27 @@ class Layer:
     """Attributes with the same meaning, where onnxruntime lacks or mistakes these."""
     needs_sizes: bool = False
     """Whether the converter may refuse it for an image of dynamic size."""
+
+
+def model_of(layer, attributes, is_dynamic=False):
+    x, *others = layer.inputs
+    shape = [*x.shape[:2], *[None] * (x.ndim - 2)] if is_dynamic else x.shape
+    names = ["" if v is None else f"c{i}" for i, v in enumerate(others)]
+    outputs = [f"y{i}" for i in range(layer.outputs)]
+    dtype = helper.np_dtype_to_tensor_dtype(x.dtype)
+    graph = helper.make_graph(
+        [helper.make_node(layer.op, ["x", *names], outputs, **attributes)],
+        "layer",
+        [helper.make_tensor_value_info("x", dtype, shape)],
+        [helper.make_empty_tensor_value_info(name) for name in outputs],
+        [
+            numpy_helper.from_array(np.asarray(value), name)
+            for name, value in zip(names, others, strict=True)
+            if name
+        ],
+    )
+    opsets = [helper.make_opsetid("", layer.opset)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
 def floats(rng, *shape):

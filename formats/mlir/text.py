@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from io import StringIO
 from typing import IO, NamedTuple
@@ -19,10 +20,10 @@ from xdsl.utils.lexer import Input, Location, Span
 
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge import root_graphs
-from xdsl_ge.dialects.ge.syntax.printer import StyledPrinter
 from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
 from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.mlir.parser import STRING, ModuleParser
+from xdsl_ge.formats.mlir.printer import ModulePrinter
 from xdsl_ge.formats.streams import read_text
 
 _BRIEF_NOTICE = "// A --brief view. It is lossy, and cannot be read back.\n"
@@ -98,6 +99,10 @@ def was_printed_with_aliases(stream: IO[bytes]) -> bool:
 
 
 def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> str:
+    return b"".join(write_mlir(module, style, ctx)).decode()
+
+
+def write_mlir(module: ModuleOp, style: Style, ctx: Context | None) -> Iterable[bytes]:
     stream = StringIO()
     if style.brief:
         stream.write(_BRIEF_NOTICE)
@@ -112,7 +117,7 @@ def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> st
         values = ValuePrinter()
         for attribute, alias in aliases.items():
             stream.write(f"{alias} = {values.spelt_out(attribute)}\n")
-    printer = StyledPrinter(
+    printer = ModulePrinter(
         stream,
         print_generic_format=style.generic,
         print_properties_as_attributes=style.properties_as_attributes,
@@ -130,11 +135,7 @@ def print_mlir(module: ModuleOp, style: Style, ctx: Context | None = None) -> st
     if ctx is not None:
         printer.print_metadata(ctx.loaded_dialects)
     stream.write("\n")
-    return _highlighted(stream.getvalue()) if style.highlight else stream.getvalue()
-
-
-def write_mlir(module: ModuleOp, style: Style, ctx: Context | None) -> list[bytes]:
-    return [print_mlir(module, style, ctx).encode()]
+    return printer.pieces(_highlighted if style.highlight else str)
 
 
 def _highlighted(text: str) -> str:

@@ -29,6 +29,14 @@ class PassChecker:
     def before(self, current: ModulePass) -> None:
         # A pass that is told of a device without zero copy speaks for the whole run.
         self._zero_copy &= getattr(current, "zero_copy", True) is not False
+        if getattr(current, "leaves_dialect", False) and self._graphs:
+            self.finish()
+            self._graphs = []
+            report.warning(
+                None,
+                f"no verdict on pass {current.name} or any after it: only ge graphs "
+                "can be run, and it leaves none",
+            )
 
     def after(self, current: ModulePass, module: ModuleOp) -> None:
         """Raises `GeError` if the pass changed a result."""

@@ -1,3 +1,3 @@
 """From the ge dialect to MLIR's own dialects."""
 
-PASSES: tuple[str, ...] = ()
+PASSES: tuple[str, ...] = ("convert-ge-to-linalg",)

@@ -176,7 +176,9 @@ def _encode_number(number: _Number, type: Attribute) -> bytes | None:
     return value.to_bytes((type.bitwidth + 7) // 8, "little", signed=value < 0)
 
 
-def format_dense_literal(data: bytes, desc: Descriptor) -> str:
+def format_dense_literal(
+    data: bytes, desc: Descriptor, max_decimals: int = MAX_DECIMAL_ELEMENTS
+) -> str:
     """
     `dense<...>` for a whole tensor or for the one element that fills it. It is in
     decimals where xDSL's parser gives those back exactly, and in hex elsewhere.
@@ -184,7 +186,7 @@ def format_dense_literal(data: bytes, desc: Descriptor) -> str:
     size = desc.dtype.byte_count(1)
     assert size is not None
     count = len(data) // size
-    texts = _decimals(data, size, desc.dtype) if count <= MAX_DECIMAL_ELEMENTS else None
+    texts = _decimals(data, size, desc.dtype) if count <= max_decimals else None
     if texts is None:
         return f"dense<{format_hex(data)}>"
     if count > 1:

@@ -49,19 +49,28 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Array], dict[str, float]]] = {
 }
 
 
-def _activations(node: ge.Recurrent, *usual: str) -> list[list[_Activation]]:
+def named_activations(
+    node: ge.Recurrent, *usual: str
+) -> list[list[tuple[str, dict[str, float]]]]:
     """For each direction. An activation takes the next alpha only if it has one."""
     count = len(usual) * len(node.runs_backwards)
     names = node.activations or usual * len(node.runs_backwards)
     require(len(names) == count, f"it needs {count} activations")
     given = {"alpha": iter(node.activation_alpha), "beta": iter(node.activation_beta)}
-    found: list[_Activation] = []
+    found: list[tuple[str, dict[str, float]]] = []
     for name in names:
         require(name.lower() in _ACTIVATIONS, f"unknown activation {name}")
-        function, defaults = _ACTIVATIONS[name.lower()]
+        _, defaults = _ACTIVATIONS[name.lower()]
         values = {key: next(given[key], value) for key, value in defaults.items()}
-        found.append(partial(function, **values))
+        found.append((name.lower(), values))
     return [found[i : i + len(usual)] for i in range(0, count, len(usual))]
+
+
+def _activations(node: ge.Recurrent, *usual: str) -> list[list[_Activation]]:
+    return [
+        [partial(_ACTIVATIONS[name][0], **values) for name, values in direction]
+        for direction in named_activations(node, *usual)
+    ]
 
 
 def _clipped(gate: Array, limit: float) -> Array:

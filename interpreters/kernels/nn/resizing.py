@@ -3,8 +3,9 @@ Resizes, one axis at a time. Coordinates are computed in float32, as onnxruntime
 TensorFlow do, since that decides which pixel is nearest at a tie.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,10 +44,33 @@ def _along(vector: Array, axis: int, rank: int) -> Array:
 
 
 def _pick(x: Array, axis: int, pixels: Array) -> Array:
-    """Beyond the edge lies the edge's pixel."""
     require(x.shape[axis] or not pixels.size, "an empty axis cannot be resized")
     reserve((*x.shape[:axis], pixels.size, *x.shape[axis + 1 :]), x.dtype)
     return x.take(pixels.astype(np.intp), axis, mode="clip")
+
+
+class Sampling(NamedTuple):
+    """Where the new pixels along one axis come from."""
+
+    axis: int
+    pixels: Array
+    """By tap and new pixel. Beyond the edge lies the edge's pixel."""
+    weights: Array | None = None
+    """Like `pixels`, or None for the one nearest pixel."""
+    is_outside: Array | None = None
+    """The new pixels that lie outside a crop."""
+
+
+def _resample(x: Array, samplings: Iterable[Sampling], outside: float = 0) -> Array:
+    is_outside = np.False_
+    for axis, pixels, weights, beyond in samplings:
+        if weights is None:
+            x = _pick(x, axis, pixels[0])
+        else:
+            x = _blend(x, axis, pixels, weights)
+        if beyond is not None:
+            is_outside = is_outside | _along(beyond, axis, x.ndim)
+    return np.where(is_outside, x.dtype.type(outside), x) if is_outside.any() else x
 
 
 def _blend(x: Array, axis: int, pixels: Array, weights: Array) -> Array:
@@ -82,54 +106,66 @@ def _source_points(
             raise ge.OpError(f"unknown coordinate_transformation_mode {mode}")
 
 
-@kernel(ge.Resize, ANY, widens=True)
+def resize_samplings(
+    node: ge.Resize, shape: Dims, result: Dims, roi: Array | None, scales: Array | None
+) -> Iterator[Sampling]:
+    """`scales` is None where the node is given sizes."""
+    mode, coordinates = node.mode, node.coordinate_transformation_mode
+    filters = {
+        "linear": linear_taps,
+        "cubic": partial(cubic_taps, a=node.cubic_coeff_a),
+    }
+    require(mode == "nearest" or mode in filters, f"unknown mode {mode}")
+    require(
+        node.nearest_mode in _ROUNDINGS, f"unknown nearest_mode {node.nearest_mode}"
+    )
+    crops = np.tile(np.array([0, 1], np.float32), (len(shape), 1))
+    if is_crop := coordinates == "tf_crop_and_resize":
+        if roi is None or roi.size != 2 * len(shape):
+            raise ge.OpError("roi must have a start and an end for each axis")
+        crops = roi.astype(np.float32).reshape(2, -1).T
+    if scales is None:
+        scales = np.array(result, np.float32) / np.array(shape, np.float32)
+    # The last axis is the slowest to gather along, so it goes while x is smallest.
+    for axis in reversed(range(len(shape))):
+        size, count = shape[axis], result[axis]
+        scale, crop = np.float32(scales.flat[axis]), crops[axis]
+        if size == count and (scale == 1 or not size) and tuple(crop) == (0, 1):
+            continue
+        points = _source_points(coordinates, size, count, scale, crop)
+        beyond = (points < 0) | (points > size - 1) if is_crop else None
+        if mode == "nearest":
+            yield Sampling(
+                axis, _ROUNDINGS[node.nearest_mode](points)[None], None, beyond
+            )
+            continue
+        pixels, weights = filters[mode](points)
+        if node.exclude_outside:
+            weights = weights * ((pixels >= 0) & (pixels < size))
+            weights /= weights.sum(0)
+        yield Sampling(axis, pixels, weights, beyond)
+
+
+_SAMPLING = "coordinate_transformation_mode cubic_coeff_a exclude_outside nearest_mode"
+
+
+@kernel(ge.Resize, ANY, ignores=_SAMPLING, widens=True)
 def resize(
     x: Array,
     roi: Anything | None,
     scales: Anything | None,
     sizes: Ints | None,
     *,
-    coordinate_transformation_mode: str,
-    cubic_coeff_a: float,
-    exclude_outside: int,
+    node: ge.Resize,
     extrapolation_value: float,
     mode: str,
-    nearest_mode: str,
     result_shape: Dims,
 ) -> Array:
-    filters = {"linear": linear_taps, "cubic": partial(cubic_taps, a=cubic_coeff_a)}
-    require(mode == "nearest" or mode in filters, f"unknown mode {mode}")
-    require(nearest_mode in _ROUNDINGS, f"unknown nearest_mode {nearest_mode}")
+    found = [
+        *resize_samplings(node, x.shape, result_shape, roi, None if sizes else scales)
+    ]
     require(mode == "nearest" or x.dtype.kind == "f", "only floats are interpolated")
-    crops = np.tile(np.array([0, 1], np.float32), (x.ndim, 1))
-    if is_crop := coordinate_transformation_mode == "tf_crop_and_resize":
-        if roi is None or roi.size != 2 * x.ndim:
-            raise ge.OpError("roi must have a start and an end for each axis")
-        crops = roi.astype(np.float32).reshape(2, -1).T
-    if sizes or scales is None:
-        scales = np.array(result_shape, np.float32) / np.array(x.shape, np.float32)
-    y, is_outside = x, np.False_
-    # The last axis is the slowest to gather along, so it goes while y is smallest.
-    for axis in reversed(range(x.ndim)):
-        size, count = x.shape[axis], result_shape[axis]
-        scale, crop = np.float32(scales.flat[axis]), crops[axis]
-        if size == count and (scale == 1 or not size) and tuple(crop) == (0, 1):
-            continue
-        points = _source_points(
-            coordinate_transformation_mode, size, count, scale, crop
-        )
-        if is_crop:
-            beyond = (points < 0) | (points > size - 1)
-            is_outside = is_outside | _along(beyond, axis, x.ndim)
-        if mode == "nearest":
-            y = _pick(y, axis, _ROUNDINGS[nearest_mode](points))
-            continue
-        pixels, weights = filters[mode](points)
-        if exclude_outside:
-            weights = weights * ((pixels >= 0) & (pixels < size))
-            weights /= weights.sum(0)
-        y = _blend(y, axis, pixels, weights)
-    return np.where(is_outside, y.dtype.type(extrapolation_value), y) if is_crop else y
+    return _resample(x, found, extrapolation_value)
 
 
 def _image_points(node: ge.ImageResize, size: int, count: int) -> Array:
@@ -145,15 +181,24 @@ def _image_points(node: ge.ImageResize, size: int, count: int) -> Array:
     return (np.arange(count, dtype=np.float32) + 0.5 * node.half_pixel_centers) * step
 
 
+def image_samplings(
+    node: ge.ImageResize, shape: Dims, sizes: Dims
+) -> Iterator[Sampling]:
+    rounding = _ROUNDINGS["round_prefer_ceil" if node.align_corners else "floor"]
+    for axis, count in reversed(list(zip(node.image_axes.spatial, sizes, strict=True))):
+        points = _image_points(node, shape[axis], count)
+        if isinstance(node, ge.ResizeNearestNeighborV2):
+            yield Sampling(axis, rounding(points)[None])
+        else:
+            yield Sampling(axis, *linear_taps(points - 0.5 * node.half_pixel_centers))
+
+
 _CENTERS = "align_corners half_pixel_centers"
 
 
 @kernel(ge.ResizeNearestNeighborV2, ANY, ignores=_CENTERS)
 def resize_nearest(x: Array, size: Ints, *, node: ge.ImageResize) -> Array:
-    rounding = _ROUNDINGS["round_prefer_ceil" if node.align_corners else "floor"]
-    for axis, count in reversed(list(zip(node.image_axes.spatial, size, strict=True))):
-        x = _pick(x, axis, rounding(_image_points(node, x.shape[axis], count)))
-    return x
+    return _resample(x, image_samplings(node, x.shape, size))
 
 
 @kernel(ge.ResizeBilinearV2, REAL, ignores=_CENTERS, widens=True)
@@ -163,7 +208,5 @@ def resize_bilinear(
     floats = ge.DataType.FLOAT, ge.DataType.FLOAT16, ge.DataType.BF16
     require(dtype in floats, f"dtype = {dtype} is not implemented")
     y = x.astype(np.float32) if is_integer(x) else x
-    for axis, count in reversed(list(zip(node.image_axes.spatial, size, strict=True))):
-        points = _image_points(node, x.shape[axis], count)
-        y = _blend(y, axis, *linear_taps(points - 0.5 * node.half_pixel_centers))
+    y = _resample(y, image_samplings(node, x.shape, size))
     return y.astype(np.float32, copy=False)

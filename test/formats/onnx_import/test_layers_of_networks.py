@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx import helper, numpy_helper
-from onnx_layers import GENERATORS, Layer
+from onnx_layers import GENERATORS, Layer, model_of
 from onnx_models import (
     assert_atc_could_take,
     assert_runs_as_in_onnxruntime,
@@ -14,35 +13,14 @@ from onnx_models import (
 from xdsl_ge.tools import api
 
 
-def model(layer, attributes, is_dynamic=False):
-    x, *others = layer.inputs
-    shape = [*x.shape[:2], *[None] * (x.ndim - 2)] if is_dynamic else x.shape
-    names = ["" if v is None else f"c{i}" for i, v in enumerate(others)]
-    outputs = [f"y{i}" for i in range(layer.outputs)]
-    dtype = helper.np_dtype_to_tensor_dtype(x.dtype)
-    graph = helper.make_graph(
-        [helper.make_node(layer.op, ["x", *names], outputs, **attributes)],
-        "layer",
-        [helper.make_tensor_value_info("x", dtype, shape)],
-        [helper.make_empty_tensor_value_info(name) for name in outputs],
-        [
-            numpy_helper.from_array(np.asarray(value), name)
-            for name, value in zip(names, others, strict=True)
-            if name
-        ],
-    )
-    opsets = [helper.make_opsetid("", layer.opset)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
-
-
 def by_oracle(layer):
-    source = model(layer, layer.for_oracle or layer.attributes)
+    source = model_of(layer, layer.for_oracle or layer.attributes)
     return expected_outputs(source, {"x": layer.inputs[0]})
 
 
 def run(layer, is_dynamic=False):
     """The runner refuses a result that does not fit its inferred shape."""
-    module = convert(model(layer, layer.attributes, is_dynamic))
+    module = convert(model_of(layer, layer.attributes, is_dynamic))
     assert_atc_could_take(module)
     api.run_pipeline(module, "check-ops")
     return list(api.run(module, {"x": layer.inputs[0]}).outputs.values())

@@ -1,0 +1,186 @@
+"""The graphs on which the lowering is held to the kernels."""
+
+import re
+
+import numpy as np
+from iree_runs import trial
+from kernel_calls import array
+from kernel_cases import CASES
+from onnx_layers import GENERATORS, model_of
+from onnx_models import convert
+from random_graphs import random_graph
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, stored_as
+from xdsl_ge.interpreters.arrays import ge_type, numpy_type
+from xdsl_ge.interpreters.kernels.definition import KERNELS
+from xdsl_ge.interpreters.kernels.element_types import BOOL, REAL
+from xdsl_ge.interpreters.runner.inputs import input_nodes
+from xdsl_ge.tools import api
+from xdsl_ge.transforms.lowering.obstacles import obstacle_of_kind
+from xdsl_ge.transforms.lowering.patterns.definition import PATTERNS
+
+
+def plain(x, format="ND"):
+    return ge.Descriptor.plain(ge_type(x.dtype), x.shape, ge.Format(format))
+
+
+def one_node(op, inputs, outputs, constants=(), input_descs=(), **attributes):
+    """The inputs at the ports in `constants` are weights, and the others are fed."""
+    builder, sources, feeds = api.GraphBuilder(), [], {}
+    for port, x in enumerate(inputs):
+        if x is None or port in constants:
+            sources.append(None if x is None else builder.const(x))
+        else:
+            sources.append(builder.data(plain(x), name=f"x{port}"))
+            feeds[f"x{port}"] = x
+    node = builder.add(op, sources, outputs, **attributes)
+    node.set_input_descs(dict(enumerate(input_descs)))
+    builder.output(node.outputs)
+    return trial(f"{op} {attributes}", builder.module(), feeds)
+
+
+def with_fewest_constants(op, inputs, outputs, **attributes):
+    """An input that the pattern does not need at compile time is fed at run time."""
+    ports = ge.NODE_CLASSES[op].declared_signature().inputs.expand(len(inputs))
+    sizes = [i for i, port in enumerate(ports) if port.role.name != "DATA"]
+    *earlier, last = (), sizes[1:], sizes, range(len(inputs))
+    for constants in earlier:
+        try:
+            return one_node(op, inputs, outputs, constants, **attributes)
+        except api.GeError as error:
+            if "compile time" not in str(error):
+                raise
+    return one_node(op, inputs, outputs, last, **attributes)
+
+
+def kernel_cases():
+    """Each known value of a kernel, if its op has a pattern and its types are real."""
+    for op, inputs, outputs, attributes in (case.values for case in CASES):
+        inputs, outputs = list(map(array, inputs)), list(map(array, outputs))
+        types = {ge_type(x.dtype) for x in inputs + outputs if x is not None}
+        if ge.NODE_CLASSES[op] in PATTERNS and types <= REAL | BOOL:
+            yield with_fewest_constants(
+                op, inputs, list(map(plain, outputs)), **attributes
+            )
+
+
+# Random graphs. Each generator makes one trial from a seed, or none.
+
+
+def if_it_lowers(label, module, feeds):
+    """None where the only obstacles are those that the manual lists."""
+    try:
+        return trial(label, module, feeds)
+    except api.GeError as error:
+        expected = "no variables", "TensorFlow 1", "no pattern", "depend on values"
+        if not any(words in str(error) for words in expected):
+            raise
+        return None
+
+
+def whole_graph(seed):
+    """Branches, loops, calls, copies, edges that reshape, and FrameworkOps."""
+    module, rng = random_graph(seed, size=4), np.random.default_rng(seed)
+    (root,) = ge.root_graphs(module)
+    if any(map(obstacle_of_kind, root.all_nodes())):
+        return None
+    descs = {node.node_name: node.output_desc(0) for node in input_nodes(root)}
+    feeds = {
+        name: rng.integers(-2, 3, desc.shape).astype(numpy_type(desc.dtype))
+        for name, desc in descs.items()
+    }
+    return if_it_lowers(f"graph {seed}", module, feeds)
+
+
+def onnx_layer(seed):
+    layer = GENERATORS[seed % len(GENERATORS)](np.random.default_rng(seed))
+    module = convert(model_of(layer, layer.attributes))
+    (root,) = ge.root_graphs(module)
+    feeds = {node.node_name: layer.inputs[0] for node in input_nodes(root)}
+    return if_it_lowers(f"layer {seed}: {layer.op} {layer.attributes}", module, feeds)
+
+
+def awkward(rng, dtype, count=24):
+    """Elements at the ends of their type's range, and small ones."""
+    if dtype in BOOL:
+        return rng.random(count) < 0.5
+    if dtype.is_integer:
+        ends = np.iinfo(numpy_type(dtype))
+        odd = [ends.min, ends.max, ends.max // 2 + 1, ends.max - 1]
+        choices = np.array(odd + list(range(max(ends.min, -3), 8)), numpy_type(dtype))
+    else:
+        odd = [np.nan, np.inf, -np.inf, -0.0, 0.0, 300.7, -200.2, 40000]
+        choices = np.array([*odd, *np.arange(-2.5, 3, 0.5), 0.3, -0.7])
+    return rng.choice(choices, count).astype(numpy_type(dtype))
+
+
+def pick(rng, choices):
+    return sorted(choices, key=str)[rng.integers(len(choices))]
+
+
+ELEMENTWISE = [
+    op
+    for op in PATTERNS
+    if KERNELS[op].is_elementwise and issubclass(op, ge.Unary | ge.Binary)
+]
+
+
+def element_by_element(seed):
+    rng, op = np.random.default_rng(seed), ELEMENTWISE[seed % len(ELEMENTWISE)]
+    dtype, signature = (
+        pick(rng, KERNELS[op].types & (REAL | BOOL)),
+        op.declared_signature(),
+    )
+    inputs = [awkward(rng, dtype) for _ in signature.inputs.ports]
+    if dtype.is_integer and re.search("Div|Mod|Pow", op.name):
+        is_refused = inputs[1] < 0 if op is ge.Pow else inputs[1] == 0
+        inputs[1][is_refused] = 3
+    attributes = {"value": 2.0} if "value" in signature.attributes else {}
+    found = one_node(op.name[3:], inputs, None, **attributes)
+    return found._replace(label=f"{op.name} of {inputs}")
+
+
+def conversion(seed):
+    rng = np.random.default_rng(seed)
+    source, target = pick(rng, REAL | BOOL), pick(rng, REAL | BOOL)
+    x = awkward(rng, source)
+    if seed % 4 == 0 and target.is_integer:
+        found = one_node("Bitcast", [x], None, type=target, keep_dim=True)
+    else:
+        found = one_node("Cast", [x], None, dst_type=target)
+    return found._replace(label=f"{found.label} of {x!r}")
+
+
+FORMATS = [*BLOCKED_FORMATS, "FRACTAL_Z", "HWCN"]
+
+
+def layout(seed):
+    """Into a format, through ops that must not see its padding, and out of it."""
+    rng, name = np.random.default_rng(seed), FORMATS[seed % len(FORMATS)]
+    groups = (
+        int(rng.choice([2, 3, 6])) if seed % len(FORMATS) == len(BLOCKED_FORMATS) else 0
+    )
+    origin, format = (
+        ge.Format(pick(rng, ["NCHW", "NHWC"])),
+        ge.Format(name)._replace(sub=groups),
+    )
+    sizes = {"N": rng.choice([6, 18, 48]), "C": rng.choice([3, 8, 17]), "H": 2, "W": 3}
+    x = rng.integers(1, 99, [sizes[axis] for axis in origin.axes])
+    x = x.astype(rng.choice(["float16", "float32", "int8"]))
+    given = plain(x, origin.name)
+    stored, builder = stored_as(given, format), api.GraphBuilder()
+    data = builder.data(given, name="x")
+    there = builder.add(
+        "TransData", [data], [stored], src_format=origin.name, dst_format=name
+    )
+    shifted = builder.add("Adds", [there], [stored], value=1.0)
+    back = builder.add(
+        "TransData", [shifted], [given], src_format=name, dst_format=origin.name
+    )
+    builder.output([there, shifted, back])
+    return trial(f"{given} as {stored}", builder.module(), {"x": x})
+
+
+def trials(generate, seeds):
+    return [found for seed in seeds if (found := generate(seed))]

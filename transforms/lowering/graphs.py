@@ -1,0 +1,349 @@
+"""
+Lowers a graph, with its branches, loops and calls, to one `func.func`.
+
+Without variables, the order of nodes does not show in the results, so control edges
+are dropped. The graph is only read. A node that cannot be lowered is noted and the walk
+goes on, so that one error can list all that is in the way.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
+
+from xdsl.dialects import builtin, cf, func, scf
+from xdsl.ir import Block, Region, SSAValue
+
+from xdsl_ge.analysis import subgraphs
+from xdsl_ge.analysis.order import topological_order
+from xdsl_ge.analysis.shapes.inference import taken_branch
+from xdsl_ge.analysis.shapes.infos import elements_of
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.interpreters.arrays import to_array
+from xdsl_ge.interpreters.kernels.element_types import FLOATS
+from xdsl_ge.interpreters.runner.inputs import input_nodes
+from xdsl_ge.interpreters.runner.results import results_of
+from xdsl_ge.transforms.lowering.layouts import read_as
+from xdsl_ge.transforms.lowering.nodes import AlwaysFails, DynamicShape, lower_node
+from xdsl_ge.transforms.lowering.obstacles import (
+    DYNAMIC_INPUT,
+    Obstacles,
+    obstacle_of_kind,
+)
+from xdsl_ge.transforms.lowering.tensors.control import like_each, repeat_while
+from xdsl_ge.transforms.lowering.tensors.emission import (
+    append,
+    element_type,
+    emitting,
+    tensor_type,
+)
+from xdsl_ge.transforms.lowering.tensors.functions import converted
+from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, constant, empty, full
+
+_Tensors: TypeAlias = Sequence[Tensor | None]
+"""None is an absent input, or a value that could not be lowered."""
+
+report = Reporter("convert-ge-to-linalg")
+
+
+class _Branch(NamedTuple):
+    block: Block
+    results: _Tensors
+    failures: list[tuple[ge.Node, ge.OpError]]
+
+
+class GraphLowering:
+    def __init__(self) -> None:
+        self.obstacles = Obstacles()
+        self._values: dict[SSAValue, Tensor | None] = {}
+        self._failures: list[tuple[ge.Node, ge.OpError]] = []
+        """The nodes of the current branch that fail whenever they run."""
+
+    def function(self, root: ge.Graph, name: str) -> func.FuncOp | None:
+        """The function, or None if there are obstacles."""
+        block, inputs, results = Block(), input_nodes(root), results_of(root)
+        with emitting(block, root.location):
+            for node in inputs:
+                self._add_argument(block, node)
+            self._lower_graph(root, ())
+            returned = [
+                self._read(*result.reader)
+                if result.reader
+                else self._values[result.value]
+                for result in results
+            ]
+            for failure in self._failures:
+                self.obstacles.add_error(*failure)
+            if self.obstacles:
+                return None
+            values = [y.value for y in returned if y]
+            assert len(values) == len(results)
+            append(func.ReturnOp(*values))
+        function = func.FuncOp(
+            name,
+            (block.arg_types, [value.type for value in values]),
+            Region(block),
+            arg_attrs=_names([node.node_name for node in inputs]),
+            res_attrs=_names([result.name for result in results]),
+        )
+        function.location = root.location
+        return function
+
+    def _add_argument(self, block: Block, node: ge.Node) -> None:
+        desc, self._values[node.results[0]] = node.output_desc(0), None
+        if desc.element_count is None:
+            return self.obstacles.add(node, DYNAMIC_INPUT)
+        try:
+            value = block.insert_arg(
+                tensor_type(desc.dtype, desc.shape), len(block.args)
+            )
+        except ge.OpError as error:
+            return self.obstacles.add_error(node, error)
+        value.location = _location_of(node)
+        self._values[node.results[0]] = Tensor(desc.dtype, desc.shape, value)
+
+    def _lower_graph(
+        self, graph: ge.Graph, arguments: _Tensors
+    ) -> dict[int | None, Tensor | None]:
+        """Gives a subgraph's results by the parent's output. A condition's is None."""
+        for node in topological_order(graph):
+            outputs: _Tensors = ()
+            try:
+                with emitting(location=_location_of(node)):
+                    outputs = [
+                        y and read_as(y, node.output_desc(port))
+                        for port, y in enumerate(self._lower(node, arguments))
+                    ]
+            except AlwaysFails as error:
+                self._failures.append((node, error))
+            except ge.OpError as error:
+                self.obstacles.add_error(node, error)
+            self._values.update(zip_longest(node.outputs, outputs))
+        if graph.holder is None or not isinstance(
+            end := graph.net_output, ge.NetOutput
+        ):
+            return {}
+        ports = [port for port, _ in end.connected_inputs()]
+        return {
+            end.parent_index(port): self._read(end, port) for port in reversed(ports)
+        }
+
+    def _read(self, node: ge.Node, port: int) -> Tensor | None:
+        if (value := node.input(port)) is None:
+            return None
+        if value not in self._values and not ge.producer(value).acts_as(
+            ge.NextIteration
+        ):
+            self.obstacles.add(node, "the graph has a cycle through {}")
+        try:
+            return (x := self._values.get(value)) and read_as(x, node.input_desc(port))
+        except ge.OpError as error:
+            self.obstacles.add_error(node, ge.OpError(f"input {port}: {error}"))
+            return None
+
+    def _lower(self, node: ge.Node, arguments: _Tensors) -> _Tensors:
+        if reason := obstacle_of_kind(node):
+            self.obstacles.add(node, reason)
+            for graph in node.subgraphs:
+                self._lower_graph(graph, ())
+            return _stand_ins(node)
+        if isinstance(node, ge.Data):
+            if node.graph.holder is None:
+                return [self._values[node.y]]
+            index = node.parent_index
+            require(index is not None and node.parent_input, "it reads no input")
+            return arguments[index or 0 :][:1]
+        if isinstance(node, ge.Const) and (weights := node.weights) is not None:
+            element_type(weights.desc.dtype)
+            return [replace(constant(to_array(weights)), elements=elements_of(weights))]
+        if node.acts_as(ge.NetOutput) or not (node.output_count or node.regions):
+            return ()
+        inputs = [self._read(node, port) for port in range(len(node.inputs))]
+        if node.acts_as(ge.Call):
+            lower = self._loop if node.acts_as(ge.While) else self._call
+            return lower(node, inputs)
+        if any(inputs[port] is None for port, _ in node.connected_inputs()):
+            return _stand_ins(node)
+        if node.acts_as(ge.Copy):
+            return [x for x in inputs if x]
+        return lower_node(node, inputs)
+
+    # Calls and branches
+
+    def _results(self, node: ge.Node, graph: ge.Graph, inputs: _Tensors) -> _Tensors:
+        """What a subgraph gives for each output of its node. Unused ones are None."""
+        found = self._lower_graph(graph, inputs)
+        for port, value in enumerate(node.outputs):
+            require(port in found or not value.uses, f"a subgraph lacks output {port}")
+        return [
+            (y := found.get(port)) and read_as(y, node.output_desc(port))
+            for port in range(node.output_count)
+        ]
+
+    def _call(self, node: ge.Node, inputs: _Tensors) -> _Tensors:
+        """A call is inlined, and so is a branch that is known to be taken."""
+        graphs, selector = node.subgraphs, inputs[0] if inputs else None
+        info = selector and ge.TensorInfo(
+            selector.dtype, selector.shape, elements=selector.elements
+        )
+        require(len(graphs) > node.acts_as(ge.If), "it lacks a subgraph")
+        taken = taken_branch(node, info) if len(graphs) > 1 else 0
+        if taken is not None:
+            return self._results(node, graphs[taken], inputs)
+        branches = [self._branch(node, graph, inputs) for graph in graphs]
+        if all(branch.failures for branch in branches):
+            self._failures += [each for branch in branches for each in branch.failures]
+            return ()
+        require(node.input(0), "it has nothing to choose by")
+        return _choose(node, selector, branches) if selector else ()
+
+    def _branch(self, node: ge.Node, graph: ge.Graph, inputs: _Tensors) -> _Branch:
+        outer, self._failures, block = self._failures, [], Block()
+        try:
+            with emitting(block):
+                return _Branch(
+                    block, self._results(node, graph, inputs), self._failures
+                )
+        finally:
+            self._failures = outer
+
+    # Loops
+
+    def _loop(self, node: ge.Node, inputs: _Tensors) -> _Tensors:
+        require(node.output_count <= len(inputs), "it has more outputs than inputs")
+        (condition, body), state = node.subgraphs, list(inputs)
+        # What the body hands back unchanged stays outside, and stays known if it is.
+        changed = {port: x for port in _changed_ports(body) if (x := inputs[port])}
+
+        def with_values(values: Sequence[SSAValue]) -> _Tensors:
+            for port, x in zip(
+                changed, like_each([*changed.values()], values), strict=True
+            ):
+                state[port] = x
+            return state
+
+        def holds(values: Sequence[SSAValue]) -> SSAValue:
+            found = self._lower_graph(condition, with_values(values))
+            require(found, "its condition gives no result")
+            first = [*found.values()][-1]
+            return _truth(first or full((), 0, ge.DataType.BOOL))
+
+        def step(values: Sequence[SSAValue]) -> Sequence[SSAValue]:
+            found = self._lower_graph(body, with_values(values))
+            return [
+                _next_value(node, port, x, found[port]) for port, x in changed.items()
+            ]
+
+        final = repeat_while(holds, step, [x.value for x in changed.values()])
+        return with_values(final)[: node.output_count]
+
+
+def _changed_ports(body: ge.Graph) -> list[int]:
+    """The ports of a loop whose value the body does not just hand back."""
+
+    def is_handed_back(port: int, node: ge.Node, input: int) -> bool:
+        if (value := node.input(input)) is None or node.reshapes_input(input):
+            return False
+        if isinstance(source := ge.producer(value), ge.Data):
+            return source.parent_index == port
+        is_copy = source.acts_as(ge.Copy) and source.output_count == 1
+        return is_copy and is_handed_back(port, source, 0)
+
+    results = sorted(subgraphs.results_of(body).items())
+    return [port for port, edge in results if not is_handed_back(port, *edge)]
+
+
+def _next_value(
+    loop: ge.Node, port: int, before: Tensor, after: Tensor | None
+) -> SSAValue:
+    after = read_as(after or before, loop.input_desc(port))
+    if (after.dtype, after.shape) != (before.dtype, before.shape):
+        raise DynamicShape
+    return after.value
+
+
+def _truth(condition: Tensor) -> SSAValue:
+    """To GE, a condition that is no scalar holds unless it is empty."""
+    if condition.rank:
+        condition = full((), condition.size, ge.DataType.BOOL)
+    return converted(condition, ge.DataType.BOOL).scalar()
+
+
+def _choose(node: ge.Node, selector: Tensor, branches: Sequence[_Branch]) -> _Tensors:
+    """Nested `scf.if`. The last branch is for every index that no other has."""
+    require(selector.size == 1, "it needs one element to choose by")
+    sound = [branch.results for branch in branches if not branch.failures]
+    models: dict[int, Tensor] = {}
+    for port, choices in enumerate(zip(*sound, strict=True)):
+        if all(choices):
+            models[port] = choices[0]
+            if len({(y.dtype, y.shape) for y in choices}) > 1:
+                raise DynamicShape
+    regions = [_finished(branch, models) for branch in branches]
+    types = [tensor_type(y.dtype, y.shape) for y in models.values()]
+    if node.acts_as(ge.If):
+        tests = [_truth(selector)]
+    else:
+        index = converted(selector, ge.DataType.INT64)
+        tests = [index.equals(number).scalar() for number in range(len(branches) - 1)]
+    rest = regions.pop()
+    for test, then in reversed([*zip(tests, regions, strict=True)][1:]):
+        with emitting(block := Block()):
+            append(scf.YieldOp(*append(scf.IfOp(test, types, then, rest))))
+        rest = Region(block)
+    values = append(scf.IfOp(tests[0], types, regions[0], rest))
+    found = dict(zip(models, like_each([*models.values()], values), strict=True))
+    return list(map(found.get, range(node.output_count)))
+
+
+def _finished(branch: _Branch, models: dict[int, Tensor]) -> Region:
+    """A branch that cannot run on inputs of these sizes fails an assertion."""
+    block = Block() if branch.failures else branch.block
+    with emitting(block):
+        if branch.failures:
+            node, error = branch.failures[0]
+            report.warning(
+                node, f"its branch stops the program if it is taken: {error}"
+            )
+            message = ascii(f"{node.describe()}: {error}")[1:-1]
+            append(cf.AssertOp(full((), 0, ge.DataType.BOOL).scalar(), message))
+            results = [full(y.shape, 0, y.dtype) for y in models.values()]
+        else:
+            results = [branch.results[port] for port in models]
+        append(scf.YieldOp(*[y.value for y in results if y]))
+    return Region(block)
+
+
+def _stand_ins(node: ge.Node) -> _Tensors:
+    """
+    For the outputs of a node that is not lowered, so that its readers are still tried.
+    Integers may be sizes, without whose values the readers would be blamed in error.
+    """
+    descs = map(node.output_desc, range(node.output_count))
+    return [
+        empty(desc.dtype, desc.shape)
+        if desc.dtype in FLOATS and desc.shape and desc.element_count is not None
+        else None
+        for desc in descs
+    ]
+
+
+def _location_of(node: ge.Node) -> builtin.LocationAttr:
+    """Its own, or else its name."""
+    if isinstance(node.location, builtin.UnknownLoc):
+        return builtin.NameLoc(_ascii(node.node_name), builtin.NoneAttr())
+    return node.location
+
+
+def _names(names: Sequence[str]) -> builtin.ArrayAttr[builtin.DictionaryAttr] | None:
+    found = [
+        builtin.DictionaryAttr({"ge.name": builtin.StringAttr(name)}) for name in names
+    ]
+    return builtin.ArrayAttr(found) if found else None
+
+
+def _ascii(name: str) -> builtin.StringAttr:
+    """xDSL cannot read a location whose name has other characters."""
+    return builtin.StringAttr(name.encode("ascii", "backslashreplace").decode())

@@ -1,0 +1,267 @@
+"""Element-wise arithmetic, comparisons and logic."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import pairwise
+
+from xdsl.dialects import math as mlir_math
+from xdsl.ir import SSAValue
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import require
+from xdsl_ge.transforms.lowering.patterns.definition import lowers
+from xdsl_ge.transforms.lowering.tensors.control import repeat_while
+from xdsl_ge.transforms.lowering.tensors.functions import (
+    absolute,
+    clip,
+    converted,
+    erf,
+    exp,
+    expm1,
+    floor,
+    is_nan,
+    log,
+    log1p,
+    maximum,
+    minimum,
+    sqrt,
+    tanh,
+    unary,
+    where,
+    widened,
+)
+from xdsl_ge.transforms.lowering.tensors.movement import along, reshape
+from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, from_scalar, full
+
+_truncated = unary(mlir_math.TruncOp)
+_rounded = unary(mlir_math.RoundEvenOp)
+
+_UNARY: dict[type[ge.Node], Callable[[Tensor], Tensor]] = {
+    ge.Abs: absolute,
+    ge.Acos: unary(mlir_math.AcosOp),
+    ge.Acosh: unary(mlir_math.AcoshOp),
+    ge.Asin: unary(mlir_math.AsinOp),
+    ge.Asinh: unary(mlir_math.AsinhOp),
+    ge.Atan: unary(mlir_math.AtanOp),
+    ge.Atanh: unary(mlir_math.AtanhOp),
+    ge.Ceil: unary(mlir_math.CeilOp),
+    ge.Cos: unary(mlir_math.CosOp),
+    ge.Cosh: unary(mlir_math.CoshOp),
+    ge.Erf: erf,
+    ge.Expm1: expm1,
+    ge.Floor: floor,
+    ge.Invert: lambda x: ~x,
+    ge.IsFinite: lambda x: absolute(x) < math.inf,
+    ge.IsInf: lambda x: absolute(x).equals(math.inf),
+    ge.IsNan: is_nan,
+    ge.Log1p: log1p,
+    ge.LogicalNot: lambda x: ~x,
+    ge.Neg: lambda x: -x,
+    ge.OnesLike: lambda x: full(x.shape, 1, x.dtype),
+    ge.Reciprocal: lambda x: 1 / x,
+    ge.Rint: _rounded,
+    ge.Round: lambda x: _rounded(x) if x.is_float else x,
+    ge.Rsqrt: lambda x: 1 / sqrt(x),
+    ge.Sin: unary(mlir_math.SinOp),
+    ge.Sinh: unary(mlir_math.SinhOp),
+    ge.Sqrt: sqrt,
+    ge.Square: lambda x: x * x,
+    ge.Tan: unary(mlir_math.TanOp),
+    ge.Tanh: tanh,
+    ge.ZerosLike: lambda x: full(x.shape, 0, x.dtype),
+}
+
+_BINARY: dict[type[ge.Node], Callable[[Tensor, Tensor], Tensor]] = {
+    ge.Add: operator.add,
+    ge.AddV2: operator.add,
+    ge.BitwiseAnd: operator.and_,
+    ge.BitwiseOr: operator.or_,
+    ge.BitwiseXor: operator.xor,
+    ge.Equal: Tensor.equals,
+    ge.Greater: Tensor.__gt__,
+    ge.GreaterEqual: Tensor.__ge__,
+    ge.LeftShift: lambda x, y: x << clip(y, 0, (x.dtype.bits or 0) - 1),
+    ge.Less: Tensor.__lt__,
+    ge.LessEqual: Tensor.__le__,
+    ge.LogicalAnd: operator.and_,
+    ge.LogicalOr: operator.or_,
+    ge.Maximum: maximum,
+    ge.Minimum: minimum,
+    ge.Mul: operator.mul,
+    ge.NotEqual: Tensor.differs,
+    ge.RealDiv: operator.truediv,
+    ge.RightShift: lambda x, y: x >> clip(y, 0, (x.dtype.bits or 0) - 1),
+    ge.Sub: operator.sub,
+}
+
+
+@lowers(*_UNARY)
+def of_one(x: Tensor, *, node: ge.Node) -> Tensor:
+    return _UNARY[type(node)](x)
+
+
+@lowers(*_BINARY)
+def of_two(x1: Tensor, x2: Tensor, *, node: ge.Node) -> Tensor:
+    return _BINARY[type(node)](x1, x2)
+
+
+@lowers(ge.Sign)
+def sign(x: Tensor) -> Tensor:
+    return where(x > 0, x.like(1), where(x < 0, x.like(-1), absolute(x)))
+
+
+@lowers(ge.SquaredDifference)
+def squared_difference(x1: Tensor, x2: Tensor) -> Tensor:
+    return (difference := x1 - x2) * difference
+
+
+@lowers(ge.Adds, ge.Muls)
+def with_number(x: Tensor, *, node: ge.Node, value: float) -> Tensor:
+    x = x if x.is_float else converted(x, ge.DataType.DOUBLE)
+    return x + value if isinstance(node, ge.Adds) else x * value
+
+
+@lowers(ge.AddN)
+def add_n(x: list[Tensor]) -> Tensor:
+    """In the kernel's groups, which show in the rounding."""
+    bounds = pairwise([0, *range((len(x) - 2) % 8 + 2, len(x), 8), len(x)])
+    first, *others = [reduce(operator.add, x[start:end]) for start, end in bounds]
+    for group in others:
+        first = (first + group).computed()
+    return first
+
+
+@lowers(ge.BiasAdd)
+def bias_add(x: Tensor, bias: Tensor, *, node: ge.BiasAdd) -> Tensor:
+    return x + along(bias, node.channel_axis(x.rank), x.rank)
+
+
+@lowers(ge.SelectV2)
+def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
+    return where(condition, then, otherwise)
+
+
+@lowers(ge.Select)
+def select(condition: Tensor, x1: Tensor, x2: Tensor) -> Tensor:
+    rows = condition.shape + (1,) * (x1.rank - condition.rank)
+    return where(reshape(condition, rows), x1, x2)
+
+
+@lowers(ge.ClipByValue)
+def clip_by_value(x: Tensor, low: Tensor, high: Tensor) -> Tensor:
+    """A bound that is NaN does not bind."""
+    x = where(x > high, high, x)
+    return where(x < low, low, x)
+
+
+# Division
+
+
+def _safe_divisor(x: Tensor) -> Tensor:
+    """1 in place of 0 and -1. The processor traps on 0, and on the lowest over -1."""
+    return where(
+        x.equals(0) | x.equals(-1) if x.is_signed else x.equals(0), x.like(1), x
+    )
+
+
+@lowers(ge.Div)
+def div(x1: Tensor, x2: Tensor) -> Tensor:
+    if x1.is_float:
+        return x1 / x2
+    quotient = x1 / _safe_divisor(x2)
+    return where(x2.equals(-1), -x1, quotient) if x1.is_signed else quotient
+
+
+@lowers(ge.TruncateDiv)
+def truncate_div(x1: Tensor, x2: Tensor) -> Tensor:
+    return _truncated(x1 / x2) if x1.is_float else div(x1, x2)
+
+
+def _is_past_floor(rest: Tensor, divisor: Tensor) -> Tensor:
+    return rest.differs(0) & ((rest < 0) ^ (divisor < 0))
+
+
+@lowers(ge.FloorDiv)
+def floor_div(x1: Tensor, x2: Tensor) -> Tensor:
+    if x1.is_float:
+        return floor(x1 / x2)
+    return div(x1, x2) - converted(_is_past_floor(mod(x1, x2), x2), x1.dtype)
+
+
+@lowers(ge.FloorMod)
+def floor_mod(x1: Tensor, x2: Tensor) -> Tensor:
+    rest = mod(x1, x2)
+    return where(_is_past_floor(rest, x2), rest + x2, rest)
+
+
+@lowers(ge.Mod)
+def mod(x1: Tensor, x2: Tensor) -> Tensor:
+    if not x1.is_float:
+        return x1 % _safe_divisor(x2)
+    dividend, divisor = absolute(widened(x1)), absolute(widened(x2))
+    is_defined = (dividend < math.inf) & (divisor > 0)
+    operands = where(is_defined, dividend, 0), where(is_defined, divisor, 1)
+    formula = partial(_long_division, dividend.dtype)
+    rest = Tensor(dividend.dtype, is_defined.shape, None, formula, operands)
+    signed = rest.binary(mlir_math.CopySignOp, widened(x1))
+    return converted(where(is_defined, signed, math.nan), x1.dtype)
+
+
+def _long_division(
+    dtype: ge.DataType, dividend: SSAValue, divisor: SSAValue
+) -> SSAValue:
+    """The exact remainder of positive floats. xDSL lacks `arith.remf`."""
+    whole = from_scalar(divisor, dtype)
+
+    def holds(state: Sequence[SSAValue]) -> SSAValue:
+        return (from_scalar(state[0], dtype) >= whole).scalar()
+
+    def step(state: Sequence[SSAValue]) -> list[SSAValue]:
+        # `part` is the divisor times a power of two, and is taken away only from a
+        # number that is under twice as large. Such a difference is never rounded.
+        rest, part = (from_scalar(value, dtype) for value in state)
+        is_small, is_large = part * 2 <= rest, part > rest
+        following = where(is_small, part * 2, where(is_large, part * 0.5, part))
+        return [
+            where(is_small | is_large, rest, rest - part).scalar(),
+            following.scalar(),
+        ]
+
+    return repeat_while(holds, step, [dividend, divisor])[0]
+
+
+# Powers
+
+
+@lowers(ge.Pow)
+def power(x1: Tensor, x2: Tensor) -> Tensor:
+    if x1.is_float:
+        return x1.binary(mlir_math.PowFOp, x2)
+    result, square = x1.like(1), x1
+    for bit in range(x2.dtype.bits or 0):
+        result = where(((x2 >> bit) & 1).differs(0), result * square, result)
+        square = square * square
+    return result
+
+
+def _affine(x: Tensor, scale: float, shift: float) -> Tensor:
+    return x if (scale, shift) == (1, 0) else x * scale + shift
+
+
+def _log_of(base: float) -> float:
+    require(base > 0, f"base must be positive, or -1 for e, not {base}")
+    return math.log(base)
+
+
+@lowers(ge.Exp)
+def exponential(x: Tensor, *, base: float, scale: float, shift: float) -> Tensor:
+    x = _affine(x, scale, shift)
+    return exp(x if base == -1 else x * _log_of(base))
+
+
+@lowers(ge.Log)
+def logarithm(x: Tensor, *, base: float, scale: float, shift: float) -> Tensor:
+    natural = log(_affine(x, scale, shift))
+    return natural if base == -1 else natural / _log_of(base)

@@ -1,0 +1,83 @@
+"""Ops that change the size of an image. The kernels say which pixels are sampled."""
+
+import operator
+from collections.abc import Iterable
+from functools import reduce
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import Dims, require
+from xdsl_ge.interpreters.arrays import Array, numpy_type
+from xdsl_ge.interpreters.kernels.nn import resizing
+from xdsl_ge.transforms.lowering.patterns.definition import lowers
+from xdsl_ge.transforms.lowering.patterns.products import channels_first, in_format
+from xdsl_ge.transforms.lowering.tensors.functions import converted, where
+from xdsl_ge.transforms.lowering.tensors.movement import reshape, take, transpose
+from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, constant
+
+
+def _resample(
+    x: Tensor, samplings: Iterable[resizing.Sampling], outside: float = 0
+) -> Tensor:
+    is_outside: list[Tensor] = []
+    for axis, pixels, weights, beyond in samplings:
+        shape = -1, *[1] * (x.rank - 1 - axis)
+        taps = [take(x, axis, tap.clip(0, x.shape[axis] - 1)) for tap in pixels]
+        if weights is not None:
+            require(x.is_float, "only floats are interpolated")
+            factors = weights.astype(numpy_type(x.dtype))
+            taps = [
+                y * constant(w.reshape(shape))
+                for y, w in zip(taps, factors, strict=True)
+            ]
+        x = reduce(operator.add, taps)
+        if beyond is not None:
+            is_outside.append(constant(beyond.reshape(shape)))
+    return (
+        where(reduce(operator.or_, is_outside), x.like(outside), x) if is_outside else x
+    )
+
+
+@lowers(ge.Resize)
+def resize(
+    x: Tensor,
+    roi: Array | None,
+    scales: Array | None,
+    sizes: Tensor | None,
+    *,
+    node: ge.Resize,
+    result_shape: Dims,
+) -> Tensor:
+    scales = None if sizes and sizes.size else scales
+    samplings = resizing.resize_samplings(node, x.shape, result_shape, roi, scales)
+    return _resample(x, samplings, node.extrapolation_value)
+
+
+@lowers(ge.ResizeNearestNeighborV2, ge.ResizeBilinearV2)
+def resize_image(x: Tensor, *, node: ge.ImageResize, result_shape: Dims) -> Tensor:
+    if isinstance(node, ge.ResizeBilinearV2) and not x.is_float:
+        x = converted(x, ge.DataType.FLOAT)
+    sizes = node.image_axes.split(result_shape)[2]
+    return _resample(x, resizing.image_samplings(node, x.shape, sizes))
+
+
+@lowers(ge.DepthToSpace)
+def depth_to_space(x: Tensor, *, node: ge.Layer, block_size: int, mode: str) -> Tensor:
+    image, b = channels_first(x, node.image_axes), block_size
+    n, c, h, w = image.shape
+    if mode == "DCR":
+        blocks = transpose(
+            reshape(image, (n, b, b, c // b**2, h, w)), (0, 3, 4, 1, 5, 2)
+        )
+    else:
+        blocks = transpose(
+            reshape(image, (n, c // b**2, b, b, h, w)), (0, 1, 4, 2, 5, 3)
+        )
+    return in_format(reshape(blocks, (n, c // b**2, h * b, w * b)), node.image_axes)
+
+
+@lowers(ge.SpaceToDepth)
+def space_to_depth(x: Tensor, *, node: ge.Layer, block_size: int) -> Tensor:
+    image, b = channels_first(x, node.image_axes), block_size
+    n, c, h, w = image.shape
+    blocks = transpose(reshape(image, (n, c, h // b, b, w // b, b)), (0, 3, 5, 1, 2, 4))
+    return in_format(reshape(blocks, (n, c * b**2, h // b, w // b)), node.image_axes)

@@ -1,0 +1,85 @@
+"""Pools."""
+
+import math
+import operator
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.ops.nn.window import Window
+from xdsl_ge.dialects.ge.tensor_info import Dims
+from xdsl_ge.interpreters.arrays import Array, numpy_type
+from xdsl_ge.transforms.lowering.patterns.definition import lowers
+from xdsl_ge.transforms.lowering.patterns.products import channels_first, in_format
+from xdsl_ge.transforms.lowering.tensors.functions import (
+    clip,
+    is_nan,
+    limits,
+    maximum,
+    where,
+)
+from xdsl_ge.transforms.lowering.tensors.movement import elements_at, reshape
+from xdsl_ge.transforms.lowering.tensors.reducing import reduce_windows, smallest
+from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, constant, full, positions
+
+
+def _counted_taps(node: ge.Pool, window: Window, sizes: Dims) -> Array:
+    """How many elements each window averages: the product of a count for each axis."""
+    result = np.ones((), np.int64)
+    for axis, count in enumerate(window.output_sizes(sizes)):
+        before, after = window.pads[axis]
+        taps = np.arange(window.kernel[axis]) * window.dilations[axis]
+        pixels = np.arange(count)[:, None] * window.strides[axis] + taps - before
+        low, high = (
+            (-before, sizes[axis] + after) if node.counts_padding else (0, sizes[axis])
+        )
+        result = result[..., None] * ((low <= pixels) & (pixels < high)).sum(1)
+    return result
+
+
+@lowers(ge.MaxPool, ge.MaxPoolV3, ge.MaxPool3D)
+@lowers(ge.AvgPool, ge.AvgPoolV2, ge.AvgPool3D, ge.Pooling)
+def pool(x: Tensor, *, node: ge.Pool) -> Tensor:
+    image = channels_first(x, node.image_axes)
+    window = node.window(image.shape[2:])
+    if node.is_average:
+        counts = _counted_taps(node, window, image.shape[2:])
+        divisor = node.divisor or (
+            int(counts.max()) if counts.min() == counts.max() else 0
+        )
+        sums = reduce_windows(operator.add, 0, image, window)
+        y = sums / (divisor or constant(counts.astype(numpy_type(x.dtype))))
+    else:
+        y = reduce_windows(maximum, limits(x.dtype)[0], image, window)
+    return in_format(y, node.image_axes)
+
+
+@lowers(ge.MaxPoolWithArgmaxV1, ge.MaxPoolWithArgmaxV3, ge.MaxPool3DWithArgmaxV2)
+def pool_with_argmax(x: Tensor, *, node: ge.ArgmaxPool) -> list[Tensor]:
+    image = channels_first(x, node.image_axes)
+    sizes, window = image.shape[2:], node.window(image.shape[2:])
+    y = reduce_windows(maximum, limits(x.dtype)[0], image, window)
+    n, c, *rest = positions((*y.shape, *window.kernel))
+    pixels: list[Tensor] = []
+    number, is_inside = n.like(0), full((), 1, ge.DataType.BOOL)
+    for axis, size in enumerate(sizes):
+        place, tap = rest[axis], rest[len(sizes) + axis]
+        pixel = (
+            place * window.strides[axis]
+            + tap * window.dilations[axis]
+            - window.pads[axis][0]
+        )
+        number, is_inside = (
+            number * size + pixel,
+            is_inside & (pixel >= 0) & (pixel < size),
+        )
+        pixels.append(clip(pixel, 0, size - 1))
+    value, best = (
+        elements_at(image, [n, c, *pixels]),
+        reshape(y, y.shape + (1,) * len(sizes)),
+    )
+    candidates = where(
+        is_inside & (value.equals(best) | is_nan(value)), number, math.prod(sizes)
+    )
+    first = reshape(smallest(candidates, range(y.rank, candidates.rank)), y.shape)
+    return [in_format(result, node.image_axes) for result in (y, first)]

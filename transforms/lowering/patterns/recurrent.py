@@ -1,0 +1,182 @@
+"""LSTM and GRU, as an `scf.for` over the steps of each direction."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.kernels.nn.recurrent import named_activations
+from xdsl_ge.transforms.lowering.patterns.activations import (
+    elu,
+    hard_sigmoid,
+    leaky_relu,
+    relu,
+    sigmoid,
+    softplus,
+    softsign,
+    thresholded_relu,
+)
+from xdsl_ge.transforms.lowering.patterns.definition import lowers
+from xdsl_ge.transforms.lowering.tensors.control import for_each
+from xdsl_ge.transforms.lowering.tensors.functions import clip, converted, tanh, where
+from xdsl_ge.transforms.lowering.tensors.movement import (
+    reshape,
+    row,
+    split,
+    stack,
+    with_row,
+)
+from xdsl_ge.transforms.lowering.tensors.reducing import matmul
+from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, full
+
+_Step: TypeAlias = Callable[..., Sequence[Tensor]]
+"""From a direction, the input's share of the gates and the state, to the next state."""
+
+_TRANSPOSED = False, True
+
+
+def _affine(x: Tensor, alpha: float, beta: float) -> Tensor:
+    return x * alpha + beta
+
+
+def _scaled_tanh(x: Tensor, alpha: float, beta: float) -> Tensor:
+    return tanh(x * beta) * alpha
+
+
+def _leaky_relu(x: Tensor, alpha: float) -> Tensor:
+    return leaky_relu(x, negative_slope=alpha)
+
+
+_ACTIVATIONS: dict[str, Callable[..., Tensor]] = {
+    "affine": _affine,
+    "elu": partial(elu, scale=1, input_scale=1),
+    "hardsigmoid": hard_sigmoid,
+    "leakyrelu": _leaky_relu,
+    "relu": relu,
+    "scaledtanh": _scaled_tanh,
+    "sigmoid": sigmoid,
+    "softplus": softplus,
+    "softsign": softsign,
+    "tanh": tanh,
+    "thresholdedrelu": thresholded_relu,
+}
+
+
+def _activations(
+    node: ge.Recurrent, *usual: str
+) -> list[list[Callable[[Tensor], Tensor]]]:
+    return [
+        [partial(_ACTIVATIONS[name], **values) for name, values in direction]
+        for direction in named_activations(node, *usual)
+    ]
+
+
+def _limited(gate: Tensor, node: ge.Recurrent) -> Tensor:
+    return clip(gate, -node.clip, node.clip) if node.clip > 0 else gate
+
+
+def _scan(
+    node: ge.Recurrent,
+    step: _Step,
+    x: Tensor,
+    w: Tensor,
+    lengths: Tensor | None,
+    initial: Sequence[Tensor | None],
+) -> list[Tensor]:
+    """Beyond a sequence's length its state stands still, and its output is zero."""
+    steps, batch, _ = x.shape
+    shape = batch, node.hidden_size
+
+    def run(direction: int, is_backwards: bool) -> list[Tensor]:
+        gates = matmul(x, row(w, direction), _TRANSPOSED)
+
+        def advance(number: Tensor, carried: list[Tensor]) -> list[Tensor]:
+            (y, *state), t = carried, steps - 1 - number if is_backwards else number
+            following = step(direction, row(gates, t), *state)
+            output = following[0]
+            if lengths:
+                is_live = t < converted(reshape(lengths, (batch, 1)), t.dtype)
+                following = map(partial(where, is_live), following, state)
+                output = where(is_live, output, 0)
+            return [with_row(y, t, output), *following]
+
+        start = [row(s, direction) if s else full(shape, 0, x.dtype) for s in initial]
+        return for_each(steps, advance, [full((steps, *shape), 0, x.dtype), *start])
+
+    runs = [run(*each) for each in enumerate(node.runs_backwards)]
+    y, *finals = zip(*runs, strict=True)
+    return [stack(y, 1), *map(stack, finals)]
+
+
+@lowers(ge.CommonLSTM)
+def lstm(
+    x: Tensor,
+    w: Tensor,
+    r: Tensor,
+    b: Tensor | None,
+    sequence_lens: Tensor | None,
+    initial_h: Tensor | None,
+    initial_c: Tensor | None,
+    p: Tensor | None,
+    *,
+    node: ge.CommonLSTM,
+) -> list[Tensor]:
+    functions, size = _activations(node, "sigmoid", "tanh", "tanh"), node.hidden_size
+    biases = b and operator.add(*split(b, [4 * size] * 2, 1))
+
+    def step(direction: int, gates: Tensor, h: Tensor, c: Tensor) -> list[Tensor]:
+        gate, squash, shown = functions[direction]
+        gates = gates + matmul(h, row(r, direction), _TRANSPOSED)
+        i, o, f, candidate = split(
+            gates + row(biases, direction) if biases else gates, [size] * 4, 1
+        )
+        peepholes = split(row(p, direction), [size] * 3, 0) if p else None
+        if peepholes:
+            i, f = i + peepholes[0] * c, f + peepholes[2] * c
+        i = gate(_limited(i, node))
+        f = 1 - i if node.input_forget else gate(_limited(f, node))
+        c = (f * c + i * squash(_limited(candidate, node))).computed()
+        o = o + peepholes[1] * c if peepholes else o
+        return [(gate(_limited(o, node)) * shown(c)).computed(), c]
+
+    return _scan(node, step, x, w, sequence_lens, [initial_h, initial_c])
+
+
+@lowers(ge.CommonGRU)
+def gru(
+    x: Tensor,
+    w: Tensor,
+    r: Tensor,
+    b: Tensor | None,
+    sequence_lens: Tensor | None,
+    initial_h: Tensor | None,
+    *,
+    node: ge.CommonGRU,
+) -> list[Tensor]:
+    functions, size = _activations(node, "sigmoid", "tanh"), node.hidden_size
+    biases = b or full((w.shape[0], 6 * size), 0, x.dtype)
+
+    def step(direction: int, gates: Tensor, h: Tensor) -> list[Tensor]:
+        gate, squash = functions[direction]
+        own, *offsets = split(row(biases, direction), [3 * size, *[size] * 3], 0)
+        given, weights = (
+            split(gates + own, [size] * 3, 1),
+            split(row(r, direction), [size] * 3, 0),
+        )
+
+        def recalled(part: int, state: Tensor) -> Tensor:
+            return matmul(state, weights[part], _TRANSPOSED) + offsets[part]
+
+        update, reset = (
+            gate(_limited(given[i] + recalled(i, h), node)) for i in (0, 1)
+        )
+        kept = (
+            reset * recalled(2, h)
+            if node.linear_before_reset
+            else recalled(2, reset * h)
+        )
+        candidate = squash(_limited(given[2] + kept, node))
+        return [((1 - update) * candidate + update * h).computed()]
+
+    return _scan(node, step, x, w, sequence_lens, [initial_h])

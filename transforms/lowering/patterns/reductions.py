@@ -1,0 +1,118 @@
+"""Ops that combine the elements along axes, or search along one."""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import Dims
+from xdsl_ge.interpreters.arrays import numpy_type
+from xdsl_ge.interpreters.kernels.parameters import Ints
+from xdsl_ge.transforms.lowering.patterns.definition import lowers
+from xdsl_ge.transforms.lowering.tensors.control import for_each
+from xdsl_ge.transforms.lowering.tensors.functions import (
+    converted,
+    minimum,
+    where,
+    widened,
+)
+from xdsl_ge.transforms.lowering.tensors.movement import (
+    elements_at,
+    move_axis,
+    reshape,
+    row,
+    with_row,
+)
+from xdsl_ge.transforms.lowering.tensors.reducing import (
+    first_where,
+    largest,
+    mean,
+    reduce_axes,
+    smallest,
+    total,
+)
+from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, full, positions
+
+
+def _average(x: Tensor, axes: Sequence[int]) -> Tensor:
+    if x.is_float:
+        return mean(x, axes)
+    wide = converted(x, ge.DataType.INT64 if x.is_signed else ge.DataType.UINT64)
+    return total(wide, axes) / max(math.prod(x.shape[axis] for axis in axes), 1)
+
+
+_REDUCERS: dict[type[ge.Node], Callable[[Tensor, Sequence[int]], Tensor]] = {
+    ge.ReduceAll: partial(reduce_axes, operator.and_, 1),
+    ge.ReduceAny: partial(reduce_axes, operator.or_, 0),
+    ge.ReduceMax: largest,
+    ge.ReduceMaxD: largest,
+    ge.ReduceMean: _average,
+    ge.ReduceMeanD: _average,
+    ge.ReduceMin: smallest,
+    ge.ReduceMinD: smallest,
+    ge.ReduceProd: partial(reduce_axes, operator.mul, 1),
+    ge.ReduceSum: total,
+    ge.ReduceSumD: total,
+}
+
+
+@lowers(*_REDUCERS)
+def reduction(
+    x: Tensor, axes: Ints | None = None, *, node: ge.Reduction, result_shape: Dims
+) -> Tensor:
+    reduced = node.reduced_axes(
+        node.attribute("axes") if axes is None else axes, x.rank
+    )
+    return reshape(_REDUCERS[type(node)](x, reduced), result_shape) if reduced else x
+
+
+@lowers(ge.Cumsum, ge.Cumprod)
+def running(
+    x: Tensor, axis: int, *, node: ge.Node, exclusive: bool, reverse: bool
+) -> Tensor:
+    combine, identity = (
+        (operator.add, 0) if isinstance(node, ge.Cumsum) else (operator.mul, 1)
+    )
+    terms, count = move_axis(x, axis, 0).computed(), x.shape[axis]
+
+    def step(number: Tensor, state: list[Tensor]) -> list[Tensor]:
+        (results, before), i = state, count - 1 - number if reverse else number
+        after = combine(before, row(terms, i))
+        return [with_row(results, i, before if exclusive else after), after]
+
+    start = [full(shape, identity, x.dtype) for shape in (terms.shape, terms.shape[1:])]
+    return move_axis(for_each(count, step, start)[0], 0, axis)
+
+
+@lowers(ge.ArgMaxV2, ge.ArgMaxD, ge.ArgMin)
+def position_of_extreme(
+    x: Tensor, dimension: int | None = None, *, node: ge.Node, result_shape: Dims
+) -> Tensor:
+    axis = node.attribute("dimension") if dimension is None else dimension
+    keys, is_min = widened(x), isinstance(node, ge.ArgMin)
+    if keys.is_float:
+        # A NaN ties with the worst finite number, as in the kernel.
+        worst = float(np.finfo(numpy_type(keys.dtype)).max) * (1 if is_min else -1)
+        keys = where(keys < worst if is_min else keys > worst, keys, worst)
+    best = (smallest if is_min else largest)(keys, [axis])
+    return reshape(first_where(keys.equals(best), axis), result_shape)
+
+
+@lowers(ge.TopKV2)
+def top_k(x: Tensor, *, dim: int, largest: bool, result_shape: Dims) -> list[Tensor]:
+    """An element's rank is the number of those that go before it. That is quadratic."""
+    rows, k = move_axis(x, dim, -1), result_shape[dim]
+    *outer, count = rows.shape
+    own, other = reshape(rows, (*outer, count, 1)), reshape(rows, (*outer, 1, count))
+    i, j = positions((count, count))
+    is_before = (other > own if largest else other < own) | (
+        other.equals(own) & (j < i)
+    )
+    ranks = reshape(total(converted(is_before, i.dtype), [-1]), (*outer, 1, count))
+    found = first_where(ranks.equals(positions((k, 1))[0]), -1)
+    indices = minimum(reshape(found, (*outer, k)), count - 1).computed()
+    values = elements_at(rows, [*positions(indices.shape)[:-1], indices])
+    return [move_axis(y, -1, dim) for y in (values, indices)]

@@ -1,0 +1,1 @@
+"""A small array library, much like numpy, whose functions emit upstream MLIR."""

@@ -1,0 +1,280 @@
+"""
+`Tensor`, on which arithmetic is written as in numpy.
+
+Element-wise steps emit nothing at once. They build up a formula, which becomes the body
+of one `linalg.generic` when its `value` is asked for.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from xdsl.dialects import arith, tensor
+from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr
+from xdsl.dialects.linalg.ops import FillOp, IndexOp
+from xdsl.ir import Operation, SSAValue
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.tensor_info import Dims, Element, broadcast
+from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, to_bytes
+from xdsl_ge.interpreters.kernels.element_types import BOOL, FLOATS, SIGNED
+from xdsl_ge.transforms.lowering.tensors.emission import (
+    Place,
+    broadcast_subscripts,
+    current_place,
+    element_type,
+    emit,
+    emitting,
+    generic,
+    index_constant,
+    loop_indices,
+    scalar_constant,
+    tensor_type,
+)
+
+Operand: TypeAlias = "Tensor | float"
+"""A number takes the element type of the tensor beside it."""
+
+_BinaryOp: TypeAlias = Callable[[SSAValue, SSAValue], Operation]
+
+
+@dataclass(eq=False)
+class Tensor:
+    """It is emitted already, or has a formula, or else it is `positions`."""
+
+    dtype: ge.DataType
+    shape: Dims
+    emitted: SSAValue | None = None
+    formula: Callable[..., SSAValue] | None = None
+    """Emits the ops that give one element, from an element of each operand."""
+    operands: Sequence[Tensor] = ()
+    elements: tuple[Element, ...] | None = None
+    """What is known at compile time, as in a `TensorInfo`."""
+    place: Place = field(default_factory=current_place)
+    """Where it was defined. Emitting it there makes it visible to every use."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_float(self) -> bool:
+        return self.dtype in FLOATS
+
+    @property
+    def is_signed(self) -> bool:
+        return self.dtype in SIGNED
+
+    @property
+    def value(self) -> SSAValue:
+        if self.emitted is None:
+            with emitting(*self.place):
+                self.emitted = self._emit()
+        return self.emitted
+
+    def computed(self) -> Tensor:
+        """Emits it now, so that later formulas read it and do not repeat it."""
+        self.emitted = self.value
+        return self
+
+    def _emit(self) -> SSAValue:
+        output, parts = empty(self.dtype, self.shape).value, self.parts()
+        if not self.size:
+            return output
+        if all(part.emitted is None and part.formula for part in parts):
+            return emit(FillOp([self.scalar()], [output], [output.type]))
+        loops, inputs = loop_indices(self.rank), self.inputs()
+        reads = [
+            (x.value, broadcast_subscripts(x.shape, loops, self.shape)) for x in inputs
+        ]
+        return generic([*reads, (output, loops)], partial(self.element, inputs))
+
+    def parts(self) -> list[Tensor]:
+        """Each step of its formula once, operands first, down to emitted tensors."""
+        found: dict[Tensor, None] = {}
+
+        def visit(x: Tensor) -> None:
+            if x not in found:
+                for operand in x.operands if x.emitted is None else ():
+                    visit(operand)
+                found[x] = None
+
+        visit(self)
+        return list(found)
+
+    def inputs(self) -> list[Tensor]:
+        return [part for part in self.parts() if part.emitted is not None]
+
+    def element(self, inputs: Sequence[Tensor], read: Sequence[SSAValue]) -> SSAValue:
+        """Emits the formula in a loop nest over its shape that has read its inputs."""
+        known = dict(zip(inputs, read, strict=False))
+        for part in self.parts():
+            if part in known:
+                continue
+            if part.formula is not None:
+                known[part] = part.formula(*[known[x] for x in part.operands])
+            else:
+                index = emit(IndexOp(self.rank - part.rank))
+                known[part] = emit(arith.IndexCastOp(index, element_type(part.dtype)))
+        return known[self]
+
+    def scalar(self) -> SSAValue:
+        """Its element as a value outside any tensor. All its elements must be one."""
+        inputs, type = self.inputs(), element_type
+        read = [
+            emit(
+                tensor.ExtractOp(x.value, [*map(index_constant, first)], type(x.dtype))
+            )
+            for x in inputs
+            for first in [(0,) * x.rank]
+        ]
+        return self.element(inputs, read)
+
+    def like(self, other: Operand) -> Tensor:
+        return other if isinstance(other, Tensor) else full((), other, self.dtype)
+
+    def binary(self, op: _BinaryOp, other: Operand, is_test: bool = False) -> Tensor:
+        dtype, other = ge.DataType.BOOL if is_test else self.dtype, self.like(other)
+        assert other.dtype is self.dtype, "operands must have one element type"
+        return apply(op, dtype, self, other)
+
+    def _compare(self, relation: str, other: Operand) -> Tensor:
+        """As in C, only != holds for a NaN."""
+        if self.is_float:
+            op = partial(
+                arith.CmpfOp, arg="une" if relation == "ne" else f"o{relation}"
+            )
+        else:
+            sign = "" if relation in ("eq", "ne") else "s" if self.is_signed else "u"
+            op = partial(arith.CmpiOp, arg=sign + relation)
+        return self.binary(op, other, is_test=True)
+
+    def equals(self, other: Operand) -> Tensor:
+        return self._compare("eq", other)
+
+    def differs(self, other: Operand) -> Tensor:
+        return self._compare("ne", other)
+
+    def __lt__(self, other: Operand) -> Tensor:
+        return self._compare("lt", other)
+
+    def __le__(self, other: Operand) -> Tensor:
+        return self._compare("le", other)
+
+    def __gt__(self, other: Operand) -> Tensor:
+        return self._compare("gt", other)
+
+    def __ge__(self, other: Operand) -> Tensor:
+        return self._compare("ge", other)
+
+    def __add__(self, other: Operand) -> Tensor:
+        return self.binary(arith.AddfOp if self.is_float else arith.AddiOp, other)
+
+    def __sub__(self, other: Operand) -> Tensor:
+        return self.binary(arith.SubfOp if self.is_float else arith.SubiOp, other)
+
+    def __mul__(self, other: Operand) -> Tensor:
+        return self.binary(arith.MulfOp if self.is_float else arith.MuliOp, other)
+
+    def __truediv__(self, other: Operand) -> Tensor:
+        """Integers are rounded toward zero, and must not overflow or divide by zero."""
+        whole = arith.DivSIOp if self.is_signed else arith.DivUIOp
+        return self.binary(arith.DivfOp if self.is_float else whole, other)
+
+    def __mod__(self, other: Operand) -> Tensor:
+        """What `/` leaves of an integer."""
+        return self.binary(arith.RemSIOp if self.is_signed else arith.RemUIOp, other)
+
+    def __rsub__(self, other: float) -> Tensor:
+        return self.like(other) - self
+
+    def __rtruediv__(self, other: float) -> Tensor:
+        return self.like(other) / self
+
+    def __neg__(self) -> Tensor:
+        return apply(arith.NegfOp, self.dtype, self) if self.is_float else 0 - self
+
+    def __and__(self, other: Operand) -> Tensor:
+        return self.binary(arith.AndIOp, other)
+
+    def __or__(self, other: Operand) -> Tensor:
+        return self.binary(arith.OrIOp, other)
+
+    def __xor__(self, other: Operand) -> Tensor:
+        return self.binary(arith.XOrIOp, other)
+
+    def __invert__(self) -> Tensor:
+        return self ^ -1
+
+    def __lshift__(self, other: Operand) -> Tensor:
+        return self.binary(arith.ShLIOp, other)
+
+    def __rshift__(self, other: Operand) -> Tensor:
+        return self.binary(arith.ShRSIOp if self.is_signed else arith.ShRUIOp, other)
+
+
+def apply(
+    op: Callable[..., Operation], dtype: ge.DataType, *operands: Tensor
+) -> Tensor:
+    """An op on scalars, applied to each element of operands that broadcast."""
+
+    def formula(*elements: SSAValue) -> SSAValue:
+        return emit(op(*elements))
+
+    shape = broadcast(*[x.shape for x in operands])
+    return Tensor(dtype, shape, formula=formula, operands=operands)
+
+
+def broadcast_to(x: Tensor, shape: Dims) -> Tensor:
+    def same(element: SSAValue) -> SSAValue:
+        return element
+
+    return x if x.shape == shape else Tensor(x.dtype, shape, None, same, [x])
+
+
+def from_scalar(value: SSAValue, dtype: ge.DataType) -> Tensor:
+    """The inverse of `Tensor.scalar`."""
+    return Tensor(dtype, (), formula=lambda: value)
+
+
+def empty(dtype: ge.DataType, shape: Dims) -> Tensor:
+    """A tensor whose elements are undefined."""
+    return Tensor(dtype, shape, emit(tensor.EmptyOp((), tensor_type(dtype, shape))))
+
+
+def full(shape: Dims, number: float, dtype: ge.DataType) -> Tensor:
+    """An integer that does not fit wraps around."""
+    return broadcast_to(constant(np.array(number).astype(numpy_type(dtype))), shape)
+
+
+def constant(array: Array) -> Tensor:
+    dtype, shape = ge_type(array.dtype), array.shape
+    type = tensor_type(dtype, shape)
+    if not array.size:
+        return empty(dtype, shape)
+    if array.size == 1 or not any(array.strides):
+        # xDSL would hold a splat's every element.
+        element = array[(0,) * array.ndim + (...,)]
+        return Tensor(dtype, shape, formula=partial(scalar_constant, element))
+    # In xDSL, true is a byte with every bit set.
+    data = to_bytes(-(array != 0).astype(np.int8) if dtype in BOOL else array)
+    dense = DenseIntOrFPElementsAttr(cast(Any, type), BytesAttr(data))
+    return Tensor(dtype, shape, emit(arith.ConstantOp(dense)))
+
+
+def positions(shape: Dims) -> list[Tensor]:
+    """For each axis, the index along it. They broadcast to the shape."""
+    return [
+        Tensor(ge.DataType.INT64, own) if size > 1 else full(own, 0, ge.DataType.INT64)
+        for axis, size in enumerate(shape)
+        for own in [(size, *[1] * (len(shape) - axis - 1))]
+    ]
