@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
@@ -40,10 +41,30 @@ def available_passes() -> dict[str, Callable[[], type[ModulePass]]]:
     return {**PASSES, **multiverse().all_passes, **PASSES, **adapted}
 
 
+_STRING = r'"(?:\\.|[^"\\])*"'
+_OPTIONS = re.compile(rf'{_STRING}|\[[^\]]*\]|\{{(?:{_STRING}|[^"{{}}])*\}}')
+_VALUE = re.compile(rf'{_STRING}|(?<=[=,])[^\s",{{}}]+')
+_KNOWN_TO_XDSL = re.compile(r"[-\w]+|[-+]?\d+(\.\d*([eE][-+]?\d+)?)?", re.ASCII)
+
+
+def _with_quoted_values(text: str) -> str:
+    """xDSL takes a path or an ONNX node's name only in quotes, which MLIR spares."""
+
+    def quoted(value: re.Match[str]) -> str:
+        if value[0].startswith('"') or _KNOWN_TO_XDSL.fullmatch(value[0]):
+            return value[0]
+        return '"' + value[0].replace("\\", "\\\\") + '"'
+
+    def in_options(part: re.Match[str]) -> str:
+        return _VALUE.sub(quoted, part[0]) if part[0].startswith("{") else part[0]
+
+    return _OPTIONS.sub(in_options, text)
+
+
 def parse_specs(text: str) -> list[ArgSpec]:
     """`a,b{option=value}` as xDSL reads it."""
     try:
-        return list(parse_pipeline(text))
+        return list(parse_pipeline(_with_quoted_values(text)))
     except ArgSpecParseError as error:
         reason = str(error).strip().splitlines()[-1].strip()
         raise UsageError(f"cannot read {quote(text)}: {reason}") from None
@@ -82,10 +103,24 @@ def configured(cls: type[_Configurable], spec: ArgSpec) -> _Configurable:
         elif type(default) in (bool, int) and [*map(type, values)] != [type(default)]:
             expected = "true or false" if type(default) is bool else "a whole number"
             raise UsageError(f"option {key} of {spec.name} takes {expected}")
+        elif expected := _expected_text(get_type_hints(cls)[field.name], values):
+            raise UsageError(f"option {key} of {spec.name} takes {expected}")
     try:
         return cls.from_spec(ArgSpec(spec.name, options))
     except ValueError as error:
         raise UsageError(f"{spec.name}: {error}") from error
+
+
+def _expected_text(kind: object, values: tuple[object, ...]) -> str | None:
+    """What an option of text wants, if these values are not that."""
+    if get_origin(kind) is Literal and values not in [(x,) for x in get_args(kind)]:
+        return f"one of {', '.join(map(str, get_args(kind)))}"
+    is_text = all(isinstance(value, str) for value in values)
+    if kind in (str, str | None) and (len(values) > 1 or not is_text):
+        return "one text; put it in double quotes"
+    if kind == tuple[str, ...] and not is_text:
+        return "names; put one that looks like a number in double quotes"
+    return None
 
 
 def _options(cls: type[ArgSpecConvertible]) -> list[dataclasses.Field[Any]]:
