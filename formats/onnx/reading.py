@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -87,8 +88,14 @@ def read_tensor(tensor: onnx.TensorProto, folder: str) -> Array:
     try:
         return onnx.numpy_helper.to_array(tensor, folder)
     except (onnx.checker.ValidationError, ValueError, OSError) as error:
-        places = [e.value for e in tensor.external_data if e.key == "location"]
-        where = f" from the side file {quote(places[0])}" if places else ""
-        raise GeError(
-            f"cannot read the tensor {quote(tensor.name)}{where}: {error}"
-        ) from error
+        subject, reason = f"the tensor {quote(tensor.name)}", str(error)
+        if places := [e.value for e in tensor.external_data if e.key == "location"]:
+            subject += f" from the side file {quote(places[0])}"
+            if not os.path.lexists(os.path.join(folder, places[0])):
+                reason = "there is no such file in the model's folder"
+            elif isinstance(error, ValueError):
+                reason = (
+                    "its size does not fit, so it is cut, another model's, "
+                    "or a pointer that `git lfs pull` would replace"
+                )
+        raise GeError(f"cannot read {subject}: {reason}") from error
