@@ -24,7 +24,7 @@ from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info
 from xdsl_ge.formats.onnx.scope import Import, Scope
 from xdsl_ge.interpreters.arrays import to_weights
 from xdsl_ge.interpreters.runner.inputs import DEFAULT_VALUE
-from xdsl_ge.interpreters.runner.results import OUTPUT_NAME
+from xdsl_ge.interpreters.runner.results import HAS_NAMED_OUTPUTS, OUTPUT_NAME
 from xdsl_ge.transforms.ops.infer_shapes import report_problems
 from xdsl_ge.transforms.ops.prepare_for_atc import prepare_for_atc
 
@@ -72,6 +72,7 @@ class OnnxFrontend(Frontend):
                 for port, declared in enumerate(proto.graph.output)
             }
         )
+        graph.graph.attributes[HAS_NAMED_OUTPUTS] = ge.to_attribute(True)
         return graph.graph
 
 

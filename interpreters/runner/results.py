@@ -19,6 +19,9 @@ from xdsl_ge.interpreters.runner.samples import OPAQUE
 OUTPUT_NAME = "_origin_output_tensor_name"
 """The detail in which GE keeps the name that a model's output had in its framework."""
 
+HAS_NAMED_OUTPUTS = "_has_named_outputs"
+"""Marks a graph whose outputs go by those names. The ONNX reader sets it."""
+
 VARIABLE_PREFIX = "variables/"
 """What sets a variable apart from the outputs in an .npz file."""
 
@@ -43,12 +46,13 @@ def has_declared_results(root: ge.Graph) -> bool:
 def results_of(root: ge.Graph) -> list[Result]:
     """
     The NetOutput's inputs, or else the listed outputs, or else the sinks'. Each has
-    the name that its framework gave it, or else one that tells its position.
+    the name that it had in its ONNX model, or else one that tells its position.
     """
     found: dict[str, Result] = {}
+    is_named = HAS_NAMED_OUTPUTS in root.attributes
     for position, result in enumerate(_unnamed_results(root)):
         given = result.desc.details.data.get(OUTPUT_NAME)
-        name = given.data if isinstance(given, StringAttr) else ""
+        name = given.data if is_named and isinstance(given, StringAttr) else ""
         if not name or name in found or name.startswith(VARIABLE_PREFIX):
             name = f"output_{position}"
         while name in found:

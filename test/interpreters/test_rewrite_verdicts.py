@@ -12,7 +12,9 @@ from small_graphs import graph
 from xdsl.context import Context
 from xdsl.passes import ModulePass
 
+from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
+from xdsl_ge.interpreters.runner.results import HAS_NAMED_OUTPUTS
 from xdsl_ge.tools.instruments import CheckPasses
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.pass_manager import PassManager
@@ -31,6 +33,12 @@ TYPES = {
 }
 
 
+def with_named_outputs(nodes):
+    module = graph(nodes)
+    module.body.block.first_op.attributes[HAS_NAMED_OUTPUTS] = ge.to_attribute(True)
+    return module
+
+
 @dataclass(frozen=True)
 class Become(ModulePass):
     name = "become"
@@ -41,7 +49,7 @@ class Become(ModulePass):
 
     def apply(self, ctx, op):
         op.body.block.erase_op(op.body.block.first_op)
-        block = graph(self.text).body.block
+        block = with_named_outputs(self.text).body.block
         op.body.block.add_op(block.detach_op(block.first_op))
 
 
@@ -50,7 +58,7 @@ def verdict(nodes, **declared):
     if "ge.NetOutput(%y" not in nodes:
         nodes += "\n ge.NetOutput(%y)"
     old, new = (re.sub(r"(?s)\[\[([^|]*)\|(.*?)\]\]", s, nodes) for s in (r"\1", r"\2"))
-    module, found = graph(old), []
+    module, found = with_named_outputs(old), []
     manager = PassManager(Context(), module, verify, [CheckPasses(module)])
     try:
         with handle_diagnostics(found.append):

@@ -112,13 +112,16 @@ def test_a_side_file_needs_no_length_and_may_hold_a_shape(with_side_files):
     assert api.run(module, {"x": np.ones((3, 2), "f")}).outputs["y"][-1] == 3
 
 
-@pytest.mark.parametrize("location", ["missing", "../outside", "cut"])
-def test_a_bad_side_file_is_named(with_side_files, location):
+@pytest.mark.parametrize(
+    ("location", "cause"),
+    [("missing", "no such file"), ("../outside", "outside"), ("cut", "is cut")],
+)
+def test_a_bad_side_file_is_named(with_side_files, location, cause):
     folder = with_side_files.parent
     (folder.parent / "outside").write_bytes((folder / "w").read_bytes())
     (folder / "cut").write_bytes(b"1234")
     edit_side_files(with_side_files, location=location)
-    with pytest.raises(api.GeError, match=f'"w" from the side file "{location}"'):
+    with pytest.raises(api.GeError, match=f'"w" from .* "{location}": .*{cause}'):
         api.load(with_side_files)
 
 
@@ -241,3 +244,11 @@ def test_outputs_that_are_one_tensor_or_a_weight_all_come_out():
     )
     outputs = api.run(convert(model), {"x": [1, 2]}).outputs
     assert [array[0] for array in outputs.values()] == [-1, 7, -1]
+
+
+@pytest.mark.parametrize("extension", ["mlir", "txt", "air"])
+def test_outputs_keep_their_names_through_passes_and_files(extension, tmp_path):
+    module = convert(parse("g (float[2] x) => (float[2] scores) { scores = Neg(x) }"))
+    api.run_pipeline(module, "ascend-pipeline")
+    api.save(module, path := tmp_path / f"net.{extension}")
+    assert list(api.run(api.load(path), {"x": [1, 2]}).outputs) == ["scores"]

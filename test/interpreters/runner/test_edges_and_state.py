@@ -83,11 +83,15 @@ def test_a_constant_that_is_kept_in_another_file_is_named():
         outputs(graph("%w = ge.FileConstant() -> F"))
 
 
-def test_outputs_have_the_names_and_the_order_of_their_model():
+def test_outputs_have_their_names_only_in_a_graph_that_is_marked():
     name = 'F {{_origin_output_tensor_name = "{}"}}'.format
     module = graph(f"""%x = ge.Data() -> F
       ge.NetOutput(%x, %x, %x, %x)
         : ({name("z")}, {name("a")}, F, {name("z")}) -> ()""")
+    names = list(api.run(module, {"x": [1, 2]}).outputs)
+    assert names == [f"output_{position}" for position in range(4)]
+    (root,) = api.ge.root_graphs(module)
+    root.attributes["_has_named_outputs"] = api.ge.to_attribute(True)
     names = list(api.run(module, {"x": [1, 2]}).outputs)
     assert names == ["z", "a", "output_2", "output_3"]
 
