@@ -13,10 +13,21 @@ _SQUEEZES = ge.Squeeze, ge.SqueezeV3
 _UNSQUEEZES = ge.Unsqueeze, ge.UnsqueezeV3, ge.ExpandDims
 
 
+def _listed(
+    node: ge.Node, name: str, rewriter: GraphRewriter
+) -> tuple[int, ...] | None:
+    """An op has its list of axes either as this attribute or as its input 1."""
+    if name not in node.signature.attributes:
+        return constant_ints(rewriter, node, 1)
+    try:
+        return node.attribute(name)
+    except ge.OpError:
+        return None  # `check-ops` says what is wrong with it.
+
+
 def permutation(node: ge.Node, rewriter: GraphRewriter) -> tuple[int, ...] | None:
     """That of a Transposition, counted from the front, if it is constant and valid."""
-    is_input = node.acts_as(ge.Transpose)
-    perm = constant_ints(rewriter, node, 1) if is_input else node.attribute("perm")
+    perm = _listed(node, "perm", rewriter)
     if perm is None:
         return None
     order = tuple(axis + len(perm) if axis < 0 else axis for axis in perm)
@@ -28,10 +39,7 @@ def axis_map(node: ge.Node, rewriter: GraphRewriter) -> AxisMap | None:
     shape = node.input_desc(0).shape
     if shape == UNRANKED or not node.acts_as(*_SQUEEZES, *_UNSQUEEZES):
         return None
-    if node.acts_as(ge.Squeeze, ge.Unsqueeze):
-        axes = node.attribute("axis" if node.acts_as(ge.Squeeze) else "axes")
-    else:
-        axes = constant_ints(rewriter, node, 1)
+    axes = _listed(node, "axis" if node.acts_as(ge.Squeeze) else "axes", rewriter)
     if not axes:
         return None
     rank = len(shape) + len(axes) * node.acts_as(*_UNSQUEEZES)

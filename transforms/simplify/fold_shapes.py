@@ -60,22 +60,22 @@ def _weights(info: TensorInfo) -> ge.Weights:
     return ge.Weights.from_numpy(array.reshape(info.dims))
 
 
-def _fold(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> None:
-    """Folds the outputs that are known. Only a ShapeN may have others too."""
+def _fold(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> bool:
+    """Folds the outputs that are known, and tells whether the node is gone."""
     read = [y for y in node.outputs if y.uses] or node.outputs[:1]
     known = [y for y in read if _is_known(found.info(y))]
     if not known:
         if node.acts_as(ge.ShapeQuery):
             report.remark(node, "not folded: the shape of its input is dynamic")
-        return
+        return False
     if reason := _why_it_stays(node, rewriter):
         report.remark(node, f"not folded: {reason}")
-        return
+        return False
     try:
         weights = {y: _weights(found.info(y)) for y in known}
     except OverflowError:
         report.remark(node, "not folded: its element type cannot hold the result")
-        return
+        return False
     is_whole = len(known) == len(read)
     report.remark(node, "folded" if is_whole else "folded in part")
     constants: dict[SSAValue, SSAValue] = {
@@ -83,11 +83,12 @@ def _fold(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> None
     }
     if is_whole:
         rewriter.replace(node, [constants.get(y) for y in node.outputs])
-        return
+        return True
     for old, new in constants.items():
         if rewriter.order_matters(node.graph):
             rewriter.wait(ge.producer(new), [node])
         rewriter.replace_uses(old, new)
+    return False
 
 
 def _fold_target(
@@ -158,6 +159,6 @@ class FoldShapesPass(ModulePass):
             for node in reversed(candidates):
                 if node.parent is None or is_unread(node) or node in found.problems:
                     continue
-                _fold(node, found, rewriter)
-                if node.acts_as(ge.Reshape) and node.parent is not None:
+                is_gone = _fold(node, found, rewriter)
+                if not is_gone and node.acts_as(ge.Reshape):
                     _fold_target(node, found, origins, rewriter)

@@ -99,8 +99,13 @@ class LinearLayer:
         old, dtype = weights.to_numpy(), weights.desc.dtype
         if dtype not in _FLOATS or not old.size:
             raise Declined(f"the weights of {self._name} are {weights.desc}")
-        factors = self._spread(scale, old.shape)
-        factors = factors.astype(np.float32 if old.itemsize <= 4 else np.float64)
+        scale = scale.astype(np.float32 if old.itemsize <= 4 else np.float64)
+        try:
+            factors = np.broadcast_to(self._spread(scale, old.shape), old.shape)
+        except ValueError:
+            raise Declined(
+                f"the weights of {self._name} do not fit its result"
+            ) from None
 
         def multiply(result: Array) -> None:
             np.multiply(old, factors, out=result, casting="unsafe")

@@ -1,8 +1,9 @@
 """The conditions that several passes check before they remove a node."""
 
 from collections.abc import Sequence
+from typing import cast
 
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.sharing import is_ordinary
 from xdsl_ge.analysis.subgraphs import results_of
@@ -88,6 +89,9 @@ def remove_idle(
 
 def why_not_merge(rewriter: GraphRewriter, inner: ge.Node, node: ge.Node) -> str | None:
     """Why one node cannot do the moves of `inner` and of its consumer, if so."""
+    before = ge.producer(inner.data_operands[0])
+    if before.acts_as(ge.Compute) and inner.results[0] in before.data_operands:
+        return "they read each other in a circle"
     return (
         why_not_plain(node)
         or why_not_plain(inner)
@@ -124,7 +128,7 @@ def _is_new_buffer(value: SSAValue) -> bool:
             pending.append(source.data_operands[0])
         elif source.acts_as(*SINGLE_CALLS) and source.subgraphs:
             for graph in source.subgraphs:
-                if (edge := results_of(graph).get(value.index)) is None:
+                if (edge := results_of(graph).get(cast(OpResult, value).index)) is None:
                     return False
                 pending.append(value_at(edge))
         elif not is_ordinary(value):

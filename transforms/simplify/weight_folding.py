@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.editor import value_at
@@ -84,7 +84,11 @@ def _remove(steps: list[_Step], layer: ge.Node, rewriter: GraphRewriter) -> None
 
 def fold_into(node: ge.Node, rewriter: GraphRewriter, max_bytes: int) -> None:
     """Folds the longest run of steps that the node's weights and bias can take."""
-    if (channels := channels_of(node)) is None:
+    try:
+        channels = channels_of(node)
+    except ge.OpError as problem:
+        raise GeError(str(problem), node) from None
+    if channels is None:
         return
     layer = LinearLayer(node, channels, rewriter, max_bytes)
     # What is not finite is declined by its value, and needs no warning from numpy.
@@ -97,7 +101,7 @@ def fold_into(node: ge.Node, rewriter: GraphRewriter, max_bytes: int) -> None:
                 return
             try:
                 layer.fold(total)
-            except Declined as reason:
+            except (Declined, ge.OpError) as reason:
                 _decline(edge.node, node, reason)
                 steps.pop()
             else:

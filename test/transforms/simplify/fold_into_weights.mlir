@@ -40,6 +40,18 @@ ge.graph "a_transposed_filter_has_its_outputs_second" {
   ge.NetOutput(%y)
 }
 
+// CHECK-LABEL: "a_depthwise_filter_with_two_results_for_each_channel"
+// CHECK:       dense<{{\[+}}2.0, 3.0], [5.0, 7.0]]]]>
+ge.graph "a_depthwise_filter_with_two_results_for_each_channel" {
+  %x = ge.Data() -> tensor<1x1x1x2xf32>
+  %w = ge.Const() {value = dense<1.0> : tensor<1x1x2x2xf32>} -> tensor<1x1x2x2xf32>
+  %conv = ge.DepthwiseConv2D(%x, %w) {strides = [1, 1, 1, 1], pads = [0, 0, 0, 0]} -> tensor<1x1x1x4xf32>
+  %s = ge.Const() {value = dense<[2.0, 3.0, 5.0, 7.0]> : tensor<4xf32>} -> tensor<4xf32>
+  // expected-remark@+1 {{folded into "conv"}}
+  %y = ge.Mul(%conv, %s) -> tensor<1x1x1x4xf32>
+  ge.NetOutput(%y)
+}
+
 // CHECK-LABEL: "shared_weights_are_left_to_their_other_reader"
 // CHECK:       %[[W:.*]] = ge.Const {{.*}}dense<{{\[+}}2.0, 4.0], [30.0, 40.0]]>
 // CHECK-NEXT:  ge.MatMul "a"(%x, %[[W]])
