@@ -82,6 +82,16 @@ def prepare_for_atc(module: ModuleOp) -> list[Gap]:
     return left
 
 
+def name_ports(node: ge.Node) -> None:
+    """Closes only the gaps in one node's port names, which a rewrite may open."""
+    if node.is_fused or isinstance(node, ge.FrameworkOp | ge.Data | ge.Variable):
+        return
+    signature = registered_signature(node.op_type)
+    for gap in _port_gaps(node, signature) if signature else ():
+        if gap.close is not None:
+            gap.close()
+
+
 def find_gaps(module: ModuleOp) -> Iterator[Gap]:
     for root in ge.root_graphs(module):
         for graph in root.all_graphs():

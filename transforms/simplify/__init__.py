@@ -11,4 +11,5 @@ PASSES: tuple[str, ...] = (
     "merge-reshapes",
     "fold-into-weights",
     "ge-cse",
+    "name-ports",
 )

@@ -19,6 +19,7 @@ from xdsl_ge.transforms.simplify.ge_cse import GeCsePass
 from xdsl_ge.transforms.simplify.inline_calls import InlineCallsPass
 from xdsl_ge.transforms.simplify.merge_reshapes import MergeReshapesPass
 from xdsl_ge.transforms.simplify.merge_transposes import MergeTransposesPass
+from xdsl_ge.transforms.simplify.name_ports import NamePortsPass
 from xdsl_ge.transforms.simplify.remove_identities import RemoveIdentitiesPass
 from xdsl_ge.transforms.simplify.stock import STOCK_PASSES
 
@@ -53,4 +54,4 @@ class GeSimplifyPass(Pipeline, FoldingOptions):
             MergeReshapesPass,
             *([] if self.exact else [FoldIntoWeightsPass]),
         )
-        return [FixedPoint([*group, GeCsePass(origins=True)])]
+        return [FixedPoint([*group, GeCsePass(origins=True)]), NamePortsPass()]

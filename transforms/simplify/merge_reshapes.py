@@ -37,10 +37,12 @@ def replace_by_reshape(
     shape: SSAValue | None = None,
 ) -> None:
     """It reads the input of the producer `absorbed`, if that is given."""
-    first = [node, *absorbed][-1]
+    first, is_own = [node, *absorbed][-1], shape is not None
     shape = shape or index_vector(rewriter, node.output_desc(0).shape, node, "shape")
     inputs, descs = [first.data_operands[0], shape], [first.input_desc(0)]
     new = rewriter.add(ge.Reshape, inputs, at=node, input_descs=descs)
+    if is_own and "allowzero" in node.attributes:
+        new.attributes["allowzero"] = node.attributes["allowzero"]
     inherit_origins(new, node)
     rewriter.replace(node, new, absorbed=absorbed)
 
