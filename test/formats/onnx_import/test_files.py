@@ -248,7 +248,7 @@ def test_outputs_that_are_one_tensor_or_a_weight_all_come_out():
 
 @pytest.mark.parametrize("extension", ["mlir", "txt", "air"])
 def test_outputs_keep_their_names_through_passes_and_files(extension, tmp_path):
-    module = convert(parse("g (float[2] x) => (float[2] scores) { scores = Neg(x) }"))
+    module = convert(parse("(float[2] x) => (float[2] scores) { scores = Neg(x) }"))
     api.run_pipeline(module, "ascend-pipeline")
     api.save(module, path := tmp_path / f"net.{extension}")
     assert list(api.run(api.load(path), {"x": [1, 2]}).outputs) == ["scores"]
