@@ -19,6 +19,9 @@ Array: TypeAlias = NDArray[Any]
 _SMALL = 1024
 """So few elements are copied sooner than a way around the copy is found."""
 
+_LARGE_BYTES = 2**22
+"""Below this, zeroing a `bytes` object costs runs more than a copy costs folding."""
+
 _BY_NUMPY_NAME = {dtype.numpy_name: dtype for dtype in ge.DataType if dtype.numpy_name}
 
 
@@ -73,10 +76,14 @@ def written_by(
     write: Callable[[Array], None], shape: Sequence[int], dtype: np.dtype[Any]
 ) -> Array:
     """
-    A read-only array that `write` has filled. It lies in a `bytes` object, as weights
-    must, so `to_bytes` has nothing to copy.
+    A read-only array that `write` has filled. A large one lies in a `bytes` object, as
+    weights must, so `to_bytes` has nothing to copy.
     """
-    stream = io.BytesIO(bytes(math.prod(shape) * dtype.itemsize))
+    if (size := math.prod(shape) * dtype.itemsize) < _LARGE_BYTES:
+        write(result := np.empty(shape, dtype))
+        result.flags.writeable = False
+        return result
+    stream = io.BytesIO(bytes(size))
     write(np.frombuffer(stream.getbuffer(), dtype).reshape(shape))
     return np.frombuffer(stream.getvalue(), dtype).reshape(shape)
 

@@ -113,15 +113,18 @@ class GraphRewriter(GraphEditor):
 
     def _waits_of(self, old: list[ge.Node], values: list[SSAValue]) -> list[ge.Node]:
         """What the old nodes came after, and their replacement so far does not."""
-        is_ordered, gone = self.order_matters(old[0].graph), set(old)
+        gone = set(old)
+        if not self.order_matters(old[0].graph):
+            sources = dict.fromkeys(s for node in old for s in node.control_inputs)
+            return [source for source in sources if source not in gone]
         inputs = {value for node in old for value in node.data_operands}
-        reads = [self._made_from(value, inputs) for value in values if is_ordered]
+        reads = [self._made_from(value, inputs) for value in values]
         kept = set[SSAValue].intersection(*reads) if reads else set[SSAValue]()
         waits: list[ge.Node] = []
         for node in old:
             waits += node.control_inputs
             # All inputs of a merge but one are dead.
-            if not is_ordered or node.acts_as(ge.AnyMerge):
+            if node.acts_as(ge.AnyMerge):
                 continue
             for value in node.data_operands:
                 if value in kept or (source := ge.producer(value)) in gone:

@@ -6,6 +6,7 @@ own, the value is converted once and the casts follow.
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -17,6 +18,7 @@ from xdsl_ge.analysis.sharing import Usage
 from xdsl_ge.analysis.transdata_paths import Paths, Step
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.edges import users
 from xdsl_ge.dialects.ge.storage import Blocking
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.editor import STREAM_LABEL
@@ -29,6 +31,7 @@ _NO_HEADS = (ge.Cast, ge.TransData, ge.Transpose, ge.TransposeD, ge.Reshape)
 _ORIGIN_TYPE = "origin_data_type"
 
 
+@cache
 def _block_size(dtype: ge.DataType) -> int:
     return Blocking.of(ge.Format("NC1HWC0"), dtype).c0
 
@@ -50,8 +53,7 @@ def _why_left_alone(
         return "its path has control inputs, and the head's value may change meanwhile"
     # Its consumers would have to wait in its place, but for the gates of the group.
     waits = [n for n in node.control_inputs if not isinstance(n, ge.Identity)]
-    users = [edge.node for edge in ge.consumers(node.results[0])]
-    if not rewriter.can_wait(users, waits):
+    if waits and not rewriter.can_wait(users(node.results[0]), waits):
         return "it has control inputs and feeds a merge or an output"
     return None
 
@@ -81,8 +83,8 @@ def _shared_cast(group: list[Step]) -> Step | None:
     moving: set[ge.Node] = set()
     for step in reversed(casts):
         paths_through[step.previous] += paths_through[step]
-        users = (edge.node for edge in ge.consumers(step.node.results[0]))
-        if all(n in ends or n in moving for n in users) and _may_move(step, group):
+        readers = users(step.node.results[0])
+        if all(n in ends or n in moving for n in readers) and _may_move(step, group):
             moving.add(step.node)
         elif paths_through[step] == len(group):
             return step
@@ -169,10 +171,11 @@ class _Fusion:
 
     def _cast_behind(self, kept: ge.Node) -> dict[Step | None, ge.Node]:
         """Repeats each of the group's casts behind the kept TransData."""
-        layout, twins = kept.output_desc(0), {self.start: kept}
+        in_layout = cache(partial(_in_layout, layout=kept.output_desc(0)))
+        twins = {self.start: kept}
         for step in _casts_of(self.group, self.start):
             cast, value = step.node, twins[step.previous].results[0]
-            descs = [_in_layout(desc, layout) for desc in _both_ends(cast)]
+            descs = list(map(in_layout, _both_ends(cast)))
             twins[step] = self._twin(cast, value, descs, cast.control_inputs)
         return twins
 
@@ -222,7 +225,7 @@ def _in_layout(desc: ge.Descriptor, layout: ge.Descriptor) -> ge.Descriptor:
 
 
 def _fuse_from(value: SSAValue, rewriter: GraphRewriter) -> None:
-    if not any(isinstance(use.operation, ge.Conversion) for use in value.uses):
+    if not any(isinstance(user, ge.Conversion) for user in users(value)):
         return
     paths = Paths(value, rewriter.sharing)
     if len(found := list(paths)) < 2:

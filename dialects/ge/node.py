@@ -316,7 +316,7 @@ class Node(ConnectedOperation, OpDefinition):
         for port, desc in descs.items():
             if not 0 <= port < self.output_count:
                 raise GeError(f"it has no output {port}", self)
-            value, old = self.results[port], self.output_desc(port)
+            value, old = self.result_at(port), self.output_desc(port)
             if desc.type is value.type and desc.layout is old.layout:
                 continue
             for reader, at in consumers(value):

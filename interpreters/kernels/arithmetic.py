@@ -196,7 +196,8 @@ def round_to_even(x: Array) -> Array:
 
 @elementwise(ge.Relu, REAL, widens=True)
 def relu(x: Array) -> Array:
-    return np.maximum(x, x.dtype.type(0))
+    # numpy's loop for two arrays is several times as quick as that for a scalar.
+    return np.maximum(x, np.zeros_like(x))
 
 
 @elementwise(ge.Relu6, REAL, widens=True)

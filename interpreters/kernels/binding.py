@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
 
+from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, require
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type
@@ -20,7 +21,7 @@ from xdsl_ge.interpreters.kernels.definition import (
 )
 from xdsl_ge.interpreters.kernels.element_types import HALVES, widened
 from xdsl_ge.interpreters.kernels.float16 import converted
-from xdsl_ge.interpreters.kernels.parameters import read_inputs
+from xdsl_ge.interpreters.kernels.parameters import InputParameter, read_inputs
 
 # A node that came from TensorFlow may hold an attribute under its name there.
 _TENSORFLOW_NAMES = {
@@ -99,20 +100,21 @@ class BoundKernel:
 
     def _infos(self, groups: Sequence[Any]) -> list[Any]:
         """The inputs as the op's shape rule takes them."""
-        infos: list[Any] = [None] * len(groups)
-        port = 0
-        for i, (parameter, group) in enumerate(
-            zip(self.kernel.inputs, groups, strict=False)
-        ):
-            is_list = parameter.port.is_variadic
-            found = [
-                None
-                if x is None
-                else parameter.info(x, self.input_descs[port + offset])
-                for offset, x in enumerate(group if is_list else [group])
-            ]
-            infos[i], port = found if is_list else found[0], port + len(found)
-        return infos
+        formats = iter(self._formats)
+
+        def info(parameter: InputParameter, x: Array | None) -> ge.TensorInfo | None:
+            format = next(formats, "ND")
+            return None if x is None else parameter.info(x, format)
+
+        infos = [
+            [info(p, x) for x in group] if p.port.is_variadic else info(p, group)
+            for p, group in zip(self.kernel.inputs, groups, strict=False)
+        ]
+        return infos + [None] * (len(groups) - len(infos))
+
+    @cached_property
+    def _formats(self) -> list[str]:
+        return [info_of(desc).format for desc in self.input_descs]
 
     def _reserve_results(self, infos: list[Any]) -> list[Dims]:
         """Lets the op's shape rule check the inputs, and gives the shapes it finds."""

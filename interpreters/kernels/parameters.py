@@ -14,7 +14,6 @@ from collections.abc import Callable, Sequence
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
 
-from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.signature import PortDef
 from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, show
@@ -66,13 +65,12 @@ class InputParameter(NamedTuple):
             kind = get_args(kind)[0]
         return InputParameter(port, _READERS.get(kind))
 
-    def info(self, x: Array, desc: ge.Descriptor) -> ge.TensorInfo:
+    def info(self, x: Array, format: str) -> ge.TensorInfo:
         """The input as a shape rule sees it."""
         is_followed = self.reader is _ints or (
             x.size <= MAX_KNOWN_ELEMENTS and x.dtype.kind != "c"
         )
-        elements = tuple(x.reshape(-1).tolist()) if is_followed else None
-        format = info_of(desc).format
+        elements = tuple(x.ravel().tolist()) if is_followed else None
         return ge.TensorInfo(ge_type(x.dtype), x.shape, format, elements)
 
 

@@ -24,7 +24,7 @@ _MAX_LISTED = 4
 
 
 def _is_signal(node: ge.Node) -> bool:
-    return node.acts_as(*_SIGNALS) and not node.output_count
+    return not node.output_count and node.acts_as(*_SIGNALS)
 
 
 def can_run(node: ge.Node) -> bool:

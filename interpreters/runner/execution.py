@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import chain, repeat
 
 from xdsl.ir import SSAValue
 
@@ -170,10 +171,11 @@ class Executor:
         outputs = None
         if takes_dead or all(map(value_of, node.operand_values)):
             outputs = operation(node, [v and value_of(v) for v in node.inputs])
-        found: dict[SSAValue, Tensor | None] = dict.fromkeys(node.results)
         if outputs is None:
-            return found
-        found.update(zip(node.results, outputs, strict=False))
+            return dict.fromkeys(node.results)
+        found: dict[SSAValue, Tensor | None] = dict(
+            zip(node.results, chain(outputs, repeat(None)), strict=False)
+        )
         if (control := node.control) is not None:
             found[control] = _DONE
         if self._observer is not None:

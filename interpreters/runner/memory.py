@@ -119,7 +119,7 @@ class ValueMemory:
         found = cell.contents
         if found is not None and view is not None and found.size == math.prod(view):
             return found.reshape(view)
-        if found is not None and (form is None or form == Form.of(found)):
+        if found is not None and (form is None or form == (found.dtype, found.shape)):
             return found
         assert form is not None
         if found is None or found.nbytes != form.dtype.itemsize * math.prod(form.shape):
@@ -169,7 +169,7 @@ class ValueMemory:
 
 
 def _alone(array: Array) -> Tensor:
-    return Tensor(Cell(array), Form.of(array))
+    return Tensor(Cell(array), Form(array.dtype, array.shape))
 
 
 def _store(cell: Cell, array: Array, form: Form | None) -> Tensor:
