@@ -30,13 +30,13 @@ def test_every_kernel_has_a_case():
     assert {op.name[3:] for op in ours} == {case.id for case in CASES}
 
 
-PREDICATES = "Equal NotEqual Greater GreaterEqual Less LessEqual IsFinite IsNan".split()
 ELEMENTWISE = [
     op.__name__
     for op, kernel in KERNELS.items()
     if kernel.is_elementwise
     and op.__module__ == ge.Add.__module__
-    and issubclass(op, ge.Unary | ge.Binary)
+    and issubclass(op, ge.Unary | ge.Binary | ge.Predicate)
+    and op is not ge.Invert  # Its result depends on the width.
 ]
 
 
@@ -47,9 +47,12 @@ def test_each_type_keeps_to_itself_and_agrees_with_the_widest(op):
         : cls.declared_signature().inputs.least
     ]
 
+    required = {"value": 2.0} if "value" in cls.declared_signature().attributes else {}
+
     def result(dtype):
         inputs = [x.astype(dtype) for x in operands]
-        (y,) = run(op, inputs, [bool if op in PREDICATES else dtype])
+        output = bool if issubclass(cls, ge.Predicate) else dtype
+        (y,) = run(op, inputs, [output], **required)
         return y.astype(np.complex128)
 
     for dtype in map(numpy_type, KERNELS[cls].types):
