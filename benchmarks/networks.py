@@ -63,12 +63,12 @@ def row(model, work, ours, against, ratio, target, is_met):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def memory_row(model, work, cost):
+def memory_row(model, work, cost, target=MEMORY_TARGET):
     """The size of the model counts its side files."""
     size = sum(f.stat().st_size for f in model.parent.glob(f"{model.name}*")) / 10**6
     ratio = cost.megabytes / size
     sizes = f"{cost.megabytes:.0f} MB", f"the file, {size:.1f} MB"
-    row(model, work, *sizes, ratio, f"at most {MEMORY_TARGET}", ratio <= MEMORY_TARGET)
+    row(model, work, *sizes, ratio, f"at most {target}", ratio <= target)
 
 
 def measure_run(model, scratch):

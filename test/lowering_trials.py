@@ -6,7 +6,8 @@ import numpy as np
 from iree_runs import trial
 from kernel_calls import array
 from kernel_cases import CASES
-from onnx_layers import GENERATORS, model_of
+from onnx_layers import GENERATORS as LAYERS
+from onnx_layers import model_of
 from onnx_models import convert
 from random_graphs import random_graph
 
@@ -94,7 +95,7 @@ def whole_graph(seed):
 
 
 def onnx_layer(seed):
-    layer = GENERATORS[seed % len(GENERATORS)](np.random.default_rng(seed))
+    layer = LAYERS[seed % len(LAYERS)](np.random.default_rng(seed))
     module = convert(model_of(layer, layer.attributes))
     (root,) = ge.root_graphs(module)
     feeds = {node.node_name: layer.inputs[0] for node in input_nodes(root)}
@@ -180,6 +181,16 @@ def layout(seed):
     )
     builder.output([there, shifted, back])
     return trial(f"{given} as {stored}", builder.module(), {"x": x})
+
+
+GENERATORS = {
+    whole_graph: 60,
+    onnx_layer: 3 * len(LAYERS),
+    element_by_element: 2 * len(ELEMENTWISE),
+    conversion: 60,
+    layout: 2 * len(FORMATS),
+}
+"""Each with the number of seeds that it is run on."""
 
 
 def trials(generate, seeds):

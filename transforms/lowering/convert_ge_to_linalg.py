@@ -11,7 +11,7 @@ from xdsl.rewriter import Rewriter
 from xdsl.traits import SymbolTable
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.diagnostics import GeError, Reporter
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ConvertGeToLinalgPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         # This loads numpy and every pattern, which listing the passes should not.
-        from xdsl_ge.transforms.lowering.graphs import GraphLowering, report
+        from xdsl_ge.transforms.lowering.graphs import GraphLowering
 
         functions: dict[ge.Graph, Operation] = {}
         errors: list[tuple[ge.Graph, str]] = []
@@ -38,7 +38,7 @@ class ConvertGeToLinalgPass(ModulePass):
             else:
                 errors.append((root, f"it cannot be lowered: {lowering.obstacles}"))
         for root, message in errors[:-1]:
-            report.error(root, message)
+            Reporter(self.name).error(root, message)
         if errors:
             raise GeError(errors[-1][1], errors[-1][0])
         for root, function in functions.items():

@@ -9,9 +9,8 @@ goes on, so that one error can list all that is in the way.
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
 
-from xdsl.dialects import builtin, cf, func, scf
+from xdsl.dialects import builtin, func
 from xdsl.ir import Block, Region, SSAValue
 
 from xdsl_ge.analysis import subgraphs
@@ -19,12 +18,12 @@ from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.shapes.inference import taken_branch
 from xdsl_ge.analysis.shapes.infos import elements_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.tensor_info import require
 from xdsl_ge.interpreters.arrays import to_array
 from xdsl_ge.interpreters.kernels.element_types import FLOATS
 from xdsl_ge.interpreters.runner.inputs import input_nodes
 from xdsl_ge.interpreters.runner.results import results_of
+from xdsl_ge.transforms.lowering.branches import Branch, Tensors, choose, truth
 from xdsl_ge.transforms.lowering.layouts import read_as
 from xdsl_ge.transforms.lowering.nodes import AlwaysFails, DynamicShape, lower_node
 from xdsl_ge.transforms.lowering.obstacles import (
@@ -39,31 +38,21 @@ from xdsl_ge.transforms.lowering.tensors.emission import (
     emitting,
     tensor_type,
 )
-from xdsl_ge.transforms.lowering.tensors.functions import converted
 from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, constant, empty, full
-
-_Tensors: TypeAlias = Sequence[Tensor | None]
-"""None is an absent input, or a value that could not be lowered."""
-
-report = Reporter("convert-ge-to-linalg")
-
-
-class _Branch(NamedTuple):
-    block: Block
-    results: _Tensors
-    failures: list[tuple[ge.Node, ge.OpError]]
 
 
 class GraphLowering:
     def __init__(self) -> None:
         self.obstacles = Obstacles()
         self._values: dict[SSAValue, Tensor | None] = {}
+        self._returned: set[SSAValue] = set()
         self._failures: list[tuple[ge.Node, ge.OpError]] = []
         """The nodes of the current branch that fail whenever they run."""
 
     def function(self, root: ge.Graph, name: str) -> func.FuncOp | None:
         """The function, or None if there are obstacles."""
         block, inputs, results = Block(), input_nodes(root), results_of(root)
+        self._returned = {result.value for result in results}
         with emitting(block, root.location):
             for node in inputs:
                 self._add_argument(block, node)
@@ -105,11 +94,11 @@ class GraphLowering:
         self._values[node.results[0]] = Tensor(desc.dtype, desc.shape, value)
 
     def _lower_graph(
-        self, graph: ge.Graph, arguments: _Tensors
+        self, graph: ge.Graph, arguments: Tensors
     ) -> dict[int | None, Tensor | None]:
         """Gives a subgraph's results by the parent's output. A condition's is None."""
         for node in topological_order(graph):
-            outputs: _Tensors = ()
+            outputs: Tensors = ()
             try:
                 with emitting(location=_location_of(node)):
                     outputs = [
@@ -143,7 +132,7 @@ class GraphLowering:
             self.obstacles.add_error(node, ge.OpError(f"input {port}: {error}"))
             return None
 
-    def _lower(self, node: ge.Node, arguments: _Tensors) -> _Tensors:
+    def _lower(self, node: ge.Node, arguments: Tensors) -> Tensors:
         if reason := obstacle_of_kind(node):
             self.obstacles.add(node, reason)
             for graph in node.subgraphs:
@@ -162,6 +151,7 @@ class GraphLowering:
             return ()
         inputs = [self._read(node, port) for port in range(len(node.inputs))]
         if node.acts_as(ge.Call):
+            require(all(node.inputs), "an input is absent")
             lower = self._loop if node.acts_as(ge.While) else self._call
             return lower(node, inputs)
         if any(inputs[port] is None for port, _ in node.connected_inputs()):
@@ -172,17 +162,18 @@ class GraphLowering:
 
     # Calls and branches
 
-    def _results(self, node: ge.Node, graph: ge.Graph, inputs: _Tensors) -> _Tensors:
+    def _results(self, node: ge.Node, graph: ge.Graph, inputs: Tensors) -> Tensors:
         """What a subgraph gives for each output of its node. Unused ones are None."""
         found = self._lower_graph(graph, inputs)
         for port, value in enumerate(node.outputs):
-            require(port in found or not value.uses, f"a subgraph lacks output {port}")
+            is_needed = value.uses or value in self._returned
+            require(port in found or not is_needed, f"a subgraph lacks output {port}")
         return [
             (y := found.get(port)) and read_as(y, node.output_desc(port))
             for port in range(node.output_count)
         ]
 
-    def _call(self, node: ge.Node, inputs: _Tensors) -> _Tensors:
+    def _call(self, node: ge.Node, inputs: Tensors) -> Tensors:
         """A call is inlined, and so is a branch that is known to be taken."""
         graphs, selector = node.subgraphs, inputs[0] if inputs else None
         info = selector and ge.TensorInfo(
@@ -196,28 +187,26 @@ class GraphLowering:
         if all(branch.failures for branch in branches):
             self._failures += [each for branch in branches for each in branch.failures]
             return ()
-        require(node.input(0), "it has nothing to choose by")
-        return _choose(node, selector, branches) if selector else ()
+        require(inputs, "it has nothing to choose by")
+        return choose(node, selector, branches) if selector else ()
 
-    def _branch(self, node: ge.Node, graph: ge.Graph, inputs: _Tensors) -> _Branch:
+    def _branch(self, node: ge.Node, graph: ge.Graph, inputs: Tensors) -> Branch:
         outer, self._failures, block = self._failures, [], Block()
         try:
             with emitting(block):
-                return _Branch(
-                    block, self._results(node, graph, inputs), self._failures
-                )
+                return Branch(block, self._results(node, graph, inputs), self._failures)
         finally:
             self._failures = outer
 
     # Loops
 
-    def _loop(self, node: ge.Node, inputs: _Tensors) -> _Tensors:
+    def _loop(self, node: ge.Node, inputs: Tensors) -> Tensors:
         require(node.output_count <= len(inputs), "it has more outputs than inputs")
         (condition, body), state = node.subgraphs, list(inputs)
         # What the body hands back unchanged stays outside, and stays known if it is.
         changed = {port: x for port in _changed_ports(body) if (x := inputs[port])}
 
-        def with_values(values: Sequence[SSAValue]) -> _Tensors:
+        def with_values(values: Sequence[SSAValue]) -> Tensors:
             for port, x in zip(
                 changed, like_each([*changed.values()], values), strict=True
             ):
@@ -228,13 +217,11 @@ class GraphLowering:
             found = self._lower_graph(condition, with_values(values))
             require(found, "its condition gives no result")
             first = [*found.values()][-1]
-            return _truth(first or full((), 0, ge.DataType.BOOL))
+            return truth(first or full((), 0, ge.DataType.BOOL))
 
         def step(values: Sequence[SSAValue]) -> Sequence[SSAValue]:
             found = self._lower_graph(body, with_values(values))
-            return [
-                _next_value(node, port, x, found[port]) for port, x in changed.items()
-            ]
+            return [_next_value(x, found[port] or x) for port, x in changed.items()]
 
         final = repeat_while(holds, step, [x.value for x in changed.values()])
         return with_values(final)[: node.output_count]
@@ -244,79 +231,23 @@ def _changed_ports(body: ge.Graph) -> list[int]:
     """The ports of a loop whose value the body does not just hand back."""
 
     def is_handed_back(port: int, node: ge.Node, input: int) -> bool:
-        if (value := node.input(input)) is None or node.reshapes_input(input):
-            return False
-        if isinstance(source := ge.producer(value), ge.Data):
-            return source.parent_index == port
-        is_copy = source.acts_as(ge.Copy) and source.output_count == 1
-        return is_copy and is_handed_back(port, source, 0)
+        while (value := node.input(input)) and not node.reshapes_input(input):
+            node, input = ge.producer(value), 0
+            if not node.acts_as(ge.Copy) or node.output_count > 1:
+                return isinstance(node, ge.Data) and node.parent_index == port
+        return False
 
     results = sorted(subgraphs.results_of(body).items())
     return [port for port, edge in results if not is_handed_back(port, *edge)]
 
 
-def _next_value(
-    loop: ge.Node, port: int, before: Tensor, after: Tensor | None
-) -> SSAValue:
-    after = read_as(after or before, loop.input_desc(port))
+def _next_value(before: Tensor, after: Tensor) -> SSAValue:
     if (after.dtype, after.shape) != (before.dtype, before.shape):
         raise DynamicShape
     return after.value
 
 
-def _truth(condition: Tensor) -> SSAValue:
-    """To GE, a condition that is no scalar holds unless it is empty."""
-    if condition.rank:
-        condition = full((), condition.size, ge.DataType.BOOL)
-    return converted(condition, ge.DataType.BOOL).scalar()
-
-
-def _choose(node: ge.Node, selector: Tensor, branches: Sequence[_Branch]) -> _Tensors:
-    """Nested `scf.if`. The last branch is for every index that no other has."""
-    require(selector.size == 1, "it needs one element to choose by")
-    sound = [branch.results for branch in branches if not branch.failures]
-    models: dict[int, Tensor] = {}
-    for port, choices in enumerate(zip(*sound, strict=True)):
-        if all(choices):
-            models[port] = choices[0]
-            if len({(y.dtype, y.shape) for y in choices}) > 1:
-                raise DynamicShape
-    regions = [_finished(branch, models) for branch in branches]
-    types = [tensor_type(y.dtype, y.shape) for y in models.values()]
-    if node.acts_as(ge.If):
-        tests = [_truth(selector)]
-    else:
-        index = converted(selector, ge.DataType.INT64)
-        tests = [index.equals(number).scalar() for number in range(len(branches) - 1)]
-    rest = regions.pop()
-    for test, then in reversed([*zip(tests, regions, strict=True)][1:]):
-        with emitting(block := Block()):
-            append(scf.YieldOp(*append(scf.IfOp(test, types, then, rest))))
-        rest = Region(block)
-    values = append(scf.IfOp(tests[0], types, regions[0], rest))
-    found = dict(zip(models, like_each([*models.values()], values), strict=True))
-    return list(map(found.get, range(node.output_count)))
-
-
-def _finished(branch: _Branch, models: dict[int, Tensor]) -> Region:
-    """A branch that cannot run on inputs of these sizes fails an assertion."""
-    block = Block() if branch.failures else branch.block
-    with emitting(block):
-        if branch.failures:
-            node, error = branch.failures[0]
-            report.warning(
-                node, f"its branch stops the program if it is taken: {error}"
-            )
-            message = ascii(f"{node.describe()}: {error}")[1:-1]
-            append(cf.AssertOp(full((), 0, ge.DataType.BOOL).scalar(), message))
-            results = [full(y.shape, 0, y.dtype) for y in models.values()]
-        else:
-            results = [branch.results[port] for port in models]
-        append(scf.YieldOp(*[y.value for y in results if y]))
-    return Region(block)
-
-
-def _stand_ins(node: ge.Node) -> _Tensors:
+def _stand_ins(node: ge.Node) -> Tensors:
     """
     For the outputs of a node that is not lowered, so that its readers are still tried.
     Integers may be sizes, without whose values the readers would be blamed in error.

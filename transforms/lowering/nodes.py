@@ -22,6 +22,9 @@ from xdsl_ge.transforms.lowering.tensors.functions import converted, widened
 from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, constant
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
 
+# Shapes are known here, so ops on them become constants and need no pattern.
+_ON_SHAPES = ge.ShapeQuery, ge.BroadcastArgs, ge.BroadcastGradientArgs, ge.ConcatOffset
+
 
 class AlwaysFails(ge.OpError):
     """The node's inputs do not fit it, so `ge-run` would fail on reaching it."""
@@ -32,8 +35,7 @@ class DynamicShape(ge.OpError):
 
 
 def has_pattern(node: ge.Node) -> bool:
-    # A shape is known here, so an op that only reads it always gives a constant.
-    return node.definition in PATTERNS or node.acts_as(ge.ShapeQuery)
+    return node.definition in PATTERNS or node.acts_as(*_ON_SHAPES)
 
 
 def lower_node(node: ge.Node, inputs: Sequence[Tensor | None]) -> list[Tensor]:
@@ -71,7 +73,7 @@ def _compute(bound: BoundKernel, inputs: Sequence[Tensor | None]) -> list[Tensor
         shapes = [y.dims for y in wanted]
         results = PATTERNS[bound.kernel.op].apply(bound.node, inputs, shapes)
     finished: list[Tensor] = []
-    for y, info in zip(results, wanted, strict=False):
+    for y, info in zip(results[: len(wanted)], wanted, strict=True):
         require(
             y.shape == info.dims, f"it gives {show(y.shape)}, not {show(info.dims)}"
         )
