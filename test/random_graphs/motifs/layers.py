@@ -43,9 +43,11 @@ def _convolution(scope, x):
 
 def _product(scope, x):
     op_type = scope.one_of("MatMul", "MatMulV2", "BatchMatMul", "BatchMatMulV2")
-    desc = like_tensor(3, 1, 4) if "Batch" in op_type else like_tensor(3, 4)
-    inputs = [scope.reshape(x, desc), _weights(scope, [4, 4])]
-    inputs += _bias(scope, 4) if op_type != "BatchMatMul" else []
+    # In a square result, a constant for each row looks like one for each column.
+    desc = like_tensor(3, 2, 2) if "Batch" in op_type else like_tensor(3, 4)
+    width = desc.shape[-1]
+    inputs = [scope.reshape(x, desc), _weights(scope, [width, width])]
+    inputs += _bias(scope, width) if op_type != "BatchMatMul" else []
     mark = "adj_x2" if "Batch" in op_type else "transpose_x2"
     return op_type, inputs, desc, {mark: scope.chance(0.5)}
 

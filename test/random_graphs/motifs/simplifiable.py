@@ -56,6 +56,13 @@ def shape_arithmetic(scope):
     return [scope.value("Mul", [scope.pick(), scope.cast(size, TENSOR.dtype)])]
 
 
+@motif(0.5)
+def whole_shape(scope):
+    shape = scope.value("Shape", [_some_tensor(scope)], INDEX.changed(shape=[4]))
+    square = scope.reshape(scope.cast(shape, TENSOR.dtype), like_tensor(2, 2))
+    return [scope.value("Add", [scope.pick(), square])]
+
+
 @motif(1)
 def computed_reshape(scope):
     """Keeps the first two axes, and joins the rest."""
@@ -92,7 +99,9 @@ def moved(scope, value):
         desc = like_tensor(*shape[:axis], 1, *shape[axis:])
         return scope.value("Unsqueeze", [value], desc, axes=[axis])
     if kind == "reshape":
-        shape = scope.one_of(TENSOR.shape, (3, 4), (1, 3, 4), (2, 3, 2), (12,))
+        shape = scope.one_of(
+            TENSOR.shape, (3, 4), (1, 3, 4), (2, 3, 2), (2, 1, 2, 3), (12,)
+        )
         return scope.reshape(value, like_tensor(*shape))
     order = list(range(len(shape)))
     if kind == "turn":

@@ -1,11 +1,15 @@
 """Each simplifying pass, and all together, on the random graphs of `properties.py`."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
+import random_graphs
 from properties import REPAIR, Trial
 
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.snapshot import snapshot
+from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.transforms.simplify import PASSES
 
 EXACT = "ge-simplify{exact=true}"
@@ -13,17 +17,37 @@ ROUNDING = "fold-into-weights"
 SINGLE_PASSES = [name for name in PASSES if name not in ("ge-simplify", ROUNDING)]
 
 
+FAVOURED = [
+    found._replace(weight=6 * found.weight)
+    if found.family.endswith(("simplifiable", "layers"))
+    else found
+    for found in random_graphs.MOTIFS
+]
+"""All motifs, but those that give these passes work come up far more often."""
+
+
 class SimplifyTrial(Trial):
+    def __init__(self, seed):
+        with mock.patch.object(random_graphs, "MOTIFS", FAVOURED):
+            super().__init__(seed)
+
     def check(self):
         self.expected = self.run("values")
         checks = self.check_each, self.check_all, self.check_rounding, self.check_copies
         checks[self.seed % 4]()
 
     def check_each(self):
+        try:
+            self.apply("check-ops")
+            is_valid = True
+        except GeError:
+            is_valid = False
         for name in self.rng.sample(SINGLE_PASSES, len(SINGLE_PASSES)):
             self.apply(name)
         self.check_results("values")
         self.check_order()
+        if is_valid:
+            self.apply("check-ops")
 
     def check_all(self):
         self.apply(EXACT)
