@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import DictionaryAttr
+from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute
 
 from xdsl_ge.dialects import ge
+
+OUTPUT_NAME = "_origin_output_tensor_name"
+"""The detail in which GE keeps the name that a model's output had in its framework."""
 
 
 class ModelPort(NamedTuple):
@@ -83,8 +86,16 @@ def model_outputs(root: ge.Graph, names: ge.Value | None) -> list[ModelPort]:
         return []
     edges = list(output.connected_inputs())
     if not isinstance(names, tuple) or len(names) != len(edges):
-        names = tuple(ge.producer(value).node_name for _, value in edges)
+        names = tuple(
+            _given_name(output.input_desc(port)) or ge.producer(value).node_name
+            for port, value in edges
+        )
     return [
         ModelPort(str(name), output.input_desc(port))
         for name, (port, _) in zip(names, edges, strict=True)
     ]
+
+
+def _given_name(desc: ge.Descriptor) -> str:
+    name = desc.details.data.get(OUTPUT_NAME)
+    return name.data if isinstance(name, StringAttr) else ""

@@ -17,7 +17,7 @@ from xdsl_ge.dialects.limits import MAX_TENSOR_BYTES
 from xdsl_ge.interpreters.accuracy.comparison import largest_error, output_deviations
 from xdsl_ge.interpreters.accuracy.deviation import Metric
 from xdsl_ge.interpreters.accuracy.faults import Fault
-from xdsl_ge.interpreters.accuracy.sensitivity import Risk, Sensitivity
+from xdsl_ge.interpreters.accuracy.sensitivity import ROUNDING, Risk, Sensitivity
 from xdsl_ge.interpreters.runner import Run, each_run, prepare
 from xdsl_ge.tools.loading import new_context
 from xdsl_ge.tools.running import choose_graph, copy_of, with_shapes
@@ -82,10 +82,6 @@ class KeepSearch:
         self._on_progress("simplifying", self._runs)
         self._simplified = _transformed(self._root, GeSimplifyPass())
 
-    @property
-    def expected(self) -> Run:
-        return self._expected
-
     def search(self) -> Outcome:
         lowered = self._lowered_nodes()
         plain = self._error(())
@@ -100,7 +96,9 @@ class KeepSearch:
         ranked = sorted(riskiest, key=lambda name: -risks[riskiest[name]].score)
 
         def kind(name: str) -> object:
-            return riskiest[name].real_type, risks[riskiest[name]].fault.kind
+            # Plain rounding is cured by a stretch of the graph, so those stay in order.
+            risk = risks[node := riskiest[name]]
+            return risk.score and (node.real_type, risk.fault.kind)
 
         if plain > self._tolerance:
             scores = (risks[node].score for node in riskiest.values())
@@ -111,7 +109,7 @@ class KeepSearch:
         if error > self._tolerance:
             return outcome(None, error, idle)
         kept = [
-            Kept(name, node, risks[node].fault, self._error_without(name, names))
+            self._justified(name, node, risks[node], names)
             for name, node in riskiest.items()
             if name in names
         ]
@@ -192,10 +190,15 @@ class KeepSearch:
                 return names, error
         return choices[-1], error
 
-    def _error_without(self, name: str, kept: frozenset[str]) -> float | None:
-        """From the latest trial that lacked no other of the kept nodes."""
+    def _justified(
+        self, name: str, node: ge.Node, risk: Risk, kept: frozenset[str]
+    ) -> Kept:
+        # The latest trial that lacked no other of the kept nodes.
         trials = reversed(self._errors.items())
-        return next((error for names, error in trials if kept - names == {name}), None)
+        error = next((error for names, error in trials if kept - names == {name}), None)
+        # Tiny numbers are only a suspicion, which a slight gain does not bear out.
+        is_slight = risk.is_ordinary and (error or 0) < 2 * self._tolerance
+        return Kept(name, node, ROUNDING if is_slight else risk.fault, error)
 
 
 def _dtypes(node: ge.Node) -> list[ge.DataType]:
@@ -206,6 +209,6 @@ def _dtypes(node: ge.Node) -> list[ge.DataType]:
 def _transformed(root: ge.Graph, *passes: ModulePass) -> ge.Graph:
     """A copy. The passes would warn on every trial of what is being searched for."""
     module = ModuleOp([copy_of(root)])
-    with handle_diagnostics(lambda _: None):
+    with handle_diagnostics(lambda _: None, remarks=False):
         PassManager(new_context(), module).run(passes)
     return choose_graph(module, None)

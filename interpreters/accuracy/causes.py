@@ -145,7 +145,7 @@ class CauseFinder:
         if deviation.nans or deviation.overflows:
             after = "NaN" if deviation.nans else "infinity"
         if deviation.error <= _JUMP * before:
-            text = f"rounding errors have added up to {after} here, and go on growing"
+            text = f"no single node is at fault: rounding adds up to {after} by here"
             return Fault("rounding", text)
         if not before and not _rounds_to_half(node):
             text = f"its inputs are the same, but its result is off by {after}"

@@ -31,10 +31,12 @@ _FAINT_SHARE = 1e-3
 _DECAY = 0.5
 """The share of a node's risk that falls to the nodes that feed it."""
 
+ROUNDING = Fault("rounding", "its rounding is ordinary, but adds to that of others")
+
 
 class Risk(NamedTuple):
     score: float
-    """From 0 to 1: about the error that float16 in this node alone brings about."""
+    """About the error from float16 in this node alone, up to 1. Plain rounding is 0."""
     fault: Fault
 
     @property
@@ -115,8 +117,7 @@ class Sensitivity:
             if share := _faint_share(arrays):
                 text = f"{share:.1%} of its {role} are too small for float16"
                 return Risk(ORDINARY_ERROR, Fault("underflow", text))
-        text = f"its rounding error of {off} adds to the others"
-        return Risk(worst.error, Fault("rounding", text))
+        return Risk(0, ROUNDING)
 
     def risks(self) -> dict[ge.Node, Risk]:
         """

@@ -28,7 +28,7 @@ from xdsl_ge.tools.run_arguments import input_files, run_options
 from xdsl_ge.tools.running import choose_graph, with_shapes
 
 if TYPE_CHECKING:
-    from xdsl_ge.tools.keep_search import Outcome
+    from xdsl_ge.tools.keep_search import Kept, Outcome
 
 
 def _add_arguments(add: AddArgument) -> None:
@@ -121,17 +121,7 @@ def _report(report: Report, found: Outcome, args: Namespace) -> None:
         report.line(f"in float16 the {noun} is {error_text(found.float16_error)}")
         share = f"{len(found.kept)} of {counted(found.node_count, 'node')}"
         report.line(f"with {share} in float32 it is {error}, within {limit}", "bold")
-        report.line()
-    for kept in found.kept:
-        graph = kept.node.graph
-        where = f" in {quote(graph.graph_name)}" if graph.holder else ""
-        report.line(f"{main_type(kept.node)} {quote(kept.name)}{where}", "cyan")
-        report.line(f"    {kept.fault.text}")
-        if kept.error_without is not None:
-            report.line(
-                f"    without it the {noun} is {error_text(kept.error_without)}"
-            )
-    report.line()
+    _report_nodes(report, found.kept, noun)
     if found.idle_count:
         idle = counted(found.idle_count, "node")
         report.line(f"{idle} did not run on these inputs, and went untested", "yellow")
@@ -139,6 +129,29 @@ def _report(report: Report, found: Outcome, args: Namespace) -> None:
     if found.kept and not written:
         written = "; -o FILE writes the list for atc's --keep_dtype"
     report.line(f"{found.runs} runs of the model{written}", "dim")
+
+
+def _report_nodes(report: Report, nodes: list[Kept], noun: str) -> None:
+    def name(kept: Kept) -> str:
+        graph = kept.node.graph
+        where = f" in {quote(graph.graph_name)}" if graph.holder else ""
+        return f"{main_type(kept.node)} {quote(kept.name)}{where}"
+
+    ordinary = [kept for kept in nodes if kept.fault.kind == "rounding"]
+    if len(ordinary) < len(nodes):
+        report.line()
+    for kept in nodes:
+        if kept.fault.kind != "rounding":
+            report.line(name(kept), "cyan")
+            report.line(f"    {kept.fault.text}")
+            if (error := kept.error_without) is not None:
+                report.line(f"    without it the {noun} is {error_text(error)}")
+    if ordinary:
+        report.line()
+        report.line("these round as any node does, but the errors add up to too much:")
+    for kept in ordinary:
+        report.line(f"    {name(kept)}", "cyan")
+    report.line()
 
 
 def _as_json(found: Outcome, args: Namespace) -> Json:
