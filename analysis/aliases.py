@@ -15,6 +15,7 @@ from xdsl_ge.dialects.ge.effects import (
     Effects,
     declares_write,
     effects_of,
+    is_plain_kernel,
     variable_outputs,
 )
 
@@ -158,7 +159,8 @@ class AliasGraph:
 
     def through(self, edge: ge.InputPort) -> list[Alias]:
         """The aliases that an input leads on to."""
-        return _current(self._at(edge.node).by_port.get(edge.port, ()))
+        found = self._at(edge.node).by_port.get(edge.port)
+        return _current(found) if found else []
 
     def out_of(self, value: SSAValue) -> list[Alias]:
         found = [alias for edge in ge.consumers(value) for alias in self.through(edge)]
@@ -167,12 +169,15 @@ class AliasGraph:
         return found
 
     def into(self, value: SSAValue) -> list[Alias]:
-        return _current(self._at(ge.producer(value)).by_target.get(value, ()))
+        found = self._at(ge.producer(value)).by_target
+        return _current(found.get(value, ())) if found else []
 
     def _at(self, node: ge.Node) -> _AtNode:
         if (found := self._nodes.get(node)) is not None:
             return found
         found = self._nodes[node] = _AtNode({}, {}, {})
+        if is_plain_kernel(node):
+            return found
         inner = (n for graph in node.subgraphs for n in graph.nodes)
         for maker in (
             node,

@@ -23,8 +23,10 @@ def is_in_order(graph: ge.Graph) -> bool:
     """Whether every node stands after its predecessors."""
     seen: set[ge.Node] = set()
     for node in graph.nodes:
-        if not seen.issuperset(predecessors(node)):
-            return False
+        for value in node.operand_values:
+            source = ge.producer(value)
+            if source not in seen and not source.acts_as(ge.NextIteration):
+                return False
         seen.add(node)
     return True
 

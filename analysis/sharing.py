@@ -22,8 +22,16 @@ from xdsl_ge.analysis.aliases import (
     written_values,
 )
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.effects import declares_write, effects_of, is_continuous
+from xdsl_ge.dialects.ge.effects import (
+    Effects,
+    declares_write,
+    effects_of,
+    is_continuous,
+    is_plain_kernel,
+)
 from xdsl_ge.dialects.ge.traits import writes_in_place
+
+_NO_WRITES = Effects()
 
 
 class Usage(Flag):
@@ -40,7 +48,7 @@ class Usage(Flag):
 
 
 def passes_buffer_on(node: ge.Node) -> bool:
-    return bool(effects_of(node).forwards)
+    return not is_plain_kernel(node) and bool(effects_of(node).forwards)
 
 
 def is_ordinary(value: SSAValue) -> bool:
@@ -57,7 +65,7 @@ def is_ordinary(value: SSAValue) -> bool:
     )
 
 
-def _use_by(node: ge.Node) -> Usage:
+def _use_by(node: ge.Node, effects: Effects) -> Usage:
     """What a node does with an input that it does not write."""
     if node.acts_as(ge.While, ge.AnyMerge):
         return Usage.REUSED
@@ -65,7 +73,11 @@ def _use_by(node: ge.Node) -> Usage:
         return Usage.PLACED
     if isinstance(node, ge.NetOutput):
         return Usage.MODEL_OUTPUT if node.graph.holder is None else Usage.PLACED
-    return Usage.PLACED if effects_of(node).slices else Usage.NONE
+    return Usage.PLACED if effects.slices else Usage.NONE
+
+
+def _is_shared(usage: Usage) -> bool:
+    return usage is not Usage.NONE and bool(usage & (Usage.REUSED | Usage.PLACED))
 
 
 def _is_handed_on(alias: Alias) -> bool:
@@ -101,24 +113,37 @@ class Sharing:
 
     def origin(self, value: SSAValue) -> SSAValue:
         """The value that first had the buffer."""
+        if self._origins.get(value) is value:
+            return value
         path: dict[SSAValue, None] = {}
         while value not in path:
             path[value] = None
-            sources = (a.source for a in self._aliases.into(value) if _is_handed_on(a))
-            value = self._origins.get(value) or next(sources, value)
+            value = self._origins.get(value) or self._handed_from(value)
         self._origins.update(dict.fromkeys(path, value))
+        return value
+
+    def _handed_from(self, value: SSAValue) -> SSAValue:
+        for alias in self._aliases.into(value):
+            if _is_handed_on(alias):
+                return alias.source
         return value
 
     def usage(self, value: SSAValue) -> Usage:
         """What is done with the value, here and wherever it is handed on to."""
-        if (found := self._usage.get(value)) is None:
-            found = Usage.NONE
-            for other in reachable([value], self._aliases.out_of, _is_read_on):
-                for edge in ge.consumers(other):
-                    found |= self._use_at(edge)
-            if found & (Usage.REUSED | Usage.PLACED) and self.may_be_written(value):
-                found |= Usage.WRITTEN
-            self._usage[value] = found
+        if (found := self._usage.get(value)) is not None:
+            return found
+        edges = ge.consumers(value)
+        if ge.producer(value).regions or any(map(self._aliases.through, edges)):
+            values = reachable([value], self._aliases.out_of, _is_read_on)
+            edges = [edge for other in values for edge in ge.consumers(other)]
+        found = Usage.NONE
+        # Arithmetic on flags is slow, and nearly every consumer only reads.
+        for use in map(self._use_at, edges):
+            if use is not Usage.NONE:
+                found |= use
+        if _is_shared(found) and self.may_be_written(value):
+            found |= Usage.WRITTEN
+        self._usage[value] = found
         return found
 
     def may_be_variable(self, value: SSAValue) -> bool:
@@ -151,8 +176,9 @@ class Sharing:
         if is_loop_argument or node.regions or node.acts_as(ge.AnyMerge):
             return True
         # A branch that returns its argument lets the other branches write there.
-        is_shared = bool(self.usage(origin) & (Usage.REUSED | Usage.PLACED))
-        return is_shared or self.may_be_assigned(value) or bool(effects_of(node).slices)
+        if _is_shared(self.usage(origin)) or self.may_be_assigned(value):
+            return True
+        return not is_plain_kernel(node) and bool(effects_of(node).slices)
 
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         """Call it before the consumers of `old` move to `new`."""
@@ -160,7 +186,7 @@ class Sharing:
         # Asking again for each of a chain of views would walk the rest of the chain.
         if self.origin(old) is not origin:
             self._usage[origin] = self.usage(origin) | self.usage(old)
-        if self._surveyed:
+        if self._changing:
             variables = [old] if self.may_be_variable(new) else []
             self._spread(variables, [new] if self.may_be_written(old) else [])
             if self.may_be_assigned(new):
@@ -175,13 +201,13 @@ class Sharing:
     def _survey(self, value: SSAValue) -> None:
         if (graph := ge.producer(value).graph) in self._surveyed:
             return
-        while graph.holder is not None:
-            graph = graph.holder.graph
-        self._surveyed.update(graph.all_graphs())
+        self._surveyed.add(root := graph.root)
         variables: list[SSAValue] = []
         written: list[SSAValue] = []
-        for node in graph.all_nodes():
-            if isinstance(node, ge.Variable | ge.RefData):
+        for node in root.all_nodes():
+            if node.regions:
+                self._surveyed.update(node.subgraphs)
+            if isinstance(node, (ge.Variable, ge.RefData)):
                 variables.append(node.results[0])
             elif declares_write(node):
                 effects = effects_of(node)
@@ -197,8 +223,9 @@ class Sharing:
     def _use_at(self, edge: ge.InputPort) -> Usage:
         node = edge.node
         if (known := self._consumers.get(node)) is None:
-            written = frozenset(effects_of(node).declared_ports)
-            known = self._consumers[node] = written, _use_by(node)
+            effects = _NO_WRITES if is_plain_kernel(node) else effects_of(node)
+            written = frozenset(effects.declared_ports)
+            known = self._consumers[node] = written, _use_by(node, effects)
         written, otherwise = known
         return Usage.WRITTEN if edge.port in written else otherwise
 

@@ -76,15 +76,30 @@ def effects_of(node: Node) -> Effects:
     return Effects() if is_call(node) else _kernel_effects(node)
 
 
+_NEVER_WRITING = OwnEffects.memory_effects, ForwardsInput.memory_effects
+
+
 def declares_write(node: Node) -> bool:
     """`has_declared_write` of its effects, quick enough to ask of every node."""
-    is_plain = not issubclass(node.definition, OwnEffects) and _is_unmarked(node)
-    return not is_plain and effects_of(node).has_declared_write
+    if issubclass(op := node.definition, OwnEffects):
+        may_write = op.memory_effects not in _NEVER_WRITING
+    else:
+        may_write = not _is_unmarked(node)
+    return may_write and effects_of(node).has_declared_write
+
+
+def is_plain_kernel(node: Node) -> bool:
+    """If so, it reads all its inputs and writes fresh outputs, as most nodes do."""
+    has_own = node.regions or issubclass(node.definition, OwnEffects)
+    return not has_own and _is_unmarked(node)
 
 
 def _is_unmarked(node: Node) -> bool:
-    if "outputs" in node.properties or not _MARKS.isdisjoint(node.attributes):
+    if not _MARKS.isdisjoint(node.attributes):
         return False
+    for port in node.ports("outputs").values() if "outputs" in node.properties else ():
+        if "reuse_input" in port.details.data or VARIABLE_NAME in port.details.data:
+            return False
     return not node.signature.in_place
 
 
@@ -100,8 +115,9 @@ def is_call(node: Node) -> bool:
 
 def is_continuous(node: Node, side: str) -> bool:
     """Whether the node's inputs or outputs must lie next to each other in memory."""
-    marks = f"continuous_{side}", f"_no_padding_continuous_{side}"
-    return any(map(node.is_marked, marks))
+    return node.is_marked(f"continuous_{side}") or node.is_marked(
+        f"_no_padding_continuous_{side}"
+    )
 
 
 def variable_outputs(node: Node) -> dict[int, str]:
