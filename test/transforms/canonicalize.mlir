@@ -388,3 +388,72 @@ ge.graph "a_pair_that_read_a_variable_before_its_assignment" {
   %back = ge.Cast(%wide) -> tensor<f32> // expected-remark {{may have changed by then}}
   %y = ge.Sub(%set, %back) -> tensor<f32>
 }
+
+// CHECK-LABEL: "conversions_that_wait_or_are_waited_for"
+// CHECK:       ge.NetOutput "out"(%awaited, %after_waiting, %waiting)
+ge.graph "conversions_that_wait_or_are_waited_for" {
+  %x = ge.Op<Source>() -> tensor<f32>
+  %n = ge.NoOp() -> !ge.control
+  %awaited, %done = ge.Cast(%x) -> (tensor<f32>, !ge.control) // expected-remark {{it has control edges}}
+  %a = ge.Cast(%x) after(%done) -> tensor<f64>
+  %after_waiting = ge.Cast(%a) -> tensor<f32> // expected-remark {{"a" has control inputs}}
+  %b = ge.Cast(%x) -> tensor<f64>
+  %waiting = ge.Cast(%b) after(%n) -> tensor<f32> // expected-remark {{it has control edges}}
+  ge.NetOutput "out"(%awaited, %after_waiting, %waiting)
+}
+
+// CHECK-LABEL: "an_unread_conversion_may_be_a_result"
+// CHECK:       ge.Cast "same"(%x)
+ge.graph "an_unread_conversion_may_be_a_result" {
+  %x = ge.Data() -> tensor<f32>
+  %same = ge.Cast(%x) -> tensor<f32> // expected-remark {{may be a result}}
+}
+
+// CHECK-LABEL: "the_value_between_a_pair_is_overwritten"
+// CHECK:       ge.Neg "y"(%back)
+ge.graph "the_value_between_a_pair_is_overwritten" {
+  %x = ge.Data() -> tensor<f32>
+  %wide = ge.Cast(%x) -> tensor<f64>
+  %w = ge.Op<InPlace>(%wide) {_input_mutable = true} -> tensor<f64>
+  %back = ge.Cast(%wide) -> tensor<f32> // expected-remark {{another node writes into the output}}
+  %y = ge.Neg(%back) -> tensor<f32>
+}
+
+// CHECK-LABEL: "a_pair_goes_unless_both_of_its_ends_are_shared"
+// CHECK:       %[[READ:.*]] = ge.Identity "from_variable"(%v)
+// CHECK:       %[[PLACED:.*]] = ge.Identity "to_merge"(%x)
+ge.graph "a_pair_goes_unless_both_of_its_ends_are_shared" {
+  %v = ge.Variable() -> tensor<f32>
+  %a = ge.Cast(%v) -> tensor<f64> // expected-remark {{removed}}
+  %from_variable = ge.Cast(%a) -> tensor<f32> // expected-remark {{replaced by a plain copy}}
+  %y = ge.Neg(%from_variable) -> tensor<f32>
+  %x = ge.Data() -> tensor<f32>
+  %b = ge.Cast(%x) -> tensor<f64> // expected-remark {{removed}}
+  %to_merge = ge.Cast(%b) -> tensor<f32> // expected-remark {{replaced by a plain copy}}
+  %m = ge.Merge(%to_merge) -> tensor<f32>
+}
+
+// CHECK-LABEL: "the_first_stays_for_what_waits_for_it"
+// CHECK:       ge.Cast "wide"(%x)
+// CHECK-NEXT:  ge.Neg "y"(%x) after(%wide_done)
+ge.graph "the_first_stays_for_what_waits_for_it" {
+  %x = ge.Data() -> tensor<f32>
+  %wide, %wide_done = ge.Cast(%x) -> (tensor<f64>, !ge.control)
+  %back = ge.Cast(%wide) -> tensor<f32> // expected-remark {{removed}}
+  %y = ge.Neg(%back) after(%wide_done) -> tensor<f32>
+}
+
+// CHECK-LABEL: "a_second_conversion_that_leads_further"
+// CHECK:       ge.Neg "y"(%b)
+ge.graph "a_second_conversion_that_leads_further" {
+  %x = ge.Data() -> tensor<f16>
+  %a = ge.Cast(%x) -> tensor<f32>
+  %b = ge.Cast(%a) -> tensor<f64>
+  %y = ge.Neg(%b) -> tensor<f64>
+}
+
+// CHECK-LABEL: "a_conversion_of_its_own_output"
+// CHECK:       ge.Cast "a"(%a)
+ge.graph "a_conversion_of_its_own_output" {
+  %a = ge.Cast(%a) -> tensor<f32>
+}

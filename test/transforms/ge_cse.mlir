@@ -118,3 +118,34 @@ ge.graph "fused_nodes_may_hold_other_ops" {
   %b = ge.Relu(%x) {fusion_scope = 1, _datadump_original_op_names = ["b", "exp"]} -> !t
   ge.NetOutput "out"(%a, %b)
 }
+
+// CHECK-LABEL: "without_a_net_output_a_node_merges_if_all_its_outputs_are_read"
+// CHECK:       ge.Op<Use> "use"(%a, %a, %i, %c)
+ge.graph "without_a_net_output_a_node_merges_if_all_its_outputs_are_read" {
+  %x = ge.Data() -> !t
+  %a, %i = ge.Unique "a"(%x) -> (!t, tensor<2xi32>)
+  %b, %j = ge.Unique "b"(%x) -> (!t, tensor<2xi32>) // expected-remark {{merged into "a"}}
+  %c, %k = ge.Unique "c"(%x) -> (!t, tensor<2xi32>) // expected-remark {{may be a result}}
+  ge.Op<Log>(%i)
+  ge.Op<Use> "use"(%a, %b, %j, %c)
+}
+
+// CHECK-LABEL: "details_of_a_port_count_unless_they_tell_of_its_past"
+// CHECK:       ge.NetOutput "out"(%a, %a, %c)
+ge.graph "details_of_a_port_count_unless_they_tell_of_its_past" {
+  %x = ge.Data() -> !t
+  %a = ge.Relu(%x) -> !t
+  %b = ge.Relu(%x) -> (!t {_datadump_origin_name = "b"}) // expected-remark {{merged into "a"}}
+  %c = ge.Relu(%x) -> (!t {size = 64})
+  ge.NetOutput "out"(%a, %b, %c)
+}
+
+// CHECK-LABEL: "equal_views_are_one_buffer_already"
+// CHECK:       ge.Merge "m"(%a)
+ge.graph "equal_views_are_one_buffer_already" {
+  %x = ge.Data() -> !t
+  %a = ge.Squeeze(%x) -> !t
+  %b = ge.Squeeze(%x) -> !t // expected-remark {{merged into "a"}}
+  %m = ge.Merge(%b) -> !t
+  ge.NetOutput(%a, %m)
+}

@@ -191,3 +191,62 @@ ge.graph "nodes_that_wait_in_a_circle_still_do" {
   %c, %c_done = ge.Neg(%a) after(%c_done) -> (tensor<i32>, !ge.control)
   ge.NetOutput(%c)
 }
+
+// -----
+
+// CHECK-LABEL: "an_edge_may_read_the_bytes_as_another_type"
+// CHECK:       ge.Const "a_folded"() {value = dense<-1065353216> : tensor<2xi32>}
+// CHECK:       ge.Const "b_folded"() {value = dense<[0, -16256, 0, -16256]> : tensor<4xi16>}
+ge.graph "an_edge_may_read_the_bytes_as_another_type" {
+  %ones = ge.Const() {value = dense<1.0> : tensor<2xf32>}
+  %a = ge.Neg(%ones) : (tensor<2xf32> as tensor<2xi32>) -> tensor<2xi32>
+  %b = ge.Neg(%ones) : (tensor<2xf32> as tensor<4xi16>) -> tensor<4xi16>
+  ge.NetOutput(%a, %b)
+}
+
+// -----
+
+// CHECK-LABEL: "an_absent_input_and_an_unread_first_output"
+// CHECK-DAG:   ge.Const "product_folded"() {value = dense<4.{{.*}}> : tensor<1x1xf32>}
+// CHECK-DAG:   ge.Const "u_folded_1"() {value = dense<[0, 1, 0]>
+ge.graph "an_absent_input_and_an_unread_first_output" {
+  %two = ge.Const() {value = dense<2.0> : tensor<1x1xf32>}
+  %product = ge.MatMul(%two, %two, none) -> tensor<1x1xf32>
+  %a = ge.Const() {value = dense<[7, 3, 7]> : tensor<3xi32>}
+  %u, %idx = ge.Unique(%a) -> (tensor<?xi32>, tensor<3xi32>)
+  ge.NetOutput(%product, %idx)
+}
+
+// -----
+
+// CHECK-LABEL: "the_waits_of_all_inputs_add_up_and_reach_no_sibling"
+// CHECK-DAG:   ge.Const "sum_folded"() after(%m, %n) {
+// CHECK-DAG:   ge.Const "sibling_folded"() after(%m) {
+ge.graph "the_waits_of_all_inputs_add_up_and_reach_no_sibling" {
+  %m = ge.NoOp() -> !ge.control
+  %n = ge.NoOp() -> !ge.control
+  %a = ge.Const() after(%m) {value = dense<1> : tensor<i32>}
+  %b = ge.Const() after(%n) {value = dense<2> : tensor<i32>}
+  %sum = ge.Add(%a, %b) -> tensor<i32>
+  %sibling = ge.Neg(%a) -> tensor<i32>
+  ge.NetOutput(%sum, %sibling)
+}
+
+// -----
+
+// CHECK-LABEL: "a_constant_that_stays_keeps_its_edges_to_itself"
+// CHECK:       ge.NoOp "later"() after(%a_done) :
+// CHECK:       ge.Add "sum"(%x, %a) :
+// CHECK:       ge.Const "b_folded"() after(%n) {
+// CHECK:       ge.Const "d_folded"() after(%a_done) {
+ge.graph "a_constant_that_stays_keeps_its_edges_to_itself" {
+  %x = ge.Data() -> tensor<i32>
+  %n = ge.NoOp() -> !ge.control
+  %a, %a_done = ge.Const() after(%n) {value = dense<1> : tensor<i32>} -> (tensor<i32>, !ge.control)
+  ge.NoOp "later"() after(%a_done)
+  %sum = ge.Add(%x, %a) -> tensor<i32>
+  %b = ge.Neg(%a) -> tensor<i32>
+  %c = ge.Const() {value = dense<2> : tensor<i32>}
+  %d = ge.Neg(%c) after(%a_done) -> tensor<i32>
+  ge.NetOutput(%sum, %b, %d)
+}

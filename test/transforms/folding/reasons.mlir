@@ -72,3 +72,37 @@ ge.graph "without_a_net_output" {
   // expected-remark@+1 {{its unused output may be a result}}
   %c = ge.Neg(%b) -> tensor<i32>
 }
+
+// -----
+
+ge.graph "one_unread_output_is_enough_to_stay" {
+  %a = ge.Const() {value = dense<3> : tensor<2xi32>}
+  // expected-remark@+1 {{its unused output may be a result}}
+  %u, %idx = ge.Unique(%a) -> (tensor<?xi32>, tensor<2xi32>)
+  ge.Op<Use>(%u)
+}
+
+// -----
+
+ge.graph "circles_and_loops" {
+  %a, %a_done = ge.Const() after(%a_done) {value = dense<3> : tensor<i32>} -> (tensor<i32>, !ge.control)
+  // expected-remark@+1 {{"a" waits in a circle}}
+  %b = ge.Neg(%a) -> tensor<i32>
+  %c = ge.Const() {value = dense<3> : tensor<i32>}
+  // expected-remark@+1 {{"d": folded}}
+  %d = ge.Neg(%c) after(%again) -> tensor<i32>
+  // expected-remark@+1 {{"e": folded}}
+  %e = ge.Neg(%c) {is_constant = true} -> tensor<i32>
+  %x = ge.Data() -> tensor<i32>
+  %next, %again = ge.NextIteration(%x) -> (tensor<i32>, !ge.control)
+  ge.NetOutput(%b, %d, %e)
+}
+
+// -----
+
+ge.graph "a_vast_splat_is_not_spread_to_be_read_as_another_type" {
+  %vast = ge.Const() {value = dense<1> : tensor<1000000x1000000xi32>}
+  // expected-remark@+1 {{is too large to be read as}}
+  %a = ge.Neg(%vast) : (tensor<1000000x1000000xi32> as tensor<2000000x1000000xi16>) -> tensor<2000000x1000000xi16>
+  ge.NetOutput(%a)
+}

@@ -198,3 +198,35 @@ ge.graph "an_output_that_may_be_dead" {
   %b = ge.TransData(%x) after(%gate) #pack -> !blocked // expected-remark {{feeds a merge or an output}}
   ge.NetOutput "out"(%a, %b)
 }
+
+// CHECK-LABEL: "a_transdata_that_must_stay"
+// CHECK:       ge.NetOutput "out"(%a, %b)
+ge.graph "a_transdata_that_must_stay" fields {output = ["b:0"]} {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #pack -> !blocked // expected-remark {{no other TransData}}
+  %b = ge.TransData(%x) #pack -> !blocked // expected-remark {{lists it by name}}
+  ge.NetOutput "out"(%a, %b)
+}
+
+// CHECK-LABEL: "a_cast_whose_output_is_overwritten"
+// CHECK:       ge.NetOutput "out"(%a, %b)
+ge.graph "a_cast_whose_output_is_overwritten" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #pack -> !blocked
+  %c = ge.Cast(%x) -> !nchw32
+  %w = ge.Op<InPlace>(%c) {_input_mutable = true} -> !ge.control
+  %b = ge.TransData(%c) after(%w) #pack -> !blocked32
+  ge.NetOutput "out"(%a, %b)
+}
+
+// CHECK-LABEL: "casts_whose_descriptors_disagree"
+// CHECK:       ge.NetOutput "out"(%a, %b, %e)
+ge.graph "casts_whose_descriptors_disagree" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #pack -> !blocked // expected-remark {{no other TransData}}
+  %c = ge.Cast(%x) {dst_type = i8} -> !nchw32
+  %b = ge.TransData(%c) #pack -> !blocked32 // expected-remark {{disagree about type or size}}
+  %d = ge.Cast(%x) -> tensor<1x17x4x4xf32, #ge.layout<NCHW>>
+  %e = ge.TransData(%d) #pack -> !blocked32 // expected-remark {{disagree about type or size}}
+  ge.NetOutput "out"(%a, %b, %e)
+}

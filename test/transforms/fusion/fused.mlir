@@ -147,3 +147,89 @@ ge.graph "an_assignment_only_reads_its_value" {
   %set = ge.Assign(%v, %b) {reference = true} -> !blocked
   ge.NetOutput(%a)
 }
+
+// CHECK-LABEL: "a_node_that_ge_has_fused_is_passed_over"
+// CHECK:       ge.NetOutput "out"(%f, %a, %a, %g)
+ge.graph "a_node_that_ge_has_fused_is_passed_over" {
+  %x = ge.Data() -> !nchw
+  %f = ge.TransData(%x) {src_format = "NCHW", dst_format = "NC1HWC0", fusion_scope = 1, _datadump_original_op_names = ["f", "neg"]} -> !blocked
+  %a = ge.TransData(%x) #pack -> !blocked
+  %b = ge.TransData(%x) #pack -> !blocked // expected-remark {{fused}}
+  %g = ge.TransData(%x) {src_format = "NCHW", dst_format = "NC1HWC0", fusion_scope = 2, _datadump_original_op_names = ["g", "exp"]} -> !blocked
+  ge.NetOutput "out"(%f, %a, %b, %g)
+}
+
+// CHECK-LABEL: "the_kept_node_waits_for_what_all_waited_for"
+// CHECK:       ge.TransData "a"(%x) after(%both) {
+// CHECK-NEXT:  ge.Relu "r"(%a) after(%one) :
+// CHECK-NEXT:  ge.Relu "s"(%a) :
+ge.graph "the_kept_node_waits_for_what_all_waited_for" {
+  %x = ge.Data() -> !nchw
+  %both = ge.NoOp() -> !ge.control
+  %one = ge.NoOp() -> !ge.control
+  %a = ge.TransData(%x) after(%both, %one) #pack -> !blocked
+  %b = ge.TransData(%x) after(%both) #pack -> !blocked // expected-remark {{fused}}
+  %r = ge.Relu(%a) -> !blocked
+  %s = ge.Relu(%b) -> !blocked
+}
+
+// "n" waits for the cast, which now follows the TransData.
+// CHECK-LABEL: "but_not_ahead_of_a_cast"
+// CHECK:       ge.TransData "a"(%x) {
+// CHECK-NEXT:  ge.Cast "c"(%a)
+// CHECK-NEXT:  ge.NoOp "n"() after(%c_done)
+// CHECK:       ge.Add "sum"(%a, %c) after(%n)
+ge.graph "but_not_ahead_of_a_cast" {
+  %x = ge.Data() -> !nchw
+  %c, %c_done = ge.Cast(%x) -> (!nchw32, !ge.control) // expected-remark {{moved}}
+  %n = ge.NoOp() after(%c_done) -> !ge.control
+  %a = ge.TransData(%x) after(%n) #pack -> !blocked
+  %b = ge.TransData(%c) after(%n) #pack -> !blocked32 // expected-remark {{fused}}
+  %sum = ge.Add(%a, %b) -> !blocked32
+}
+
+// CHECK-LABEL: "casts_of_all_paths_move_if_nothing_else_needs_them"
+// CHECK:       ge.TransData "a"(%x) after(%gate_done) {{.*}} -> (tensor<1x2x4x4x16xf16, {{.*}}> {origin_data_type = "DT_FLOAT16"})
+// CHECK-NEXT:  ge.Cast "c"(%a)
+// CHECK-NEXT:  ge.Cast "d"(%c)
+ge.graph "casts_of_all_paths_move_if_nothing_else_needs_them" {
+  %x = ge.Data() -> (!nchw {origin_data_type = "DT_FLOAT16"})
+  %gate, %gate_done = ge.Identity(%x) -> (!nchw, !ge.control)
+  %c = ge.Cast(%x) -> !nchwi // expected-remark {{moved}}
+  %d = ge.Cast(%c) -> !nchw32 // expected-remark {{moved}}
+  %a = ge.TransData(%d) after(%gate_done) #pack -> (!blocked32 {origin_data_type = "DT_FLOAT"}) // expected-remark {{moved}}
+  %b = ge.TransData(%d) after(%gate_done) #pack -> !blocked32 // expected-remark {{fused}}
+  ge.NetOutput(%a, %b)
+}
+
+// CHECK-LABEL: "a_cast_of_all_paths_that_must_stay_is_not_cloned"
+// CHECK:       ge.TransData "a"(%c)
+// CHECK-NEXT:  ge.NetOutput "out"(%a, %a)
+ge.graph "a_cast_of_all_paths_that_must_stay_is_not_cloned" {
+  %x = ge.Data() -> !nchw
+  %c = ge.Cast(%x) {_cannot_be_deleted = true} -> !nchw32
+  %a = ge.TransData(%c) #pack -> !blocked32
+  %b = ge.TransData(%c) #pack -> !blocked32 // expected-remark {{fused}}
+  ge.NetOutput "out"(%a, %b)
+}
+
+// CHECK-LABEL: "a_clone_keeps_the_stream_and_the_rounding_and_nothing_else"
+// CHECK:       ge.Cast "fusion_cast_0"(%a) {truncate = true, _stream_label = "s", dst_type = f32, _node_need_compile = true} :
+ge.graph "a_clone_keeps_the_stream_and_the_rounding_and_nothing_else" {
+  %x = ge.Data() -> !nchw
+  // expected-remark@+1 {{cloned}}
+  %c = ge.Cast(%x) {truncate = true, _stream_label = "s", _cannot_be_deleted = true} fields {stream_id = 7} -> !nchw32
+  %a = ge.TransData(%x) #pack -> !blocked
+  %b = ge.TransData(%c) #pack -> !blocked32 // expected-remark {{fused}}
+  ge.NetOutput(%a, %b)
+}
+
+// CHECK-LABEL: "a_merge_need_not_wait_for_the_branch_of_the_whole_group"
+// CHECK:       ge.Merge "m"(%a, %a) :
+ge.graph "a_merge_need_not_wait_for_the_branch_of_the_whole_group" {
+  %x = ge.Data() -> !nchw
+  %gate, %gate_done = ge.Identity(%x) -> (!nchw, !ge.control)
+  %a = ge.TransData(%x) after(%gate_done) #pack -> !blocked
+  %b = ge.TransData(%x) after(%gate_done) #pack -> !blocked // expected-remark {{fused}}
+  %m = ge.Merge(%a, %b) -> !blocked
+}

@@ -40,3 +40,43 @@ ge.graph "empty_tensors_and_subgraph_outputs_are_not_copied" {
   }
   ge.NetOutput(%x, %y) // expected-remark {{input 0 needs no copy: the tensor is empty}}
 }
+
+// -----
+
+// CHECK-LABEL: "an_output_that_gets_no_copy_does_not_stop_the_others"
+// CHECK:       ge.NetOutput "out"(%empty, %cache, %c, %x_MemcpyAddrAsync_0)
+ge.graph "an_output_that_gets_no_copy_does_not_stop_the_others" {
+  %empty = ge.Data() -> tensor<0xf32>
+  %cache = ge.RefData() -> tensor<f32>
+  %c = ge.Const() -> tensor<f32>
+  %x = ge.Data() -> tensor<f32>
+  %p = ge.Data() -> tensor<i1>
+  %no, %yes = ge.Switch(%x, %p) -> (tensor<f32>, tensor<f32>)
+  ge.Assign "set"(%cache, %yes)
+  ge.Assign "spoil"(%c, %yes)
+  // expected-remark@below {{input 0 needs no copy}}
+  // expected-remark@below {{input 1 gets no copy: its value changes}}
+  // expected-remark@below {{input 2 gets no copy: its value changes}}
+  // expected-remark@below {{added "x_MemcpyAddrAsync_0"}}
+  ge.NetOutput "out"(%empty, %cache, %c, %x)
+}
+
+// -----
+
+// CHECK-LABEL: "only_a_constant_has_a_weight_offset"
+// CHECK:       ge.NetOutput {{.*}}data_offset = 64
+ge.graph "only_a_constant_has_a_weight_offset" {
+  %x = ge.Data() -> tensor<2xf32>
+  ge.NetOutput(%x) : (tensor<2xf32> {data_offset = 64}) -> () // expected-remark {{added}}
+}
+
+// -----
+
+ge.graph "an_unknown_root" attributes {_graph_unknown_flag = true} {}
+
+// CHECK-LABEL: "does_not_stop_the_next"
+// CHECK:       ge.MemcpyAddrAsync
+ge.graph "does_not_stop_the_next" {
+  %x = ge.Data() -> tensor<2xf32>
+  ge.NetOutput(%x) // expected-remark {{added}}
+}

@@ -152,3 +152,29 @@ ge.graph "a_trace_in_a_circle_ends" {
     }
   }
 }
+
+// -----
+
+// CHECK-LABEL: "a_computed_input_does_not_stop_the_next"
+// CHECK:       ge.StreamMerge "m"(%r, %x_MemcpyAddrAsync_0)
+ge.graph "a_computed_input_does_not_stop_the_next" {
+  %x = ge.Data() -> tensor<2xf32>
+  %r = ge.Relu(%x) -> tensor<2xf32>
+  %m = ge.StreamMerge(%r, %x) -> tensor<2xf32> // expected-remark {{added}}
+}
+
+// -----
+
+// CHECK-LABEL: "no_other_holder_of_known_shape_ends_the_trace"
+// CHECK:       ge.Case "case"(%i, %x_MemcpyAddrAsync_0)
+// CHECK:       ge.StreamMerge "m"(%a)
+ge.graph "no_other_holder_of_known_shape_ends_the_trace" {
+  %i = ge.Data() -> tensor<i32>
+  %x = ge.Data() -> tensor<2xf32>
+  ge.Case "case"(%i, %x) {_is_unknown_shape = false} { // expected-remark {{added}}
+    ge.graph "one" {
+      %a = ge.Data() {_parent_node_index = 1} -> tensor<2xf32>
+      %m = ge.StreamMerge(%a) -> tensor<2xf32>
+    }
+  }
+}

@@ -94,3 +94,53 @@ ge.graph "a_switch_keeps_its_control_edges" {
     }
   }
 }
+
+// -----
+
+// CHECK-LABEL: "so_does_a_switch_of_many_sides"
+// CHECK:       ge.NoOp "later"() after(%s_done)
+ge.graph "so_does_a_switch_of_many_sides" {
+  %i = ge.Data() -> tensor<i64>
+  %y = ge.PartitionedCall(%i) -> tensor<i64> {
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<i64>
+      %s, %t, %s_done = ge.SwitchN(%a, %a) {continuous_output = true} -> (tensor<i64>, tensor<i64>, !ge.control)
+      ge.NoOp "later"() after(%s_done)
+      ge.NetOutput(%s) // expected-remark {{added}}
+    }
+  }
+}
+
+// -----
+
+// The copy waits for "set", so "set" cannot wait for the copy.
+// CHECK-LABEL: "and_so_does_a_value_that_changes"
+// CHECK:       ge.Assign "set"(%a, %new) after(%a_done)
+// CHECK:       ge.Identity "out_input_0_Memcpy"(%a) after(%set)
+ge.graph "and_so_does_a_value_that_changes" {
+  %v = ge.Variable() -> tensor<2xf32>
+  %y = ge.PartitionedCall(%v) -> tensor<2xf32> {
+    ge.graph "body" {
+      %a, %a_done = ge.Data() {_parent_node_index = 0} -> (tensor<2xf32>, !ge.control)
+      %new = ge.Op<Draw>() -> tensor<2xf32>
+      %set = ge.Assign(%a, %new) after(%a_done) -> !ge.control
+      ge.NetOutput "out"(%a) after(%set) // expected-remark {{added}}
+    }
+  }
+}
+
+// -----
+
+// CHECK-LABEL: "a_variable_that_is_written_outside_is_returned_itself"
+// CHECK-NOT:   Identity
+ge.graph "a_variable_that_is_written_outside_is_returned_itself" {
+  %v = ge.Variable() -> tensor<2xf32>
+  %y, %z = ge.PartitionedCall(%v) -> (tensor<2xf32>, tensor<2xf32>) {
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<2xf32>
+      %no_output_is_listed = ge.Op<Sum>() {is_atomic_node = true} -> tensor<2xf32>
+      ge.NetOutput(%a, %no_output_is_listed) // expected-remark {{input 0 gets no copy}}
+    }
+  }
+  ge.Assign(%y, %z)
+}

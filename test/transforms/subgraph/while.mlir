@@ -120,3 +120,58 @@ ge.graph "an_argument_that_waits_for_a_reader_gets_a_copy_of_its_own" {
     }
   }
 }
+
+// -----
+
+// CHECK-LABEL: "copies_take_no_stream_and_pass_over_what_needs_none"
+// CHECK:       ge.Identity "w_input_2_Memcpy"(%x) {no_need_constant_folding = false} :
+// CHECK:       ge.Identity "body_input_Memcpy"(%c) :
+// CHECK:       ge.Identity "body_output_Memcpy"(%r) :
+ge.graph "copies_take_no_stream_and_pass_over_what_needs_none" {
+  %once = ge.Data() -> tensor<f32>
+  %v = ge.Variable() -> tensor<f32>
+  %x = ge.Data() {_stream_label = "s"} -> tensor<f32>
+  // expected-remark@below {{"w_input_2_Memcpy"}}
+  // expected-remark@below {{"body_input_Memcpy"}}
+  // expected-remark@below {{"body_output_Memcpy"}}
+  %w:3 = ge.While(%once, %v, %x) {_stream_label = "s"} -> (tensor<f32>, tensor<f32>, tensor<f32>) {
+    ge.graph "cond" {}
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<f32>
+      %b = ge.Data() {_parent_node_index = 1} -> tensor<f32> // expected-remark {{a variable that the model writes}}
+      %c = ge.Data() {_parent_node_index = 2, _stream_label = "s"} -> tensor<f32>
+      %sum = ge.AssignAdd(%b, %c) -> tensor<f32>
+      %r = ge.Relu(%c) -> tensor<f32>
+      ge.NetOutput(%a, %sum, %r) {_stream_label = "s"} // expected-remark {{input 1 gets no copy}}
+    }
+  }
+  ge.NetOutput(%x)
+}
+
+// -----
+
+// CHECK-LABEL: "a_result_that_is_written_in_place_is_copied_afterwards"
+// CHECK:       ge.Identity "body_output_Memcpy"(%r) after(%write)
+ge.graph "a_result_that_is_written_in_place_is_copied_afterwards" {
+  %x = ge.Data() -> tensor<f32>
+  %w = ge.While(%x) -> tensor<f32> { // expected-remark {{"body_output_Memcpy"}}
+    ge.graph "cond" {}
+    ge.graph "body" {
+      %r = ge.Op<Draw>() -> tensor<f32>
+      %write = ge.Op<InPlace>(%r) {_input_mutable = true} -> !ge.control
+      ge.NetOutput(%r) after(%write)
+    }
+  }
+}
+
+// -----
+
+// CHECK-LABEL: "a_wrapped_while_may_lack_a_body"
+// CHECK-NOT:   Identity
+ge.graph "a_wrapped_while_may_lack_a_body" {
+  ge.FrameworkOp "bare"() {original_type = "While"} // expected-remark {{no body}}
+  ge.FrameworkOp "empty"() {original_type = "While"} { // expected-remark {{no body}}
+    ge.graph "cond" {}
+    ge.graph "body" {}
+  }
+}

@@ -1,0 +1,73 @@
+"""Which nodes the driver of patterns visits, and in which order."""
+
+import numpy as np
+import pytest
+from edited_graphs import Edited
+from xdsl.pattern_rewriter import PatternRewriteWalker
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.transforms.patterns import PatternPass, apply_patterns, pattern
+
+CHAIN = "%x = ge.Data() -> F\n%a = ge.Neg(%x) -> F\n%b = ge.Neg(%a) -> F"
+
+
+def becomes(old, new):
+    @pattern(old)
+    def rule(node, rewriter):
+        rewriter.replace(node, rewriter.add(new, node.inputs, at=node))
+
+    return rule
+
+
+STEPS = becomes(ge.Neg, ge.Abs), becomes(ge.Abs, ge.Exp)
+
+
+@pytest.mark.parametrize("ops", [(), ("Neg",), (ge.Neg, int)])
+def test_a_pattern_is_for_classes_of_ops(ops):
+    with pytest.raises(TypeError, match="classes of ops"):
+        pattern(*ops)
+
+
+def test_new_nodes_are_visited_too_unless_once_is_enough():
+    class Steps(PatternPass):
+        name, patterns = "steps", STEPS
+
+    g = Edited(CHAIN)
+    assert apply_patterns(g.module, STEPS, once=True)
+    assert (g.a.op_type, g.b.op_type) == ("Abs", "Abs")
+    Steps().apply(None, (g := Edited(CHAIN)).module)
+    assert (g.a.op_type, g.b.op_type) == ("Exp", "Exp")
+
+
+def test_a_rule_that_declines_leaves_the_node_to_the_next():
+    g, seen = Edited(CHAIN), []
+    look = pattern(ge.Neg)(lambda node, _: seen.append(node.node_name))
+    apply_patterns(g.module, [look, STEPS[0]], once=True)
+    assert (seen, g.a.op_type, g.b.op_type) == (["a", "b"], "Abs", "Abs")
+
+
+def test_an_erased_node_is_not_visited():
+    g, seen = Edited(CHAIN), []
+
+    @pattern(ge.Neg)
+    def erase_both(node, rewriter):
+        seen.append(node)
+        rewriter.erase(g.a, g.b)
+
+    apply_patterns(g.module, [erase_both])
+    assert len(seen) == 1
+
+
+def test_a_sweep_of_the_stock_walker_has_one_rewriter_which_sees_stock_edits():
+    g, rewriters = Edited(CHAIN), set()
+
+    @pattern(ge.Neg)
+    def add_two(node, rewriter):
+        rewriters.add(rewriter)
+        rewriter.constant(np.float32(1), at=node)
+        name = f"{node.node_name}_more"
+        rewriter.stock.insert(ge.NoOp(name))
+        assert rewriter.names.fresh(g.root, name) != name
+
+    PatternRewriteWalker(add_two, apply_recursively=False).rewrite_module(g.module)
+    assert len(rewriters) == 1
