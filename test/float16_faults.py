@@ -93,6 +93,27 @@ FAULTS = {
         "overflow",
         {"square", "mean", "root"},
     ),
+    "overflow in an inlined branch": Faulty(
+        f"""{constants(k=900)} taken = Constant<value = bool {{1}}>()
+        v = If(taken) <
+            then_branch = yes () => (float[4,8] normed) {{
+                {LAST_AXIS} big = Mul(h, k) {NORM} normed = Div(big, root)
+            }},
+            else_branch = no () => (float[4,8] square) {{ square = Neg(h) }}>""",
+        "square",
+        "overflow",
+        {"square", "mean", "root"},
+    ),
+    "another branch is taken": Faulty(
+        f"""{constants(k=5000)} top = ReduceMax<keepdims = 0>(h) raised = Add(top, k)
+        taken = Greater(raised, k)
+        v = If(taken) <
+            then_branch = yes () => (float[4,8] doubled) {{ doubled = Add(h, h) }},
+            else_branch = no () => (float[4,8] negated) {{ negated = Neg(h) }}>""",
+        "taken",
+        "sensitive",
+        {"raised", "taken"},
+    ),
     "overflow in a loop": Faulty(
         f"""{constants(k=30, back=1 / 30**2)} count = Constant<value_int = 4>()
         grown = Loop(count, , h) <

@@ -14,7 +14,11 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
 from xdsl_ge.dialects.ge.origins import original_names
 from xdsl_ge.dialects.limits import MAX_TENSOR_BYTES
-from xdsl_ge.interpreters.accuracy.comparison import largest_error, output_deviations
+from xdsl_ge.interpreters.accuracy.comparison import (
+    largest_error,
+    output_deviations,
+    warn_of_nan,
+)
 from xdsl_ge.interpreters.accuracy.deviation import Metric
 from xdsl_ge.interpreters.accuracy.faults import Fault
 from xdsl_ge.interpreters.accuracy.sensitivity import ROUNDING, Risk, Sensitivity
@@ -79,6 +83,7 @@ class KeepSearch:
         self._runs = 0
         self._errors: dict[frozenset[str], float] = {}
         self._expected = self._run(self._root, "running in float32")
+        warn_of_nan(self._expected)
         self._on_progress("simplifying", self._runs)
         self._simplified = _transformed(self._root, GeSimplifyPass())
 

@@ -138,9 +138,14 @@ class CauseFinder:
     def _plain_fault(self, step: Step, deviation: Deviation, before: float) -> Fault:
         node, other = step.node, self._counterpart(step)
         if other is not None and other.real_type != node.real_type:
-            return Fault("differs", f"in the first model it is a {other.real_type}")
+            return Fault(
+                "differs", f"its op type in the first model is {other.real_type}"
+            )
         if not deviation.size:
             return Fault("differs", "its result has another shape")
+        if ge.descriptor_of(step.value).dtype is ge.DataType.BOOL and before:
+            text = f"an error of {before:.2g} in its inputs changes its answer"
+            return Fault("sensitive", text)
         after = f"{deviation.error:.2g}"
         if deviation.nans or deviation.overflows:
             after = "NaN" if deviation.nans else "infinity"

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
+import numpy as np
 from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.interpreters.accuracy.causes import Cause, CauseFinder
 from xdsl_ge.interpreters.accuracy.deviation import Deviation, Metric, measure
 from xdsl_ge.interpreters.accuracy.interface import paired_outputs, static_input_shapes
@@ -69,6 +70,17 @@ def output_deviations(
     return outputs
 
 
+def warn_of_nan(expected: Run) -> None:
+    """NaN counts as equal to NaN, so such a run would let anything pass."""
+    for name, array in expected.outputs.items():
+        if array is not None and array.dtype.kind == "f" and np.isnan(array).any():
+            Reporter().warning(
+                None,
+                f"output {quote(name)} holds NaN even in the original model; "
+                "check that the inputs suit it",
+            )
+
+
 def compare_models(
     first: ge.Graph,
     second: ge.Graph,
@@ -82,7 +94,7 @@ def compare_models(
     are those of `each_run`. `on_progress` is told how many of the nodes have run.
     """
     names = paired_outputs(first, second)
-    programs = prepare(first), prepare(second)
+    programs = _prepared(first, "first"), _prepared(second, "second")
     shapes = {**static_input_shapes(first, second), **options.get("shapes", {})}
     done: set[ge.Node] = set()
 
@@ -97,6 +109,7 @@ def compare_models(
 
     with TemporaryFile() as spill:
         expected = run(programs[0], reference := Recording(spill))
+        warn_of_nan(expected)
         trace = Trace(second, reference, metric)
         outputs, failure = dict[str, Deviation](), None
         try:
@@ -114,6 +127,14 @@ def compare_models(
             ends = _steps_of_outputs(programs[1], trace, wrong)
         causes = CauseFinder(trace, tolerance).causes(ends)
     return ModelComparison(_shared_values(trace), outputs, causes, failure, tolerance)
+
+
+def _prepared(root: ge.Graph, which: str) -> Program:
+    """Both graphs may well have one name."""
+    try:
+        return prepare(root)
+    except GeError as error:
+        raise GeError(f"the {which} model: {error}") from error
 
 
 def _last_wrong_step(trace: Trace, tolerance: float) -> list[Step]:

@@ -107,7 +107,10 @@ def test_one_name_keeps_all_that_an_onnx_node_became(inspect):
 
 @pytest.mark.parametrize(
     ("other", "reason"),
-    [("v = Mul(h, k)", "it is a Add"), ("j = Neg(k) v = Add(h, j)", "is off by")],
+    [
+        ("v = Mul(h, k)", "first model is Add"),
+        ("j = Neg(k) v = Add(h, j)", "is off by"),
+    ],
 )
 def test_a_changed_model_is_not_blamed_on_float16(inspect, other, reason):
     save_body(f"{constants(k=2)} v = Add(h, k)")
@@ -225,3 +228,19 @@ def test_stats_names_an_output_as_the_model_did(inspect, capfd):
         main(["stats", "b.air", "--json"])
     (model,) = json.loads(capfd.readouterr().out)["models"]
     assert [output["name"] for output in model["outputs"]] == ["y"]
+
+
+def test_the_cause_is_given_when_the_second_model_stops(inspect):
+    save_body(f"""{constants(step=4e4)} wide = Abs(h) big = Mul(wide, step)
+        twice = Add(big, big) place = Div(twice, step) index = Cast<to = 7>(place)
+        v = GatherElements(h, index)""")
+    compile_model()
+    status, found = inspect("compare a.onnx b.air --json")
+    assert (status, found["first_wrong"]["node"]) == (1, "twice")
+    assert 'node "v"' in found["stopped"]
+
+
+@pytest.mark.parametrize("command", ["compare a.onnx", "precision"])
+def test_nan_in_the_original_is_warned_of(inspect, command):
+    save_body("v = Log(h)")
+    assert "holds NaN even in the original" in inspect(f"{command} a.onnx")[1]
