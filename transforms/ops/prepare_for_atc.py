@@ -18,6 +18,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute
 from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
@@ -152,6 +153,10 @@ def _node_gaps(node: ge.Node) -> Iterator[Gap]:
     if node.is_fused:
         problem = "it is a fused kernel, so bring the graph from before the compile"
         yield Gap(node, problem, is_fatal=False)
+    elif type(node) is ge.Identity and node.output_count > 1:
+        # GE's own passes make these, but a model must fit the op's prototype.
+        problem = "GE's Identity copies one tensor, and its IdentityN several"
+        yield Gap(node, problem, partial(_make_identity_n, node))
     elif (signature := registered_signature(node.op_type)) is not None:
         yield from _port_gaps(node, signature)
         yield from _attribute_gaps(node, signature)
@@ -160,6 +165,18 @@ def _node_gaps(node: ge.Node) -> Iterator[Gap]:
         yield Gap(node, problem, is_fatal=False)
     else:
         yield from _attribute_gaps(node, node.signature)
+
+
+def _make_identity_n(node: ge.Node) -> None:
+    new = ge.IdentityN.create(
+        operands=node.operands,
+        result_types=node.result_types,
+        properties=dict(node.properties),
+        attributes=dict(node.attributes),
+        location=node.location,
+    )
+    Rewriter.replace_op(node, new)
+    name_ports(new)
 
 
 def _describe_all_inputs(node: ge.Node) -> None:

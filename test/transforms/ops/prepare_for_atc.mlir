@@ -65,3 +65,16 @@ ge.graph "connected_inputs_are_described" {
   // CHECK: ge.Abs {{.*}} fields {stream_id = 1} :
   %y = ge.Abs(%x) fields {stream_id = 1, described_inputs = 0} -> tensor<2xf32>
 }
+
+// -----
+
+// CHECK-LABEL: "a_copy_of_several_is_an_identity_n"
+ge.graph "a_copy_of_several_is_an_identity_n" {
+  %x = ge.Data() -> tensor<2xf32>
+  // CHECK: ge.Identity "one"
+  %y = ge.Identity "one"(%x) -> tensor<2xf32>
+  // CHECK: ge.IdentityN "both"(%x, %y) {{.*}}_input_name_key = ["x0", "x1"]
+  %a, %b = ge.Identity "both"(%x, %y) -> (tensor<2xf32>, tensor<2xf32>)
+  // CHECK: ge.Add "sum"(%a, %b)
+  %sum = ge.Add(%a, %b) -> tensor<2xf32>
+}
