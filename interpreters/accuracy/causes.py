@@ -143,6 +143,9 @@ class CauseFinder:
             )
         if not deviation.size:
             return Fault("differs", "its result has another shape")
+        if deviation.error == np.inf and not (deviation.nans or deviation.overflows):
+            text = "it gives NaN or infinity in the first model, which should be right"
+            return Fault("differs", text)
         if ge.descriptor_of(step.value).dtype is ge.DataType.BOOL and before:
             text = f"an error of {before:.2g} in its inputs changes its answer"
             return Fault("sensitive", text)

@@ -244,3 +244,11 @@ def test_the_cause_is_given_when_the_second_model_stops(inspect):
 def test_nan_in_the_original_is_warned_of(inspect, command):
     save_body("v = Log(h)")
     assert "holds NaN even in the original" in inspect(f"{command} a.onnx")[1]
+
+
+def test_models_in_the_wrong_order_still_lead_to_the_node(inspect):
+    FAULTS["overflow"].save("a.onnx")
+    compile_model()
+    cause = inspect("compare b.air a.onnx --json")[1]["first_wrong"]
+    assert cause["node"] == "square"
+    assert "infinity in the first model" in cause["explanation"]

@@ -200,8 +200,10 @@ def _report(report: Report, found: ModelComparison, args: Namespace) -> None:
 
 
 def _ruin_text(output: Deviation) -> str:
+    if not output.size:
+        return "it has another shape, or only one of the models gives it"
     if not (count := output.nans or output.overflows):
-        return "it does not come out, or has another shape, or should not be finite"
+        return "it is NaN or infinite in the first model, but not in the second"
     what = "NaN" if output.nans else "infinite"
     return f"{what} in {count:,} of its {output.size:,} elements"
 
