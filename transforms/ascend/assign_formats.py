@@ -1,6 +1,6 @@
 """
 Gives the heavy ops the blocked formats that they need, and every other op the format
-with which conversions move the fewest bytes. Only descriptors change.
+with which conversions move the fewest bytes. `insert-conversions` then adds those.
 """
 
 from collections.abc import Mapping, Sequence, Set
@@ -20,6 +20,8 @@ from xdsl_ge.dialects.ge.storage import stored_as
 from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks
 from xdsl_ge.transforms.ascend.format_costs import FormatCosts, Meeting, values_in
 from xdsl_ge.transforms.ascend.format_options import FormatOptions, report
+from xdsl_ge.transforms.ascend.insert_conversions import Inserter
+from xdsl_ge.transforms.ascend.routes import origins_differ
 
 _Choice = dict[FormatCosts, set[ge.Node]]
 
@@ -36,7 +38,8 @@ def assign_formats(root: ge.Graph, aligned_concat: bool) -> None:
     for problem, nodes in _choose(problems).items():
         chosen.update((node, at) for node, at in problem.free.items() if node in nodes)
         _explain(problem, nodes)
-    set_formats(chosen)
+    _set_formats(chosen)
+    _convert_where_origins_differ(chosen)
 
 
 def _choose(problems: Sequence[FormatCosts]) -> _Choice:
@@ -109,7 +112,7 @@ def _nearest(
     return found
 
 
-def set_formats(chosen: Mapping[ge.Node, BlockedPorts]) -> None:
+def _set_formats(chosen: Mapping[ge.Node, BlockedPorts]) -> None:
     """Describes these ports as blocked. All others keep their descriptors."""
     inputs: dict[ge.Node, dict[int, ge.Descriptor]] = {}
     outputs: dict[ge.Node, dict[int, ge.Descriptor]] = {}
@@ -127,6 +130,24 @@ def set_formats(chosen: Mapping[ge.Node, BlockedPorts]) -> None:
         node.set_output_descs(descs, keep_readers=True)
     for node, descs in inputs.items():
         node.set_input_descs(descs)
+
+
+def _convert_where_origins_differ(chosen: Mapping[ge.Node, BlockedPorts]) -> None:
+    """
+    Where an edge reshapes between two ends in one blocked format, the conversions
+    cannot wait: the edge would then say that it hands the blocks on as they are.
+    """
+    values = {
+        value: None
+        for node, ports in chosen.items()
+        for port in ports.inputs
+        if (value := node.input(port)) is not None
+        and origins_differ(ge.descriptor_of(value), node.input_desc(port))
+    }
+    inserter = Inserter(by_origin=True)
+    for value in values:
+        for node, port in ge.consumers(value):
+            inserter.convert(node, [port])
 
 
 @lru_cache(maxsize=4096)

@@ -43,16 +43,16 @@ def _converted(node: ge.Node, weights: ge.Weights) -> ge.Weights:
     import numpy as np
 
     from xdsl_ge.interpreters.kernels import run_kernel
-    from xdsl_ge.interpreters.kernels.conversions import cast
 
     x, wanted = weights.to_numpy(), node.output_desc(0)
     room = FoldingOptions.device_bytes
-    if weights.is_splat and wanted.element_count is not None:
+    dtypes = weights.desc.dtype, wanted.dtype
+    is_narrowing = dtypes == (ge.DataType.FLOAT, ge.DataType.FLOAT16)
+    keeps_type = dtypes[0] is dtypes[1]
+    if weights.is_splat and wanted.element_count and (is_narrowing or keeps_type):
+        with np.errstate(over="ignore"):
+            element = x.flat[:1].astype(np.float16 if is_narrowing else x.dtype)
         # One value stays one value, unless padding comes between.
-        element = x.flat[:1]
-        if node.acts_as(ge.Cast):
-            with np.errstate(all="ignore"):
-                element = cast(element, dst_type=wanted.dtype)
         if x.size == wanted.element_count or not any(element.tobytes()):
             return ge.Weights.splat(wanted, element.tobytes())
     (y,) = run_kernel(node, [x], room)

@@ -1,18 +1,22 @@
 """Puts a Cast and a TransData on each edge whose two ends disagree."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.moves import named
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.diagnostics import GeError, Reporter
 from xdsl_ge.transforms.ascend.routes import Step, route
 from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
+
+report = Reporter("insert-conversions")
 
 
 def sharing_key(edge: ge.InputPort, rewriter: GraphRewriter) -> Hashable:
@@ -24,20 +28,27 @@ def sharing_key(edge: ge.InputPort, rewriter: GraphRewriter) -> Hashable:
     return edge.node.attributes.get(STREAM_LABEL)
 
 
-class _Inserter:
-    def __init__(self) -> None:
-        self._rewriter = GraphRewriter()
+class Inserter:
+    """Readers share the conversions that they have in common."""
+
+    def __init__(self, *, by_origin: bool = False) -> None:
+        self._rewriter, self._by_origin = GraphRewriter(), by_origin
         self._made: dict[tuple[SSAValue, Step, Hashable], ge.Node] = {}
 
-    def convert_inputs(self, node: ge.Node) -> None:
+    def convert(self, node: ge.Node, ports: Iterable[int]) -> None:
         converted: dict[int, SSAValue] = {}
-        for port, value in node.connected_inputs():
+        for port in ports:
+            if (value := node.input(port)) is None:
+                continue
+            given, read = ge.descriptor_of(value), node.input_desc(port)
             try:
-                steps = route(ge.descriptor_of(value), node.input_desc(port))
+                steps = route(given, read, self._by_origin)
             except ge.OpError as error:
                 raise GeError(f"cannot convert input {port}: {error}", node) from error
             if steps:
                 converted[port] = self._follow(steps, ge.InputPort(node, port))
+        if isinstance(node, ge.NetOutput) and node.graph.listed_names:
+            _list_instead(node, converted)
         self._rewriter.set_inputs(node, converted)
 
     def _follow(self, steps: tuple[Step, ...], edge: ge.InputPort) -> SSAValue:
@@ -50,6 +61,17 @@ class _Inserter:
                 node = self._made[value, step, key] = self._add(step, value, edge)
             value = node.results[0]
         return value
+
+    @staticmethod
+    def _explain(node: ge.Node, edge: ge.InputPort) -> None:
+        """`assign-formats` explains each TransData, whose causes may be far off."""
+        source = ge.producer(value := value_at(edge))
+        if not source.acts_as(ge.Const):
+            report.remark(
+                node,
+                f"inserted: {named(source)} gives {ge.descriptor_of(value).dtype}, and "
+                f"{named(edge.node)} reads {edge.node.input_desc(edge.port).dtype}",
+            )
 
     def _add(self, step: Step, value: SSAValue, edge: ge.InputPort) -> ge.Node:
         rewriter, (source, target) = self._rewriter, step
@@ -65,7 +87,23 @@ class _Inserter:
                     node.groups = desc.format.sub
         rewriter.insert(node, edge.node)
         rewriter.keep_read_time(node, [edge])
+        if step.is_cast:
+            self._explain(node, edge)
         return node
+
+
+def _list_instead(output: ge.NetOutput, converted: Mapping[int, SSAValue]) -> None:
+    """A graph may also name its outputs in a list, which must mean the same values."""
+
+    def entry(value: SSAValue) -> tuple[str, str]:
+        return ge.producer(value).node_name, str(cast(OpResult, value).index)
+
+    new = {
+        entry(value_at(ge.InputPort(output, port))): entry(value)
+        for port, value in converted.items()
+    }
+    if not new.keys().isdisjoint(listed := output.graph.listed("output")):
+        output.graph.set_listed("output", [new.get(old, old) for old in listed])
 
 
 @dataclass(frozen=True)
@@ -78,7 +116,8 @@ class InsertConversionsPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in ge.root_graphs(op):
-            inserter = _Inserter()
+            inserter = Inserter()
             for node in root.all_nodes():
-                if node.ports("inputs"):
-                    inserter.convert_inputs(node)
+                # Any other port reads its input as that is given.
+                if ports := node.ports("inputs"):
+                    inserter.convert(node, sorted(ports))

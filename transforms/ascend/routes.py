@@ -25,15 +25,21 @@ class Step(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def route(given: ge.Descriptor, read: ge.Descriptor) -> tuple[Step, ...]:
+def route(
+    given: ge.Descriptor, read: ge.Descriptor, by_origin: bool = False
+) -> tuple[Step, ...]:
     """
     A TransData works on the narrower of the two types, where it moves fewer bytes. The
     way between two stored formats leads through the origin format.
+
+    Two ends in one format mean the same bytes, as on any edge. With `by_origin` they
+    mean the same elements, which takes conversions if their origins differ.
     """
     given, read = replace(given, details=NO_DETAILS), replace(read, details=NO_DETAILS)
     if ge.DataType.UNDEFINED in (given.dtype, read.dtype) or _reinterprets(given, read):
         return ()
-    if _lie_alike(given, read):
+    is_alike = _have_one_format(given, read) and _keeps_blocks(given, read.dtype)
+    if is_alike and not (by_origin and origins_differ(given, read)):
         return _cast(given, read.dtype)
     narrow = min(given.dtype, read.dtype, key=lambda dtype: dtype.bits or 0)
     # Types with another block size can only be cast in the origin format.
@@ -70,20 +76,20 @@ def _keeps_blocks(desc: ge.Descriptor, dtype: ge.DataType) -> bool:
     return Blocking.of(desc.format, dtype) == Blocking.of(desc.format, desc.dtype)
 
 
-def _lie_alike(given: ge.Descriptor, read: ge.Descriptor) -> bool:
-    """Whether the elements are where the reader looks for them."""
+def _have_one_format(given: ge.Descriptor, read: ge.Descriptor) -> bool:
     if not (given.is_reformatted or read.is_reformatted):
         return True
     if given.format.name != read.format.name:
         return False
     # Only a filter's sub-format moves elements. Elsewhere GE keeps notes in it.
-    groups = (desc.format.sub or 1 for desc in (given, read))
-    if given.format.name == "FRACTAL_Z" and len(set(groups)) > 1:
+    is_filter = given.format.name == "FRACTAL_Z"
+    return not is_filter or (given.format.sub or 1) == (read.format.sub or 1)
+
+
+def origins_differ(given: ge.Descriptor, read: ge.Descriptor) -> bool:
+    """Whether two ends in the same blocked format cut the tensor up differently."""
+    if not given.is_reformatted or given.format.name != read.format.name:
         return False
-    # Without both origins, all that can be meant is the same bytes.
-    if not (given.is_reformatted and read.is_reformatted):
-        return True
-    is_named_alike = given.origin_format == read.origin_format
-    return (given.shape, given.origin_shape) == (read.shape, read.origin_shape) and (
-        is_named_alike or given.format.name == "FRACTAL_NZ"
+    return given.origin_shape != read.origin_shape or (
+        given.origin_format != read.origin_format and given.format.name != "FRACTAL_NZ"
     )
