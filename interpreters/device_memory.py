@@ -38,26 +38,28 @@ class DeviceMemory:
         return address
 
     def free(self, address: int) -> None:
-        self._check("free", address, 0)
+        if address not in self.sizes:
+            raise self._refusal("free", address, 0)
         self.used -= self.sizes.pop(address)
         self._written.pop(address, None)
 
     def write(self, address: int, data: bytes) -> None:
-        self._check("write", address, len(data))
+        if len(data) > self.sizes.get(address, -1):
+            raise self._refusal("write", address, len(data))
         rest = self._written.get(address, b"")[len(data) :]
         self._written[address] = data + rest if rest else data
 
     def read(self, address: int, size: int) -> bytes:
-        self._check("read", address, size)
+        if not 0 <= size <= self.sizes.get(address, -1):
+            raise self._refusal("read", address, size)
         if size > len(data := self._written.get(address, b"")):
             raise DeviceError(f"read of {address:#x}, where nothing was written")
         return data[:size]
 
-    def _check(self, access: str, address: int, size: int) -> None:
+    def _refusal(self, access: str, address: int, size: int) -> DeviceError:
         if (room := self.sizes.get(address)) is None:
-            raise DeviceError(f"{access} of {address:#x}, where no block starts")
-        if not 0 <= size <= room:
-            raise DeviceError(
-                f"{access} of {counted(size, 'byte')} at {address:#x}, "
-                f"whose block has {room}"
-            )
+            return DeviceError(f"{access} of {address:#x}, where no block starts")
+        return DeviceError(
+            f"{access} of {counted(size, 'byte')} at {address:#x}, "
+            f"whose block has {room}"
+        )

@@ -20,6 +20,7 @@ from xdsl_ge.analysis.edge_shapes import shape_as_read
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, counted, printable, quote
+from xdsl_ge.dialects.ge.edges import users
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.interpreters.aicpu import SimulatedAicpu
 from xdsl_ge.interpreters.device import Device, DeviceError, run_on_device
@@ -51,7 +52,8 @@ def _as_read(constant: _Constant, reader: ge.Descriptor) -> _Constant:
     """The same bytes at the other end of an edge, which may reshape them."""
     if isinstance(constant, _NotFoldable):
         return constant
-    stored = constant.desc
+    if (stored := constant.desc) is reader:
+        return constant
     try:
         shape = shape_as_read(stored.dtype, stored.shape, reader)
     except ValueError as error:
@@ -125,7 +127,7 @@ class _Folder:
     def _visit(self, node: ge.Node) -> bool:
         """Notes which outputs are constant, and tells whether the node was folded."""
         if isinstance(node, ge.Const):
-            self._constants[node.results[0]] = self._value_of(node)
+            self._constants[node.result_at(0)] = self._value_of(node)
             return False
         values = node.data_operands
         if not values or not all(map(self._constants.__contains__, values)):
@@ -151,10 +153,10 @@ class _Folder:
 
     def _waits_in_a_circle(self, node: ge.Node) -> bool:
         """Such waits cannot be passed on, since there is no node to begin with."""
-        return any(
-            source in self._ahead and not source.acts_as(ge.NextIteration)
-            for source in node.control_inputs
-        )
+        for source in node.control_inputs:
+            if source in self._ahead and not source.acts_as(ge.NextIteration):
+                return True
+        return False
 
     def _value_of(self, node: ge.Const) -> _Constant:
         if self._waits_in_a_circle(node):
@@ -164,7 +166,7 @@ class _Folder:
             return _WeightsStripped(
                 f"the weights of {name} were stripped from the dump"
             )
-        if (writer := self._writers.get(node.results[0])) is not None:
+        if self._writers and (writer := self._writers.get(node.results[0])):
             return _NotFoldable(
                 f"{writer.describe()} writes into {quote(node.node_name)}"
             )
@@ -211,7 +213,7 @@ class _Folder:
 
     def _release(self, value: SSAValue) -> None:
         """Forgets a value once its last reader is folded."""
-        readers = self._readers.pop(value, None) or sum(1 for _ in value.uses)
+        readers = self._readers.pop(value, None) or len(users(value))
         if readers > 1:
             self._readers[value] = readers - 1
         else:

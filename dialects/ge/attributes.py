@@ -59,9 +59,9 @@ class Weights(Data[Tensor], BuiltinAttribute):
 
     @staticmethod
     def from_bytes(desc: Descriptor, data: bytes) -> Weights:
-        size = desc.dtype.byte_count(1) or 0
+        size, odd_bits = divmod(desc.dtype.bits or 1, 8)
         is_splat = (
-            desc.dtype.bits == 8 * size
+            not odd_bits
             and size < len(data) == desc.byte_count
             and data.startswith(memoryview(data)[size:])
         )
@@ -103,8 +103,8 @@ class Weights(Data[Tensor], BuiltinAttribute):
     @property
     def byte_count(self) -> int:
         """The length of `to_bytes()`."""
-        repeats = self.desc.element_count if self.is_splat else 1
-        return len(self.data.content) * (repeats or 0)
+        desc, content, is_splat = self.data
+        return len(content) * (desc.element_count or 0) if is_splat else len(content)
 
     def to_bytes(self) -> bytes:
         """The bytes as GE stores them. Mind `byte_count` first: a splat may be huge."""

@@ -48,8 +48,9 @@ class GeOperation(Operation, metaclass=_PlainSubclassing):
     @property
     def fields(self) -> Mapping[str, Attribute]:
         """What GE stores beside the attributes, such as a node's stream."""
-        fields = cast("DictionaryAttr | None", self.properties.get("fields"))
-        return {} if fields is None else fields.data
+        if "fields" not in self.properties:
+            return {}
+        return cast(DictionaryAttr, self.properties["fields"]).data
 
     def describe(self) -> str:
         """How a message names the op."""

@@ -133,7 +133,7 @@ class Descriptor:
         """None while a dimension or the rank is unknown."""
         return None if min(self.shape, default=0) < 0 else math.prod(self.shape)
 
-    @property
+    @cached_property
     def byte_count(self) -> int | None:
         count = self.element_count
         return None if count is None else self.dtype.byte_count(count)

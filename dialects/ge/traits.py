@@ -29,7 +29,7 @@ def must_stay(node: Node) -> str | None:
         return "it writes a variable" if is_variable else "it writes into an input"
     if node.is_marked("_cannot_be_deleted"):
         return "it is marked _cannot_be_deleted"
-    graph = node.parent_op()
+    graph = cast(object, node.graph)
     if isinstance(graph, Graph) and node.node_name in graph.listed_names:
         return "the graph lists it by name as an input or output"
     return None

@@ -23,7 +23,11 @@ from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.formats.ge import conventions as rules
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 from xdsl_ge.formats.ge.encode_values import ValueEncoder, set_fields
-from xdsl_ge.formats.ge.wire import Encoded, nested
+from xdsl_ge.formats.ge.wire import Encoded, header
+
+_ATTR = pb.OpDef.ATTR_FIELD_NUMBER
+_INPUT_DESC = pb.OpDef.INPUT_DESC_FIELD_NUMBER
+_OUTPUT_DESC = pb.OpDef.OUTPUT_DESC_FIELD_NUMBER
 
 
 class EncodedGraph(NamedTuple):
@@ -159,7 +163,7 @@ class _Encoder:
             attributes = {
                 k: v for k, v in attributes.items() if k != rules.CONSUMER_RANKS
             }
-        outputs = [node.output_desc(port) for port in range(node.output_count)]
+        outputs = list(map(node.output_desc, range(node.output_count)))
         recorded = node.ports("inputs")
         input_descs = [
             recorded.get(port, PLAIN_PORT).descriptor(value and value.type)
@@ -184,14 +188,14 @@ class _Encoder:
         if any(is_constant):
             middle.is_input_const.extend(is_constant)
 
-        descriptor = self.values.descriptor
-        encoded: list[Encoded] = [
-            (_serialized(head),),
-            *self.values.attributes(head.ATTR_FIELD_NUMBER, attributes),
-            (_serialized(middle),),
-            *[nested(head.INPUT_DESC_FIELD_NUMBER, descriptor(d)) for d in input_descs],
-            *[nested(head.OUTPUT_DESC_FIELD_NUMBER, descriptor(d)) for d in outputs],
-        ]
+        encoded: list[Encoded] = [(_serialized(head),)]
+        if attributes:
+            encoded += self.values.attributes(_ATTR, attributes)
+        encoded.append((_serialized(middle),))
+        for number, descs in (_INPUT_DESC, input_descs), (_OUTPUT_DESC, outputs):
+            for desc in descs:
+                data = self.values.descriptor(desc)
+                encoded.append((header(number, len(data)), data))
         if node.regions:
             names = [graph.graph_name for graph in node.subgraphs]
             encoded.append((_serialized(pb.OpDef(subgraph_name=names)),))

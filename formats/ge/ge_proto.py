@@ -132,8 +132,9 @@ class _FieldText:
 
     def _printed(self, message: Message) -> bytes:
         # Readers that take `-0` for an integer would lose the sign.
-        lines = str(message).replace("f: -0\n", "f: -0.0\n").split("\n")[:-1]
-        return "".join([f"{self.indent}{line}\n" for line in lines]).encode()
+        text = str(message).replace("f: -0\n", "f: -0.0\n")
+        lines = text[:-1].replace("\n", f"\n{self.indent}")
+        return f"{self.indent}{lines}\n".encode() if text else b""
 
     def _in_pieces(self, message: Message, tensor: pb.TensorDef) -> Iterator[bytes]:
         if not (data := tensor.data):
