@@ -199,8 +199,8 @@ class KeepSearch:
         self, name: str, node: ge.Node, risk: Risk, kept: frozenset[str]
     ) -> Kept:
         # The latest trial that lacked no other of the kept nodes.
-        trials = reversed(self._errors.items())
-        error = next((error for names, error in trials if kept - names == {name}), None)
+        trials, alone = reversed(self._errors.items()), frozenset([name])
+        error = next((error for names, error in trials if kept - names == alone), None)
         # Tiny numbers are only a suspicion, which a slight gain does not bear out.
         is_slight = risk.is_ordinary and (error or 0) < 2 * self._tolerance
         return Kept(name, node, ROUNDING if is_slight else risk.fault, error)

@@ -57,7 +57,9 @@ class CauseFinder:
 
     def causes(self, ends: Iterable[Step]) -> list[Cause]:
         """Of the errors at these steps, in the order of the run, and one for a node."""
-        stack = [(s, s.deviation, _symptom(s.deviation)) for s in ends if s.deviation]
+        stack: list[tuple[Step, Deviation, _Symptom]] = [
+            (s, s.deviation, _symptom(s.deviation)) for s in ends if s.deviation
+        ]
         seen: set[tuple[int, _Symptom]] = set()
         roots: list[_Measured] = []
         while stack:

@@ -104,7 +104,7 @@ def compare_models(
             done.add(node)
             on_progress(len(done), sum(len(each.nodes) for each in programs))
 
-        given = {**options, "shapes": shapes, "observer": observe}
+        given: dict[str, Any] = {**options, "shapes": shapes, "observer": observe}
         return next(each_run(program, **given))
 
     with TemporaryFile() as spill:

@@ -67,7 +67,7 @@ def measure(expected: Array | None, found: Array | None, metric: Metric) -> Devi
     if not size:
         return Deviation(0, 0, 0, 0)
     if _is_discrete(expected):
-        error = float(summarize(expected != found))
+        error = float(summarize(unequal(expected, found)))
         return Deviation(error, error, peak, size)
 
     with np.errstate(all="ignore"):

@@ -38,7 +38,8 @@ class Trace:
     """An observer for the runner."""
 
     def __init__(self, root: ge.Graph, reference: Recording, metric: Metric) -> None:
-        self.reference, self.metric = reference, metric
+        self.reference = reference
+        self.metric: Metric = metric
         nodes = (node for g in root.all_graphs() for node in topological_order(g))
         values = (value for node in nodes for value in node.outputs)
         self.counterparts = counterparts(reference.values, values)
