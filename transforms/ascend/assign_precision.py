@@ -17,7 +17,7 @@ from xdsl.passes import ModulePass
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.signature import PortRole
-from xdsl_ge.transforms.ascend.float16_range import warn_of_misfits
+from xdsl_ge.transforms.ascend.float16_range import warn_of_range
 from xdsl_ge.transforms.ascend.freedom import Constants, why_fixed, why_undefined
 from xdsl_ge.transforms.ascend.keep_dtype import (
     check_keep_list,
@@ -204,4 +204,4 @@ class AssignPrecisionPass(ModulePass, PrecisionOptions):
             kept = kept_nodes(root.all_nodes(), entries)
             lowering = _Lowering(root, self.precision, kept)
             lowering.run()
-            warn_of_misfits(lowering.narrowed, report)
+            warn_of_range(lowering.narrowed, report)

@@ -13,7 +13,7 @@ _OVERFLOWS_FROM = 65520
 _VANISHES_UP_TO = 2**-25
 
 
-def warn_of_misfits(readers: Iterable[ge.InputPort], report: Reporter) -> None:
+def warn_of_range(readers: Iterable[ge.InputPort], report: Reporter) -> None:
     """One warning for each float32 constant that these inputs round to ruin."""
     constants: dict[ge.Const, dict[ge.Node, None]] = {}
     for node, port in readers:

@@ -88,13 +88,13 @@ ge.graph "a_variable_is_read_at_the_same_moment" {
 // CHECK-NOT:  ge.Cast
 ge.graph "a_subgraph_converts_inside" {
   %x = ge.Data() -> !t
-  %call = ge.PartitionedCall(%x) {
+  %call = ge.PartitionedCall(%x) -> !t {
     ge.graph "body" {
       %y = ge.Data() {_parent_node_index = 0} -> !t
       %n = ge.Neg(%y) -> !t
       ge.NetOutput "result"(%n)
     }
-  } -> !t
+  }
   %v = ge.Op<Vendor>(%call) -> !t // expected-remark {{Vendor has no definition}}
   ge.NetOutput "out"(%v)
 }
