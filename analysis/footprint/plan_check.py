@@ -100,7 +100,7 @@ class PlanCheck:
     def _is_in_a_later_branch(self, result: Allocation, other: Allocation) -> bool:
         """The result of an If is free in each branch until that branch writes it."""
         branch, step = other.node.graph, self._footprint.step
-        if branch.holder is None or not branch.holder.acts_as(ge.If, ge.Case):
+        if branch.holder is None or not branch.holder.acts_as(ge.Conditional):
             return False
         if result.kind != "tensor" or result.node.graph.holder is not branch.holder:
             return False

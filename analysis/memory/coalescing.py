@@ -23,7 +23,7 @@ from xdsl_ge.analysis.memory.lifetimes import (
     variable_uses,
     writers_by_graph,
 )
-from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
+from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.memory.needs import Screening, source_of
 from xdsl_ge.analysis.memory.schedule import Schedule, is_copy
 from xdsl_ge.dialects import ge
@@ -60,7 +60,7 @@ def _other_purpose_of(output: OpResult) -> str | None:
     if not output.uses and copy.graph.net_output is None:
         return "the graph has no NetOutput, so it may be a result"
     for node, _ in ge.consumers(output):
-        if node.acts_as(ge.Merge, *STREAM_OPS):
+        if node.acts_as(ge.Merge, ge.FixedAddressOp):
             return f"it feeds {typed_name(node)}"
     return None
 

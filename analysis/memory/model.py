@@ -16,8 +16,6 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.attributes import TRUE
 from xdsl_ge.dialects.ge.effects import is_continuous, is_kernel
 
-STREAM_OPS = (ge.StreamMerge, ge.StreamSwitch, ge.StreamSwitchN)
-
 _PLACING_KEYS = frozenset(
     """
     continuous_input _no_padding_continuous_input is_atomic_node
@@ -163,7 +161,7 @@ class Memory:
                 self.unchecked[node] = "it has unknown shapes"
                 self._skip([node, *(n for g in node.subgraphs for n in self.nodes[g])])
             has_unknown |= is_unknown
-            if node.acts_as(*STREAM_OPS) or not _PLACING_KEYS.isdisjoint(
+            if node.acts_as(ge.FixedAddressOp) or not _PLACING_KEYS.isdisjoint(
                 node.attributes
             ):
                 for constraint in self._constraints_of(node):
@@ -178,7 +176,7 @@ class Memory:
         self.unchecked_buffers.update(of[v] for node in nodes for v in node.outputs)
 
     def _constraints_of(self, node: ge.Node) -> Iterator[Constraint]:
-        if node.acts_as(*STREAM_OPS) and self.zero_copy:
+        if node.acts_as(ge.FixedAddressOp) and self.zero_copy:
             for port, value in node.connected_inputs():
                 yield Constraint("fixed address", node, value, port)
         if not is_kernel(node):

@@ -71,7 +71,7 @@ class Schedule:
         self.predecessors += [self._steps_of(self._forward_operands(n)) for n in nodes]
         self.order, self._cycles = topological_sort(self.predecessors)
         """The steps in a legal order, unless the graph is cyclic."""
-        deciding = ge.Switch, ge.SwitchN, ge.Enter
+        deciding = ge.AnySwitch, ge.Enter
         if not self.is_cyclic and any(issubclass(d, deciding) for d in definitions):
             self._loops = Loops(ordered := self.sorted_nodes())
             for node in ordered:
@@ -211,7 +211,7 @@ class Schedule:
             self._guards[node] = guard
             self._guards.update(dict.fromkeys(node.results, guard))
         self._note_copies(node)
-        if node.acts_as(ge.Switch, ge.SwitchN):
+        if node.acts_as(ge.AnySwitch):
             self._guard_sides(node, guard)
 
     def _guard_sides(self, switch: ge.Node, guard: Guard) -> None:

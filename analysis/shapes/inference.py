@@ -183,7 +183,7 @@ class ShapeInference:
             return self._infer_source(node, context, arguments)
         if issubclass(op, ge.AnyMerge):
             return self._infer_merge(node, inputs)[:count]
-        if issubclass(op, ge.Switch | ge.SwitchN):
+        if issubclass(op, ge.AnySwitch):
             return [connected[0]._replace(guards=context.guards + 1)] * count
         if issubclass(op, ge.Copy | ge.LoopEdge) and len(connected) == count:
             guards = context.guards
@@ -341,7 +341,7 @@ def taken_branch(node: ge.Node, selector: TensorInfo | None) -> int | None:
     """The subgraph that a call runs, if that is known. `selector` is its input 0."""
     if node.acts_as(ge.PartitionedCall):
         return 0
-    if selector is None or not node.acts_as(ge.If, ge.Case):
+    if selector is None or not node.acts_as(ge.Conditional):
         return None
     if node.acts_as(ge.If) and selector.shape != ():
         # A condition that is no scalar holds unless it is empty.

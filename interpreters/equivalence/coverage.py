@@ -15,7 +15,6 @@ from xdsl_ge.interpreters.equivalence.probe import (
 from xdsl_ge.interpreters.equivalence.samples import Key, Sampler, Sizes, Values
 from xdsl_ge.interpreters.runner.dependencies import upstream
 from xdsl_ge.interpreters.runner.evaluator import (
-    STREAM_SWITCHES,
     Evaluator,
     can_run,
     is_stripped,
@@ -157,7 +156,7 @@ def choose_probes(root: ge.Graph, exact: Evaluator) -> list[Probe]:
 
 def _everything(root: ge.Graph) -> set[tuple[ge.Node, int | None]]:
     nodes = root.all_nodes()
-    switches = (node for node in nodes if node.acts_as(ge.Switch, ge.SwitchN))
+    switches = (node for node in nodes if node.acts_as(ge.AnySwitch))
     sides = ((node, port) for node in switches for port in range(node.output_count))
     return {*((node, None) for node in nodes), *sides}
 
@@ -183,7 +182,7 @@ def blind_spots(probes: Sequence[Probe]) -> list[str]:
         gaps.append(
             f"{counted(len(idle), 'node')} that no input reached ({names_of(idle)})"
         )
-    if streams := [node for node in nodes if node.acts_as(*STREAM_SWITCHES)]:
+    if streams := [node for node in nodes if node.acts_as(ge.AnyStreamSwitch)]:
         gaps.append(f"which streams {names_of(streams)} would start")
     telling = {name for probe in probes for name in probe.telling_outputs()}
     if mute := [name for name in probes[0].run.outputs if name not in telling]:

@@ -125,7 +125,7 @@ class Probe:
         """Each node that ran, with None, and each of its outputs that was live."""
         found: set[tuple[ge.Node, int | None]] = {(node, None) for node in self._counts}
         for node, digests, _ in self.events.values():
-            if node.acts_as(ge.Switch, ge.SwitchN):
+            if node.acts_as(ge.AnySwitch):
                 found |= {(node, i) for i, d in enumerate(digests) if d is not None}
         return found
 

@@ -24,7 +24,7 @@ from xdsl_ge.analysis.memory.interference import (
 )
 from xdsl_ge.analysis.memory.isolation import Isolation, Split, shared_loop_edges
 from xdsl_ge.analysis.memory.lifetimes import writers_by_graph
-from xdsl_ge.analysis.memory.model import STREAM_OPS, Memory
+from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.memory.schedule import BOUNDARY, reads_singly
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
@@ -71,7 +71,7 @@ def _new_copies(kind: type[ge.Copy], values: Mapping[str, SSAValue]) -> list[ge.
 def _copy_type(memory: Memory, consumer: ge.Node) -> type[ge.Copy]:
     """The one that GE's passes would put in front of this consumer."""
     is_output = isinstance(consumer, ge.NetOutput) and consumer.graph is memory.root
-    if memory.zero_copy and (is_output or consumer.acts_as(*STREAM_OPS)):
+    if memory.zero_copy and (is_output or consumer.acts_as(ge.FixedAddressOp)):
         return ge.MemcpyAddrAsync
     return ge.MemcpyAsync if consumer.acts_as(ge.Merge) else ge.Identity
 

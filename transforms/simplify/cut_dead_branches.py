@@ -148,7 +148,7 @@ def _simplify(root: ge.Graph) -> None:
     found, rewriter = analyze_shapes(root), GraphRewriter()
     settled: dict[ge.Node, int] = {}
     for node in [n for graph in root.all_graphs() for n in topological_order(graph)]:
-        if not node.acts_as(ge.Switch, ge.SwitchN) or not root.is_ancestor(node):
+        if not node.acts_as(ge.AnySwitch) or not root.is_ancestor(node):
             continue
         predicate = found.inputs[node][1]
         if predicate is None or (side := _taken_side(node, predicate.info)) is None:
@@ -174,5 +174,5 @@ class CutDeadBranchesPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in ge.root_graphs(op):
-            if any(node.acts_as(ge.Switch, ge.SwitchN) for node in root.all_nodes()):
+            if any(node.acts_as(ge.AnySwitch) for node in root.all_nodes()):
                 _simplify(root)

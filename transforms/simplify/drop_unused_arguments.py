@@ -33,10 +33,10 @@ def _unused_outputs(call: ge.Node, is_ordered: bool) -> set[int]:
 def _unused_inputs(call: ge.Node) -> set[int]:
     """In a loop, handing a value on to the next iteration is no use of it."""
     is_loop = call.acts_as(ge.While)
-    unused = set(range(call.acts_as(ge.If, ge.Case), len(call.inputs)))
+    unused = set(range(call.acts_as(ge.Conditional), len(call.inputs)))
     for port, value in call.connected_inputs():
         # It keeps the call from running on the other side, as only a copy else could.
-        if ge.producer(value).acts_as(ge.Switch, ge.SwitchN):
+        if ge.producer(value).acts_as(ge.AnySwitch):
             unused.discard(port)
     for graph in call.subgraphs:
         for data in arguments_of(graph):

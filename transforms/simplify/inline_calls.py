@@ -13,11 +13,7 @@ from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.removal import (
-    SINGLE_CALLS,
-    is_switched_variable,
-    may_give_a_result,
-)
+from xdsl_ge.transforms.simplify.removal import is_switched_variable, may_give_a_result
 
 report = Reporter("inline-calls")
 
@@ -63,14 +59,14 @@ class InlineCallsPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for root in ge.root_graphs(op):
-            has_branches = any(n.acts_as(ge.If, ge.Case) for n in root.all_nodes())
+            has_branches = any(n.acts_as(ge.Conditional) for n in root.all_nodes())
             found = analyze_shapes(root) if has_branches else ShapeInference()
             # Outer calls go first: no node moves twice, or out of a discarded branch.
             level = topological_order(root)
             while holders := [node for node in level if node.regions]:
                 rewriter, level = GraphRewriter(), list[ge.Node]()
                 for node in holders:
-                    is_single = node.acts_as(*SINGLE_CALLS)
+                    is_single = node.acts_as(ge.SingleCall)
                     body = _inline(node, found, rewriter) if is_single else None
                     if body is None:
                         body = [n for graph in node.subgraphs for n in graph.nodes]

@@ -14,7 +14,6 @@ from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
-SINGLE_CALLS = ge.If, ge.Case, ge.PartitionedCall
 """The calls that run one subgraph once."""
 
 
@@ -30,7 +29,7 @@ def may_give_a_result(node: ge.Node) -> bool:
 
 def is_switched_variable(rewriter: GraphRewriter, value: SSAValue) -> bool:
     """To wait for one side of a switch takes a copy, which would read the variable."""
-    is_switched = ge.producer(value).acts_as(ge.Switch, ge.SwitchN)
+    is_switched = ge.producer(value).acts_as(ge.AnySwitch)
     return is_switched and rewriter.sharing.may_be_assigned(value)
 
 
@@ -58,7 +57,7 @@ def why_not_bypass(
         return reason
     if may_give_a_result(node):
         return "the graph has no NetOutput, so its value may be a result"
-    if node.control and producer.acts_as(ge.Switch, ge.SwitchN):
+    if node.control and producer.acts_as(ge.AnySwitch):
         return f"its control edges stand for one side of {quote(producer.node_name)}"
     users = [edge.node for edge in ge.consumers(node.results[0])]
     waits = [source for each in (node, *through) for source in each.control_inputs]
@@ -111,7 +110,7 @@ def _can_stand_in(source: SSAValue, node: ge.Node) -> bool:
         return False
     graph = node.graph
     while (holder := graph.holder) is not None:
-        if not holder.acts_as(*SINGLE_CALLS):
+        if not holder.acts_as(ge.SingleCall):
             return False
         graph = holder.graph
     return node.results[0].has_one_use() and _is_new_buffer(source)
@@ -126,7 +125,7 @@ def _is_new_buffer(value: SSAValue) -> bool:
             return False
         if source.acts_as(ge.View):
             pending.append(source.data_operands[0])
-        elif source.acts_as(*SINGLE_CALLS) and source.subgraphs:
+        elif source.acts_as(ge.SingleCall) and source.subgraphs:
             for graph in source.subgraphs:
                 if (edge := results_of(graph).get(cast(OpResult, value).index)) is None:
                     return False

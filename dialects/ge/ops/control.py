@@ -15,22 +15,30 @@ class Control(Node, abstract=True):
     must_fit = True
 
 
-class NoOp(Control):
+class Signal(Control, abstract=True):
+    """An op that takes and gives no data, and only orders others."""
+
+
+class NoOp(Signal):
     """Does nothing. It gathers control edges."""
 
 
-class Send(Control):
+class Send(Signal):
     """Signals an event to another stream."""
 
 
-class Recv(Control):
+class Recv(Signal):
     """Holds its stream until a Send has signalled."""
 
 
 # TensorFlow 1 control flow
 
 
-class Switch(Control, ForwardsInput):
+class AnySwitch(Control, abstract=True):
+    """Gives its data on one output, and leaves the others dead."""
+
+
+class Switch(AnySwitch, ForwardsInput):
     """Gives `data` on the output that `pred` picks. The other output is dead."""
 
     data: Input
@@ -43,7 +51,7 @@ class RefSwitch(Switch):
     """A Switch for a variable."""
 
 
-class SwitchN(Control):
+class SwitchN(AnySwitch):
     """Copies `data` to the output numbered `pred_value`. The others are dead."""
 
     data: Input
@@ -113,7 +121,11 @@ class LoopCond(LoopEdge):
 # Control flow after GE has lowered it to streams
 
 
-class StreamMerge(AnyMerge):
+class FixedAddressOp(Control, abstract=True):
+    """An op that holds its inputs' addresses from the time the model is loaded."""
+
+
+class StreamMerge(AnyMerge, FixedAddressOp):
     """A merge of streams, whose addresses are fixed when the model is loaded."""
 
 
@@ -124,11 +136,15 @@ class StreamControl(Control, abstract=True):
     y: list[Output]
 
 
-class StreamSwitch(StreamControl):
+class AnyStreamSwitch(StreamControl, FixedAddressOp, abstract=True):
+    """Starts a stream that its inputs decide on."""
+
+
+class StreamSwitch(AnyStreamSwitch):
     """Starts a stream if a comparison of its two inputs holds."""
 
 
-class StreamSwitchN(StreamControl):
+class StreamSwitchN(AnyStreamSwitch):
     """Starts the stream whose listed value equals its input."""
 
 
@@ -148,7 +164,11 @@ class Call(Control, OwnEffects, abstract=True):
     output: list[Output]
 
 
-class PartitionedCall(Call):
+class SingleCall(Call, abstract=True):
+    """A call that runs one subgraph once, as against a loop."""
+
+
+class PartitionedCall(SingleCall):
     """Runs its one subgraph."""
 
     args: list[OtherInput]
@@ -161,14 +181,18 @@ class StatefulPartitionedCall(PartitionedCall):
     """A PartitionedCall whose subgraph may have side effects."""
 
 
-class If(Call):
+class Conditional(SingleCall, abstract=True):
+    """A call whose first input picks the subgraph."""
+
+    def memory_effects(self) -> Effects:
+        return Effects(reads=(0,))
+
+
+class If(Conditional):
     """Runs subgraph 0 if `cond` holds, and else subgraph 1."""
 
     cond: OtherInput
     input_: list[OtherInput]
-
-    def memory_effects(self) -> Effects:
-        return Effects(reads=(0,))
 
     def verify_node(self) -> None:
         if len(self.subgraphs) > 2:
@@ -183,14 +207,11 @@ class LoweredIf(If, op_type="_If"):
     """An If as TensorFlow's own passes leave it."""
 
 
-class Case(Call):
+class Case(Conditional):
     """Runs the subgraph of that index, or the last if there is none."""
 
     branch_index: IndexInput
     input_: list[OtherInput]
-
-    def memory_effects(self) -> Effects:
-        return Effects(reads=(0,))
 
 
 class StatelessCase(Case):
