@@ -1,8 +1,8 @@
-"""Notices when passes change a graph whose memory GE has already laid out."""
+"""Whether GE has laid out a graph's memory, and whether passes then changed it."""
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,6 +16,15 @@ STALE_PLAN = (
     "the passes changed a finished graph, so its memory plan (input_i, output_i and "
     "workspace) is stale; the result is for reading, or for compiling again"
 )
+
+
+def has_offsets(nodes: Iterable[ge.Node]) -> bool:
+    return any("output_i" in node.fields for node in nodes)
+
+
+def is_finished(root: ge.Graph) -> bool:
+    """Whether GE has planned the graph's memory, which rests on its descriptors."""
+    return has_offsets(root.all_nodes())
 
 
 @contextmanager

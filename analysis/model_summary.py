@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import DictionaryAttr, StringAttr
 from xdsl.ir import Attribute
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.ops.boundary import OUTPUT_NAME
 
-OUTPUT_NAME = "_origin_output_tensor_name"
 """The detail in which GE keeps the name that a model's output had in its framework."""
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
+from xdsl_ge.analysis.walks import predecessors, reached, successors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, did_you_mean, quote
 
@@ -87,19 +88,9 @@ def find_nodes(graphs: Sequence[ge.Graph], names: Iterable[str]) -> list[ge.Node
     return found
 
 
-def predecessors(node: ge.Node) -> list[ge.Node]:
-    """The node at the other end of each data or control edge into this one."""
-    return [ge.producer(value) for value in node.operand_values]
-
-
-def successors(node: ge.Node) -> list[ge.Node]:
-    readers = [edge.node for value in node.outputs for edge in ge.consumers(value)]
-    return readers + node.control_successors
-
-
 def around(centres: Iterable[ge.Node], radius: int) -> set[ge.Node]:
     """The nodes up to `radius` edges away, whichever way the edges point."""
-    return _reached(centres, lambda n: predecessors(n) + successors(n), radius)
+    return reached(centres, lambda n: predecessors(n) + successors(n), radius)
 
 
 def between(starts: Sequence[ge.Node], ends: Sequence[ge.Node]) -> set[ge.Node]:
@@ -107,7 +98,7 @@ def between(starts: Sequence[ge.Node], ends: Sequence[ge.Node]) -> set[ge.Node]:
     The nodes on any path from a start to an end. With no starts it is all that leads to
     the ends, and with no ends all that follows the starts.
     """
-    following, leading = _reached(starts, successors), _reached(ends, predecessors)
+    following, leading = reached(starts, successors), reached(ends, predecessors)
     if not starts or not ends:
         return following | leading
     found = following & leading
@@ -118,18 +109,4 @@ def between(starts: Sequence[ge.Node], ends: Sequence[ge.Node]) -> set[ge.Node]:
         for node in nodes:
             if node not in found:
                 raise GeError(problem, node)
-    return found
-
-
-def _reached(
-    starts: Iterable[ge.Node],
-    step: Callable[[ge.Node], list[ge.Node]],
-    limit: int | None = None,
-) -> set[ge.Node]:
-    found = set(starts)
-    frontier, distance = set(found), 0
-    while frontier and distance != limit:
-        frontier = {n for node in frontier for n in step(node) if n not in found}
-        found |= frontier
-        distance += 1
     return found

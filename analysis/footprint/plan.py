@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import OpResult, SSAValue
 
+from xdsl_ge.analysis.memory_plan import has_offsets
 from xdsl_ge.analysis.moves import named
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted
@@ -34,7 +35,7 @@ def why_no_plan(root: ge.Graph) -> str | None:
     is_partitioned = root.attributes.get("_dynamic_shape_partitioned") == TRUE
     if root.is_flagged_unknown or is_partitioned:
         return "it has dynamic shapes, so its memory is assigned at run time"
-    if not any("output_i" in node.fields for node in root.nodes):
+    if not has_offsets(root.nodes):
         return "the file has no offsets, which only the last stage of a compile adds"
     return None
 

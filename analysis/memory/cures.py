@@ -5,6 +5,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.analysis.aliases import Alias, AliasKind
 from xdsl_ge.analysis.memory.chains import Chain
 from xdsl_ge.analysis.memory.model import Constraint
+from xdsl_ge.analysis.subgraphs import outermost_source
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import VARIABLE_NAME
 
@@ -87,8 +88,4 @@ def _is_bare_loop_result(alias: Alias) -> bool:
 
 
 def _is_constant(value: SSAValue) -> bool:
-    node = ge.producer(value)
-    if isinstance(node, ge.Data) and (edge := node.parent_input) is not None:
-        outer = edge.node.input(edge.port)
-        return outer is not None and _is_constant(outer)
-    return isinstance(node, ge.Const)
+    return isinstance(outermost_source(value), ge.Const)

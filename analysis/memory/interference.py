@@ -147,11 +147,3 @@ def _sweep(
         for other in onward[step]:
             found[other] = found[other] | bits if found[other] else bits
     return found
-
-
-def set_bits(bits: int) -> Iterator[int]:
-    """The positions of the bits that are set, from the lowest."""
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest

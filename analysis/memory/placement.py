@@ -25,7 +25,7 @@ _DELIBERATE = (
 
 def placement_conflicts(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
     if len(buffer.locations) > 1:
-        yield from _two_homes(memory, buffer)
+        yield from _two_locations(memory, buffer)
     if buffer.locations and buffer.writes:
         yield from _read_only(memory, buffer)
     if buffer in memory.constraints:
@@ -33,7 +33,7 @@ def placement_conflicts(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
         yield from _two_rows(memory, buffer)
 
 
-def _two_homes(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
+def _two_locations(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
     first, *others = distinct_locations(buffer.locations)
     tree = memory.chains(first.value).tree([first.value] if others else [])
     for location in others:

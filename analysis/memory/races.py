@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliases import written_values
+from xdsl_ge.analysis.bitsets import set_bits
 from xdsl_ge.analysis.memory import cures
 from xdsl_ge.analysis.memory.buffers import Buffer, Write
 from xdsl_ge.analysis.memory.chains import typed_name, value_name
@@ -16,7 +17,6 @@ from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
     Lifetime,
     find_overlaps,
-    set_bits,
 )
 from xdsl_ge.analysis.memory.lifetimes import (
     Writers,

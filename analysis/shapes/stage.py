@@ -1,14 +1,10 @@
-"""How far GE had come with a graph's shapes."""
+"""Whether GE had come as far as inferring a graph's shapes."""
 
+from xdsl_ge.analysis.memory_plan import is_finished
 from xdsl_ge.analysis.shapes.declared import is_blank
 from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.shapes.infos import agree, info_of
 from xdsl_ge.dialects import ge
-
-
-def is_finished(root: ge.Graph) -> bool:
-    """Whether GE has planned the graph's memory, which rests on its descriptors."""
-    return any("output_i" in node.fields for node in root.all_nodes())
 
 
 def needs_shapes(root: ge.Graph) -> bool:

@@ -14,6 +14,10 @@ from xdsl.printer import Printer
 
 from xdsl_ge.dialects.diagnostics import did_you_mean, quote
 
+LARGEST_HALF = 65504.0
+SMALLEST_NORMAL_HALF = 2.0**-14
+"""Below it a float16 has fewer digits, down to none at 2**-24."""
+
 
 @irdl_attr_definition
 class OtherElementType(Data[str], TypeAttribute):

@@ -4,6 +4,7 @@ import pytest
 from random_graphs import random_graph
 from xdsl.dialects.builtin import DictionaryAttr
 
+from xdsl_ge.analysis.bitsets import set_bits
 from xdsl_ge.analysis.memory import interference
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.memory.guards import ALWAYS, MAX_CONDITIONS
@@ -11,7 +12,6 @@ from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
     Lifetime,
     find_overlaps,
-    set_bits,
 )
 from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.order import dependents

@@ -12,10 +12,11 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.memory_plan import is_finished
 from xdsl_ge.analysis.shapes.declared import is_blank
 from xdsl_ge.analysis.shapes.inference import ShapeInference, taken_branch
 from xdsl_ge.analysis.shapes.infos import agree, describe, info_of, shapes_agree
-from xdsl_ge.analysis.shapes.stage import is_finished, needs_shapes
+from xdsl_ge.analysis.shapes.stage import needs_shapes
 from xdsl_ge.analysis.subgraphs import results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, printable, quote

@@ -11,11 +11,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.memory_plan import is_finished
 from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.analysis.shapes.input_shapes import given_inputs, parse_input_shapes
 from xdsl_ge.analysis.shapes.rules import Infos
-from xdsl_ge.analysis.shapes.stage import is_finished, needs_shapes
+from xdsl_ge.analysis.shapes.stage import needs_shapes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted
 from xdsl_ge.dialects.ge.tensor_info import Element, TensorInfo

@@ -8,6 +8,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.dtypes import SMALLEST_NORMAL_HALF
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, with_size
 from xdsl_ge.interpreters.arrays import Array, numpy_type, written_by
 from xdsl_ge.transforms.copying import own_buffer
@@ -17,7 +18,6 @@ from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined
 from xdsl_ge.transforms.simplify.operands import constant_input, constant_source
 
 _FLOATS = ge.DataType.FLOAT16, ge.DataType.BF16, ge.DataType.FLOAT, ge.DataType.DOUBLE
-_SMALLEST_NORMAL_FLOAT16 = 2.0**-14
 
 
 def channels_of(node: ge.Node) -> Channels | None:
@@ -114,7 +114,7 @@ class LinearLayer:
         largest = max(abs(float(new.max())), abs(float(new.min())))
         if not np.isfinite(largest):
             raise Declined(f"the weights of {self._name} would overflow {dtype}")
-        if dtype is ge.DataType.FLOAT16 and largest < _SMALLEST_NORMAL_FLOAT16:
+        if dtype is ge.DataType.FLOAT16 and largest < SMALLEST_NORMAL_HALF:
             raise Declined(f"the weights of {self._name} would underflow {dtype}")
         return new
 

@@ -14,8 +14,6 @@ from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
-"""The calls that run one subgraph once."""
-
 
 def is_unread(node: ge.Node) -> bool:
     """Such a node is left to `dce`, which knows whether it may be a result."""

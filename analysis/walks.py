@@ -1,0 +1,31 @@
+"""A node's neighbours, and the walk that finds all that some steps lead to."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from xdsl_ge.dialects import ge
+
+_T = TypeVar("_T", bound=Hashable)
+
+
+def predecessors(node: ge.Node) -> list[ge.Node]:
+    """The node at the other end of each data or control edge into this one."""
+    return [ge.producer(value) for value in node.operand_values]
+
+
+def successors(node: ge.Node) -> list[ge.Node]:
+    readers = [edge.node for value in node.outputs for edge in ge.consumers(value)]
+    return readers + node.control_successors
+
+
+def reached(
+    starts: Iterable[_T], step: Callable[[_T], Iterable[_T]], limit: int | None = None
+) -> set[_T]:
+    """The starts, and all that at most `limit` steps lead to from them."""
+    found = set(starts)
+    frontier, distance = set(found), 0
+    while frontier and distance != limit:
+        frontier = {n for item in frontier for n in step(item) if n not in found}
+        found |= frontier
+        distance += 1
+    return found
