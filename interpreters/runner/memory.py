@@ -13,6 +13,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliases import variable_name
 from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
+from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.program import Plan, Program
@@ -188,6 +189,7 @@ class DeviceMemory(ValueMemory):
     """
     One cell for each buffer of the memory model. A buffer with several fixed locations
     lies in only one, which the seed picks; what the others hold never gets there.
+    Where shapes are unknown, GE gives each tensor a buffer of its own as it runs.
     """
 
     shares_buffers = True
@@ -199,6 +201,7 @@ class DeviceMemory(ValueMemory):
         self._rng = random.Random(seed)
         self._zero_copy = zero_copy
         self._buffers = Buffers(root)
+        self._dynamic = _placed_at_run_time(root)
         self._locations = {
             buffer: locations
             for buffer in self._buffers
@@ -235,12 +238,16 @@ class DeviceMemory(ValueMemory):
         return find.get(location.kind, self.variable)(location.node)
 
     def _cell(self, value: SSAValue) -> Cell:
+        if value in self._dynamic:
+            return Cell()
         buffer = self._buffers.of[value]
         if (location := self._chosen.get(buffer)) is not None:
             return self._tensor_at(location).cell
         return self._scratch.setdefault(buffer, Cell())
 
     def _first_location(self, value: SSAValue, *kinds: str) -> FixedLocation | None:
+        if value in self._dynamic:
+            return None
         locations = self._locations.get(self._buffers.of[value])
         return locations[0] if locations and locations[0].kind in kinds else None
 
@@ -264,6 +271,8 @@ class DeviceMemory(ValueMemory):
             _poison(self._cell(value))
 
     def write(self, value: SSAValue, array: Array) -> Tensor:
+        if value in self._dynamic:
+            return _alone(array)
         return _store(self._cell(value), array, Form.of(array))
 
     def write_over(self, target: Tensor, array: Array) -> Tensor:
@@ -279,7 +288,7 @@ class DeviceMemory(ValueMemory):
         return Tensor(tensor.cell, Form.of(array))
 
     def joined(self, value: SSAValue, tensor: Tensor) -> Tensor:
-        cell = self._cell(value)
+        cell = tensor.cell if value in self._dynamic else self._cell(value)
         return (
             tensor if cell is tensor.cell else Tensor(cell, self.settled(tensor).form)
         )
@@ -298,6 +307,12 @@ class DeviceMemory(ValueMemory):
         return Tensor(
             self._first_callers[location.node].cell, self.settled(tensor).form
         )
+
+
+def _placed_at_run_time(root: ge.Graph) -> set[SSAValue]:
+    memory = Memory(root)
+    unchecked = memory.unchecked_buffers
+    return {value for value, buffer in memory.buffers.of.items() if buffer in unchecked}
 
 
 def _fixed_locations(buffer: Buffer) -> list[FixedLocation]:

@@ -205,3 +205,21 @@ def test_random_graphs_run_and_most_lack_a_copy():
         for seed in range(30)
     ]
     assert 15 < sum(bool(run.faults) for run in runs) < 30
+
+
+@pytest.mark.parametrize(("size", "is_shared"), [("2", True), ("?", False)])
+def test_a_loop_of_unknown_shapes_shares_no_buffers(size, is_shared):
+    nodes = """%n = ge.Data() -> I  %x = ge.Data() -> T
+      %left, %y = ge.While(%n, %x) -> (I, T) {
+        ge.graph "cond" { %k = arg(0) -> I  ge.NetOutput(%k) }
+        ge.graph "body" {
+          %k = arg(0) -> I  %v = arg(1) -> T  %one = const(1) -> I
+          %rest = ge.Sub(%k, %one) -> I  %w = ge.Neg(%v) -> T
+          ge.NetOutput(%rest, %w)
+        }
+      }
+      ge.NetOutput(%y)"""
+    module = graph(nodes.replace("T", f"tensor<{size}xf32>"))
+    run = api.run(module, {"n": 0 if is_shared else 3, "x": [1, 2]}, memory="device")
+    assert bool(run.faults) == is_shared
+    assert is_shared or run.outputs["output_0"].tolist() == [-1, -2]
