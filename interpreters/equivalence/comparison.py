@@ -64,7 +64,11 @@ class Comparison:
             return
         for node, refusal in self._new.refusals.items():
             if self._is_new_fault(node):
-                yield Finding(f"{node.describe()} cannot run: {refusal.reason}", node)
+                # Large inputs leave a narrower type's range, and TopK refuses a NaN.
+                is_usual = self._old.sample.values is Values.USUAL
+                if is_usual or not self._leeway.changes_types:
+                    text = f"{node.describe()} cannot run: {refusal.reason}"
+                    yield Finding(text, node)
                 return
         yield from self._judge_first_changed_call()
         for seen in observations(self._old, self._new):

@@ -265,6 +265,14 @@ def test_a_pass_may_say_that_it_changes_rounding():
     assert verdict(batch_norm(0), changes_rounding=True).startswith("rejected")
 
 
+def test_a_narrower_type_may_overflow_into_an_op_that_refuses_nan():
+    nodes = """%x = ge.Data() -> V  %k = const(64) -> I
+      %h = ge.Cast(%x) -> [[V|H]]  %zero = ge.Sub(%h, %h) -> [[V|H]]
+      %w = ge.Cast(%zero) -> V  %y, %i = ge.TopKV2(%w, %k) -> (V, N)"""
+    assert "cannot run: NaN" in verdict(nodes)
+    assert not verdict(nodes, changes_types=True).startswith("rejected")
+
+
 def test_a_pass_may_say_that_it_changes_types():
     nodes = WRONG["float16 unasked"]
     assert verdict(nodes, changes_types=True) == "accepted"
