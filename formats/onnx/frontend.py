@@ -12,6 +12,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
+from xdsl_ge.analysis.model_summary import OUTPUT_NAME
 from xdsl_ge.analysis.shapes.infos import agree, describe
 from xdsl_ge.analysis.shapes.input_shapes import parse_input_shapes
 from xdsl_ge.dialects import ge
@@ -24,7 +25,7 @@ from xdsl_ge.formats.onnx.reading import Unsupported, read_model, tensor_info
 from xdsl_ge.formats.onnx.scope import Import, Scope
 from xdsl_ge.interpreters.arrays import to_weights
 from xdsl_ge.interpreters.runner.inputs import DEFAULT_VALUE
-from xdsl_ge.interpreters.runner.results import HAS_NAMED_OUTPUTS, OUTPUT_NAME
+from xdsl_ge.interpreters.runner.results import HAS_NAMED_OUTPUTS
 from xdsl_ge.transforms.ops.infer_shapes import report_problems
 from xdsl_ge.transforms.ops.prepare_for_atc import prepare_for_atc
 

@@ -10,17 +10,15 @@ import numpy as np
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.model_summary import OUTPUT_NAME
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.evaluator import describe_array
 from xdsl_ge.interpreters.runner.samples import OPAQUE
 
-OUTPUT_NAME = "_origin_output_tensor_name"
-"""The detail in which GE keeps the name that a model's output had in its framework."""
-
 HAS_NAMED_OUTPUTS = "_has_named_outputs"
-"""Marks a graph whose outputs go by those names. The ONNX reader sets it."""
+"""Marks a graph whose outputs go by their OUTPUT_NAME. The ONNX reader sets it."""
 
 VARIABLE_PREFIX = "variables/"
 """What sets a variable apart from the outputs in an .npz file."""
