@@ -9,6 +9,7 @@ PASSES: tuple[str, ...] = (
     "remove-identities",
     "merge-transposes",
     "merge-reshapes",
+    "fold-pads",
     "fold-into-weights",
     "ge-cse",
     "name-ports",

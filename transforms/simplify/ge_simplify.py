@@ -14,6 +14,7 @@ from xdsl_ge.transforms.simplify.fold_into_weights import (
     MAX_GROWTH,
     FoldIntoWeightsPass,
 )
+from xdsl_ge.transforms.simplify.fold_pads import FoldPadsPass
 from xdsl_ge.transforms.simplify.fold_shapes import FoldShapesPass
 from xdsl_ge.transforms.simplify.ge_cse import GeCsePass
 from xdsl_ge.transforms.simplify.inline_calls import InlineCallsPass
@@ -52,6 +53,7 @@ class GeSimplifyPass(Pipeline, FoldingOptions):
             AicpuConstantFoldingPass,
             MergeTransposesPass,
             MergeReshapesPass,
+            FoldPadsPass,
             *([] if self.exact else [FoldIntoWeightsPass]),
         )
         return [FixedPoint([*group, GeCsePass(origins=True)]), NamePortsPass()]

@@ -7,7 +7,6 @@ from onnx_models import convert, expected_outputs, feeds_for, nodes_of, parse
 from small_graphs import graph, outputs
 
 from xdsl_ge.tools import api
-from xdsl_ge.transforms.simplify.fold_pads import FoldPadsPass
 
 CASES = {
     "unequal ends": ("0,0,1,0, 0,0,2,3", "", 0, "", True),
@@ -32,7 +31,7 @@ def simplified(sizes, amounts, mode, filler, window):
     weights = np.arange(24, dtype="f").reshape(3, 2, 2, 2)
     model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "w"))
     module, feeds = convert(model), feeds_for(model, {})
-    api.run_pipeline(module, [FoldPadsPass(), "check-ops"])
+    api.run_pipeline(module, "fold-pads,check-ops")
     (expected,) = expected_outputs(model, feeds)
     np.testing.assert_array_equal(api.run(module, feeds).outputs["y"], expected)
     return nodes_of(module)
@@ -59,6 +58,6 @@ def test_tensorflows_layers(padding, goes):
     feeds = {"x": np.float32([1, 2, 4, 8]).reshape(1, 2, 2, 1)}
     api.run_pipeline(module, "infer-shapes")
     expected = outputs(module, feeds)
-    api.run_pipeline(module, [FoldPadsPass(), "check-ops"])
+    api.run_pipeline(module, "fold-pads,check-ops")
     assert ("pad" not in nodes_of(module)) == goes
     assert outputs(module, feeds) == expected
