@@ -6,7 +6,7 @@ tells xDSL's rewriter, and takes time in the edges that it touches.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Block, Operation, OpResult, SSAValue
@@ -258,8 +258,7 @@ def check_value(value: object, graph: ge.Graph | None) -> None:
     if not isinstance(value, OpResult):
         hint = ", such as node.outputs[0]" if isinstance(value, ge.Node) else ""
         raise TypeError(f"expected a value{hint}, but got {type(value).__name__}")
-    result: Any = value
-    source: ge.Node = result.op
+    source = ge.producer(result := cast(SSAValue, value))
     if is_control(result):
         raise GeError("its control result cannot be used as data", source)
     if graph is not None and source.graph is not graph:

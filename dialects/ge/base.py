@@ -22,7 +22,7 @@ class _PlainSubclassing(ABCMeta):
 
 class GeOperation(Operation, metaclass=_PlainSubclassing):
     # By identity, as in xDSL, but without a call into Python for each look-up in a set.
-    __eq__, __hash__ = object.__eq__, object.__hash__
+    __hash__ = object.__hash__
 
     property_types: ClassVar[Mapping[str, type[Attribute]]]
     """The properties that the op may have."""

@@ -114,7 +114,7 @@ class Node(ConnectedOperation, OpDefinition):
         if input_descs:
             self.set_input_descs(dict(enumerate(input_descs)))
         for node in after:
-            self.wait_for(node)
+            self.wait_for(cast(Any, node))
 
     @classmethod
     def assemble(
@@ -324,7 +324,7 @@ class Node(ConnectedOperation, OpDefinition):
                 follows = (read.type, read.layout) == (old.type, old.layout)
                 if follows and not keep_readers:
                     read = replace(desc, details=_details_for(read, desc))
-                readers.setdefault(reader, {})[at] = read
+                readers.setdefault(cast(Any, reader), {})[at] = read
             retype(value, desc.type)
         ports = {i: Port.for_descriptor(d, d.type) for i, d in descs.items()}
         self._update_ports("outputs", ports)

@@ -156,8 +156,9 @@ def _in_float32(
     def widen(x: Any) -> Any:
         if isinstance(x, list):
             return list(map(widen, cast(list[Any], x)))
-        is_array = isinstance(x, np.ndarray)
-        return constants.apply("widen", widened, x) if is_array else x
+        if isinstance(x, np.ndarray):
+            return constants.apply("widen", widened, cast(Array, x))
+        return x
 
     results = _as_arrays(function(*map(widen, arguments)))
     for port, y in enumerate(results):
