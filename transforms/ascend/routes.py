@@ -19,10 +19,6 @@ class Step(NamedTuple):
     def is_cast(self) -> bool:
         return self.source.dtype is not self.target.dtype
 
-    @property
-    def bytes_moved(self) -> int:
-        return (self.source.byte_count or 0) + (self.target.byte_count or 0)
-
 
 @lru_cache(maxsize=4096)
 def route(

@@ -12,7 +12,7 @@ from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import handle_diagnostics
 from xdsl_ge.dialects.ge.storage import stored_as
-from xdsl_ge.interpreters.runner import differences, run_graph
+from xdsl_ge.interpreters.runner import run_graph
 from xdsl_ge.tools import api
 from xdsl_ge.transforms.ascend.format_options import DATA_FORMATS, FormatOptions
 from xdsl_ge.transforms.ascend.min_cut import Net, cheapest_left
@@ -38,6 +38,19 @@ def root_of(module):
 
 def run(module, seed):
     return run_graph(root_of(module), random_inputs=seed, seed=seed, max_iterations=200)
+
+
+def assert_close(found, expected, tolerance):
+    """BLAS may sum in another order when an array lies otherwise in memory."""
+    arrays = found.outputs | found.variables
+    for name, array in (expected.outputs | expected.variables).items():
+        if array is None:
+            assert arrays[name] is None
+        else:
+            scale = np.abs(array[np.isfinite(array)], dtype=float).max(initial=0)
+            np.testing.assert_allclose(
+                arrays[name], array, atol=tolerance * scale, strict=True
+            )
 
 
 def bytes_moved(root):
@@ -73,7 +86,7 @@ def cost_of(root, choice):
                 given = described(source, "outputs", value.index)
                 path = route(given, described(node, "inputs", port), True)
                 steps.update((value, path[: n + 1]) for n in range(len(path)))
-    return own + sum(path[-1].bytes_moved for _, path in steps)
+    return own + sum(end.byte_count for _, path in steps for end in path[-1])
 
 
 def least_cost(root, aligned_concat):
@@ -118,18 +131,15 @@ def test_formats_never_change_a_result(seed):
     api.run_pipeline(plain, f"{precision},insert-conversions")
     api.run_pipeline(blocked, f"{precision},{FORMATS},fold-conversions,check-ops")
     (expected,), (found,) = run(plain, seed), run(blocked, seed)
-    for name, array in expected.outputs.items():
-        # BLAS may sum in another order when an array lies otherwise in memory.
-        tolerance = 2e-3 * np.abs(array).max()
-        np.testing.assert_allclose(found.outputs[name], array, atol=tolerance)
+    assert_close(found, expected, 2e-3 if seed % 2 else 1e-5)
 
 
 @pytest.mark.parametrize("seed", seeds(20, 200))
 def test_conversions_keep_variables_loops_and_branches_intact(seed):
     module = random_graph(seed, size=5)
-    expected = run(module, seed)
+    (expected,) = run(module, seed)
     api.run_pipeline(module, f"{FORMATS},fold-conversions")
-    assert not differences(expected, run(module, seed))
+    assert_close(*run(module, seed), expected, 1e-5)
     assert not [c for c in find_conflicts(root_of(module)) if c.kind == "ambiguous"]
 
 
