@@ -118,6 +118,6 @@ def report_weights() -> None:
 
 if __name__ == "__main__":
     # As the commands do: a graph is many live objects, which need no frequent scans.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     report_chains()
     report_weights()

@@ -111,7 +111,7 @@ def time_pass(current, module):
 
 def read(path):
     # As in the commands: a graph is one big structure with no garbage in it.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     start = time.process_time()
     module = api.load(path)
     return module, time.process_time() - start
