@@ -15,7 +15,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, stored_as
 from xdsl_ge.interpreters.arrays import ge_type, numpy_type
 from xdsl_ge.interpreters.kernels.definition import KERNELS
-from xdsl_ge.interpreters.kernels.element_types import BOOL, REAL
+from xdsl_ge.interpreters.kernels.element_types import BOOL, FLOATS, REAL
 from xdsl_ge.interpreters.runner.inputs import input_nodes
 from xdsl_ge.tools import api
 from xdsl_ge.transforms.lowering.obstacles import obstacle_of_kind
@@ -82,7 +82,10 @@ def if_it_lowers(label, module, feeds):
 
 def whole_graph(seed):
     """Branches, loops, calls, copies, edges that reshape, and FrameworkOps."""
-    module, rng = random_graph(seed, size=4), np.random.default_rng(seed)
+    module, rng = (
+        random_graph(seed, size=4, functional=True),
+        np.random.default_rng(seed),
+    )
     (root,) = ge.root_graphs(module)
     if any(map(obstacle_of_kind, root.all_nodes())):
         return None
@@ -111,7 +114,7 @@ def awkward(rng, dtype, count=24):
         odd = [ends.min, ends.max, ends.max // 2 + 1, ends.max - 1]
         choices = np.array(odd + list(range(max(ends.min, -3), 8)), numpy_type(dtype))
     else:
-        odd = [np.nan, np.inf, -np.inf, -0.0, 0.0, 300.7, -200.2, 40000]
+        odd = [np.nan, np.inf, -np.inf, -0.0, 0.0, 300.7, -200.2]
         choices = np.array([*odd, *np.arange(-2.5, 3, 0.5), 0.3, -0.7])
     return rng.choice(choices, count).astype(numpy_type(dtype))
 
@@ -133,6 +136,8 @@ def element_by_element(seed):
         pick(rng, KERNELS[op].types & (REAL | BOOL)),
         op.declared_signature(),
     )
+    if dtype is ge.DataType.DOUBLE and op in (ge.Erf, ge.Gelu, ge.GeluV2):
+        dtype = ge.DataType.FLOAT  # IREE has no erf for float64.
     inputs = [awkward(rng, dtype) for _ in signature.inputs.ports]
     if dtype.is_integer and re.search("Div|Mod|Pow", op.name):
         is_refused = inputs[1] < 0 if op is ge.Pow else inputs[1] == 0
@@ -146,6 +151,8 @@ def conversion(seed):
     rng = np.random.default_rng(seed)
     source, target = pick(rng, REAL | BOOL), pick(rng, REAL | BOOL)
     x = awkward(rng, source)
+    if source in FLOATS - {ge.DataType.FLOAT16}:
+        x[:4] = 4e4, 3e9, -3e9, 1e19
     if seed % 4 == 0 and target.is_integer:
         found = one_node("Bitcast", [x], None, type=target, keep_dim=True)
     else:
@@ -183,7 +190,42 @@ def layout(seed):
     return trial(f"{given} as {stored}", builder.module(), {"x": x})
 
 
+def rearrangement(seed):
+    """A chain of ops that move elements, which a compiler folds into each other."""
+    rng, builder = np.random.default_rng(seed), api.GraphBuilder()
+    x = rng.standard_normal((1, 8, rng.choice([1, 6]), 4), np.float32)
+    y = builder.data(plain(x), name="x")
+    for _ in range(5):
+        (n, c, h, w), axis = y.output_desc(0).shape, int(rng.integers(1, 4))
+        match rng.integers(5):
+            case 0 if c % 2 == 0:
+                halves = builder.add(
+                    "Reshape", [y, builder.const([n, 2, c // 2, h, w])]
+                )
+                y = builder.add("TransposeD", [halves], perm=[0, 2, 1, 3, 4])
+                y = builder.add("Reshape", [y, builder.const([n, c, h, w])])
+            case 1:
+                amounts = [[0, 0], [0, 0], *rng.integers(3, size=(2, 2))]
+                y = builder.add("Pad", [y, builder.const(amounts)])
+            case 2:
+                y = builder.add(
+                    "ConcatD", [y, builder.add("Neg", [y])], concat_dim=axis
+                )
+            case 3:
+                bounds = -3, 99, axis, rng.integers(1, 3)
+                y = builder.add(
+                    "StridedSliceV2", [y, *(builder.const([i]) for i in bounds)]
+                )
+            case _:
+                flat = builder.add("Reshape", [y, builder.const([n, -1])])
+                y = builder.add("Adds", [flat], value=1.0)
+                y = builder.add("Reshape", [y, builder.const([n, c, h, w])])
+    builder.output([y])
+    return trial(f"rearrangement {seed}", builder.module(), {"x": x})
+
+
 GENERATORS = {
+    rearrangement: 40,
     whole_graph: 60,
     onnx_layer: 3 * len(LAYERS),
     element_by_element: 2 * len(ELEMENTWISE),

@@ -26,11 +26,12 @@ for family in pkgutil.iter_modules(motifs.__path__, f"{motifs.__name__}."):
     importlib.import_module(family.name)
 
 
-def random_graph(seed, *, size=8, vendor_ops=False, ambiguous=False):
+def random_graph(seed, *, size=8, vendor_ops=False, ambiguous=False, functional=False):
     """
     A module with one graph of up to `size` motifs at the top level. Most have memory
     conflicts, and none is ambiguous unless `ambiguous` is set, which adds merges of
     live inputs and unordered assignments. `vendor_ops` adds ops that have no kernel.
+    `functional` leaves out variables and TensorFlow 1 control flow.
     """
     rng = random.Random(seed)
     options = {None: True, "vendor_ops": vendor_ops, "ambiguous": ambiguous}
@@ -38,11 +39,14 @@ def random_graph(seed, *, size=8, vendor_ops=False, ambiguous=False):
     families = sorted({found.family for found in MOTIFS})
     favour = {family: rng.choice([0.1, 1, 1, 4]) for family in families}
     weights = {m: m.weight * favour[m.family] for m in MOTIFS if options[m.needs]}
+    if functional:
+        stateful = ".variables", ".switches", ".buffers"
+        weights = {m: w for m, w in weights.items() if not m.family.endswith(stateful)}
     scope = Scope(Draft(rng, weights, ambiguous), ge.Graph("main"))
 
     scope.values = [scope.data(TENSOR, f"x{i}") for i in range(scope.upto(2))]
     scope.flag = scope.data(FLAG, "flag")
-    for _ in range(rng.choice([0, 1, 1, 2])):
+    for _ in range(0 if functional else rng.choice([0, 1, 1, 2])):
         scope.variables.append(_variable(scope))
     scope.fill(rng.randint(min(2, size), size))
     _give_results(scope)

@@ -69,7 +69,7 @@ ge.graph "shapes" {
 // CHECK-LABEL: @blocks
 // CHECK: tensor.extract_slice {{.*}} to tensor<1x3x2x2xf32>
 // CHECK: math.exp
-// CHECK: tensor.insert_slice {{.*}} into tensor<1x16x2x2xf32>
+// CHECK: tensor.pad {{.*}} high[0, 13, 0, 0]
 !blocked = tensor<1x1x2x2x16xf32, #ge.layout<NC1HWC0 from NCHW [1, 3, 2, 2]>>
 ge.graph "blocks" {
   %x = ge.Data() -> !blocked

@@ -76,22 +76,22 @@ _UNARY: dict[type[ge.Node], Callable[[Tensor], Tensor]] = {
 _BINARY: dict[type[ge.Node], Callable[[Tensor, Tensor], Tensor]] = {
     ge.Add: operator.add,
     ge.AddV2: operator.add,
-    ge.BitwiseAnd: operator.and_,
-    ge.BitwiseOr: operator.or_,
-    ge.BitwiseXor: operator.xor,
+    ge.BitwiseAnd: Tensor.__and__,
+    ge.BitwiseOr: Tensor.__or__,
+    ge.BitwiseXor: Tensor.__xor__,
     ge.Equal: Tensor.equals,
     ge.Greater: Tensor.__gt__,
     ge.GreaterEqual: Tensor.__ge__,
     ge.LeftShift: lambda x, y: x << clip(y, 0, (x.dtype.bits or 0) - 1),
     ge.Less: Tensor.__lt__,
     ge.LessEqual: Tensor.__le__,
-    ge.LogicalAnd: operator.and_,
-    ge.LogicalOr: operator.or_,
+    ge.LogicalAnd: Tensor.__and__,
+    ge.LogicalOr: Tensor.__or__,
     ge.Maximum: maximum,
     ge.Minimum: minimum,
     ge.Mul: operator.mul,
     ge.NotEqual: Tensor.differs,
-    ge.RealDiv: operator.truediv,
+    ge.RealDiv: Tensor.__truediv__,
     ge.RightShift: lambda x, y: x >> clip(y, 0, (x.dtype.bits or 0) - 1),
     ge.Sub: operator.sub,
 }
@@ -235,10 +235,23 @@ def _long_division(
 # Powers
 
 
+def _float_power(base: Tensor, exponent: Tensor) -> Tensor:
+    """C's `pow`. IREE's goes by a logarithm, and misses the special cases."""
+    size = absolute(base)
+    is_one = exponent.equals(0) | size.equals(1)
+    result = where(is_one, base.like(1), size.binary(mlir_math.PowFOp, exponent))
+    is_whole, half = floor(exponent).equals(exponent), exponent * 0.5
+    is_odd = is_whole & floor(half).differs(half)
+    result = where(is_odd, result.binary(mlir_math.CopySignOp, base), result)
+    return where(
+        ~is_whole & (base < 0) & (size < math.inf), base.like(math.nan), result
+    )
+
+
 @lowers(ge.Pow)
 def power(x1: Tensor, x2: Tensor) -> Tensor:
     if x1.is_float:
-        return x1.binary(mlir_math.PowFOp, x2)
+        return _float_power(x1, x2)
     result, square = x1.like(1), x1
     for bit in range(x2.dtype.bits or 0):
         result = where(((x2 >> bit) & 1).differs(0), result * square, result)

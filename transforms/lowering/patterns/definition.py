@@ -23,7 +23,7 @@ from typing import Any, TypeVar, Union, get_args, get_origin
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.tensor_info import Dims, require
+from xdsl_ge.dialects.ge.tensor_info import Dims, Element, require
 from xdsl_ge.interpreters.arrays import Array, numpy_type
 from xdsl_ge.transforms.lowering.tensors.tensor import Tensor
 
@@ -59,13 +59,13 @@ def _argument(parameter: inspect.Parameter, port: str, x: Any) -> Any:
         kind = get_args(kind)[0]
     if not isinstance(x, Tensor) or kind is Tensor:
         return x
-    elements = x.elements or ()
+    elements: Sequence[Element] = x.elements or []
     if len(elements) != x.size or None in elements:
         raise ge.OpError(f"{port} is not known at compile time")
     if kind == Array:
         return np.array(elements, numpy_type(x.dtype)).reshape(x.shape)
     require(kind is not int or x.size == 1, f"{port} must have one element")
-    return elements[0] if kind is int else elements
+    return elements[0] if kind is int else tuple(elements)
 
 
 PATTERNS: dict[type[ge.Node], Pattern] = {}

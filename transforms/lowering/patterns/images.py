@@ -33,7 +33,9 @@ def _resample(
         if beyond is not None:
             is_outside.append(constant(beyond.reshape(shape)))
     return (
-        where(reduce(operator.or_, is_outside), x.like(outside), x) if is_outside else x
+        where(reduce(Tensor.__or__, is_outside), x.like(outside), x)
+        if is_outside
+        else x
     )
 
 

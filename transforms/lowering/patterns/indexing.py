@@ -135,7 +135,7 @@ def _scatter(
 
 
 def _sum_for(x: Tensor) -> Combine:
-    return operator.or_ if x.dtype in BOOL else operator.add
+    return Tensor.__or__ if x.dtype in BOOL else operator.add
 
 
 @lowers(ge.TensorScatterUpdate)

@@ -1,5 +1,6 @@
 """Matrix products and convolutions."""
 
+import operator
 from itertools import islice
 
 from xdsl_ge.dialects import ge
@@ -18,7 +19,6 @@ from xdsl_ge.transforms.lowering.tensors.movement import (
     reshape,
     sliced,
     transpose,
-    with_box,
 )
 from xdsl_ge.transforms.lowering.tensors.reducing import (
     matmul,
@@ -125,6 +125,14 @@ def convolve(
     return in_format(y, node.image_axes)
 
 
+def _spread(image: Tensor, strides: Dims) -> Tensor:
+    """Puts zeros after each pixel, so that the pixels lie a stride apart."""
+    outer, sizes = image.shape[:2], image.shape[2:]
+    cells = reshape(image, (*outer, *(n for size in sizes for n in (size, 1))))
+    gaps = [(0, n) for stride in strides for n in (0, stride - 1)]
+    return reshape(pad(cells, gaps), (*outer, *map(operator.mul, sizes, strides)))
+
+
 @lowers(ge.Deconvolution)
 def deconvolve(
     x: Tensor,
@@ -144,10 +152,8 @@ def deconvolve(
         node.image_axes.split(result_shape)[2],
     )
     window = node.window(sizes, tuple(kernel))
-    steps = zip(image.shape[2:], window.strides, strict=True)
-    lengths = [max((count - 1) * stride + 1, 0) for count, stride in steps]
-    zeros = full((*image.shape[:2], *lengths), 0, x.dtype)
-    spread = with_box(zeros, [0] * x.rank, image, (1, 1, *window.strides))
+    spread = _spread(image, window.strides)
+    lengths = spread.shape[2:]
     pads = [
         (span - 1 - before, size + before - length)
         for span, (before, _), size, length in zip(

@@ -45,8 +45,8 @@ def _average(x: Tensor, axes: Sequence[int]) -> Tensor:
 
 
 _REDUCERS: dict[type[ge.Node], Callable[[Tensor, Sequence[int]], Tensor]] = {
-    ge.ReduceAll: partial(reduce_axes, operator.and_, 1),
-    ge.ReduceAny: partial(reduce_axes, operator.or_, 0),
+    ge.ReduceAll: partial(reduce_axes, Tensor.__and__, 1),
+    ge.ReduceAny: partial(reduce_axes, Tensor.__or__, 0),
     ge.ReduceMax: largest,
     ge.ReduceMaxD: largest,
     ge.ReduceMean: _average,

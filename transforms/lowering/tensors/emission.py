@@ -12,6 +12,7 @@ from xdsl.dialects.linalg.attrs import IteratorTypeAttr
 from xdsl.dialects.linalg.ops import GenericOp, YieldOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.utils.hints import isa
 from xdsl.utils.type import get_element_type_or_self
 
 from xdsl_ge.dialects import ge
@@ -93,7 +94,7 @@ def index_constant(number: int) -> SSAValue:
 
 def scalar_constant(element: Array) -> SSAValue:
     type = element_type(ge_type(element.dtype))
-    if isinstance(type, builtin.IntegerType):
+    if isa(type, builtin.IntegerType):
         number = builtin.IntegerAttr(int(element), type, truncate_bits=True)
         return emit(arith.ConstantOp(number))
     if np.isnan(element):

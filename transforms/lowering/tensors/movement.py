@@ -25,6 +25,7 @@ from xdsl_ge.transforms.lowering.tensors.emission import (
     emit,
     generic,
     loop_indices,
+    region,
     tensor_type,
 )
 from xdsl_ge.transforms.lowering.tensors.functions import clip, converted, where
@@ -110,38 +111,16 @@ def _index(position: Tensor) -> SSAValue:
     return emit(arith.IndexCastOp(converted(position, _INT64).scalar(), INDEX))
 
 
-def box(
-    x: Tensor, offsets: Sequence[int | Tensor], shape: Dims, strides: Dims = ()
-) -> Tensor:
+def box(x: Tensor, offsets: Sequence[int | Tensor], shape: Dims) -> Tensor:
     """The part of this shape at these offsets. It must lie inside `x`."""
     if shape == x.shape:
         return x
     if 0 in shape:
         return empty(x.dtype, shape)
     starts = [i if isinstance(i, int) else _index(i) for i in offsets]
-    steps, type = strides or (1,) * x.rank, tensor_type(x.dtype, shape)
+    steps, type = (1,) * x.rank, tensor_type(x.dtype, shape)
     op = tensor.ExtractSliceOp(x.value, starts, shape, steps, type)
     return Tensor(x.dtype, shape, emit(op))
-
-
-def with_box(
-    x: Tensor, offsets: Sequence[int | Tensor], part: Tensor, strides: Dims = ()
-) -> Tensor:
-    """`x` with the box at these offsets replaced."""
-    if part.shape == x.shape or not part.size:
-        return part if part.size else x
-    starts = [_index(i) for i in offsets if isinstance(i, Tensor)]
-    static = {
-        "static_offsets": [i if isinstance(i, int) else DYNAMIC_INDEX for i in offsets],
-        "static_sizes": part.shape,
-        "static_strides": strides or (1,) * x.rank,
-    }
-    op = tensor.InsertSliceOp(
-        operands=[part.value, x.value, starts, (), ()],
-        result_types=[x.value.type],
-        properties={key: DenseArrayBase.from_list(i64, v) for key, v in static.items()},
-    )
-    return Tensor(x.dtype, x.shape, emit(op))
 
 
 def row(x: Tensor, index: int | Tensor) -> Tensor:
@@ -150,8 +129,22 @@ def row(x: Tensor, index: int | Tensor) -> Tensor:
     return reshape(box(x, [index, *[0] * len(rest)], (1, *rest)), rest)
 
 
-def with_row(x: Tensor, index: int | Tensor, part: Tensor) -> Tensor:
-    return with_box(x, [index, *[0] * part.rank], reshape(part, (1, *part.shape)))
+def with_row(x: Tensor, index: Tensor, part: Tensor) -> Tensor:
+    """`x` with `x[index]` replaced."""
+    part = reshape(part, (1, *part.shape))
+    if part.shape == x.shape:
+        return part
+    static = {
+        "static_offsets": [DYNAMIC_INDEX, *[0] * (x.rank - 1)],
+        "static_sizes": part.shape,
+        "static_strides": (1,) * x.rank,
+    }
+    op = tensor.InsertSliceOp(
+        operands=[part.value, x.value, [_index(index)], (), ()],
+        result_types=[x.value.type],
+        properties={key: DenseArrayBase.from_list(i64, v) for key, v in static.items()},
+    )
+    return Tensor(x.dtype, x.shape, emit(op))
 
 
 def sliced(x: Tensor, slices: Mapping[int, slice]) -> Tensor:
@@ -159,11 +152,11 @@ def sliced(x: Tensor, slices: Mapping[int, slice]) -> Tensor:
     by_axis = {axis % x.rank: part for axis, part in slices.items()}
     kept = [range(n)[by_axis.get(axis, slice(None))] for axis, n in enumerate(x.shape)]
     shape = tuple(map(len, kept))
-    if any(each.step < 0 for each in kept) and 0 not in shape:
+    # MLIR's slices cannot go backwards, and IREE drops the strides of some.
+    if any(each.step != 1 and len(each) > 1 for each in kept) and 0 not in shape:
         places = zip(positions(shape), kept, strict=True)
         return elements_at(x, [i * each.step + each.start for i, each in places])
-    strides = tuple(each.step if len(each) > 1 else 1 for each in kept)
-    return box(x, [each.start for each in kept], shape, strides)
+    return box(x, [each.start for each in kept], shape)
 
 
 def split(x: Tensor, sizes: Sequence[int], axis: int) -> list[Tensor]:
@@ -172,13 +165,14 @@ def split(x: Tensor, sizes: Sequence[int], axis: int) -> list[Tensor]:
 
 
 def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
-    first, offsets = parts[0], [0] * parts[0].rank
-    length = sum(part.shape[axis] for part in parts)
-    result = empty(first.dtype, with_size(first.shape, axis % first.rank, length))
-    for part in parts:
-        result = with_box(result, offsets, part)
-        offsets[axis] += part.shape[axis]
-    return result
+    first, *others = [part for part in parts if part.size] or parts
+    if not others:
+        return first
+    axis, length = axis % first.rank, sum(part.shape[axis] for part in parts)
+    shape = with_size(first.shape, axis, length)
+    values = [part.value for part in (first, *others)]
+    op = tensor.ConcatOp(values, axis, tensor_type(first.dtype, shape))
+    return Tensor(first.dtype, shape, emit(op))
 
 
 def stack(parts: Sequence[Tensor], axis: int = 0) -> Tensor:
@@ -191,8 +185,15 @@ def pad(x: Tensor, pads: Sequence[tuple[int, int]], filler: Operand = 0) -> Tens
     """Pads the last axes, before and after. A negative amount cuts."""
     pads = [(0, 0)] * (x.rank - len(pads)) + list(pads)
     shape = tuple(n + sum(pair) for n, pair in zip(x.shape, pads, strict=True))
-    background = broadcast_to(reshape(x.like(filler), ()), shape)
-    return with_box(background, [max(before, 0) for before, _ in pads], cut(x, pads))
+    x, filler = cut(x, pads), x.like(filler)
+    if x.shape == shape or not x.size:
+        return x if x.size else broadcast_to(filler, shape)
+    before, after = ([max(n, 0) for n in side] for side in zip(*pads, strict=True))
+    element = filler.scalar()
+    border = region([INDEX] * x.rank, lambda _: tensor.YieldOp(element))
+    type = tensor_type(x.dtype, shape)
+    op = tensor.PadOp(x.value, (), (), border, before, after, type)
+    return Tensor(x.dtype, shape, emit(op))
 
 
 def cut(x: Tensor, pads: Sequence[tuple[int, int]]) -> Tensor:
