@@ -19,10 +19,10 @@ from xdsl_ge.analysis.moves import named
 from xdsl_ge.analysis.subgraphs import outermost_source
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.dtypes import LARGEST_HALF, SMALLEST_NORMAL_HALF
 from xdsl_ge.dialects.ge.origins import original_names
 from xdsl_ge.interpreters.accuracy import faults
 from xdsl_ge.interpreters.accuracy.deviation import (
-    LARGEST_HALF,
     Deviation,
     extreme_of,
 )
@@ -69,7 +69,8 @@ class CauseFinder:
             seen.add((step.tick, symptom))
             inputs = self._trace.measured(self._trace.inputs(step))
             sources, found = self._blamed(step, deviation, symptom, inputs)
-            stack += [(*source, found) for source in sources]
+            for source, how_far in sources:
+                stack.append((source, how_far, found))
             # An overflow stays a fault of its own when the inputs are wrong as well.
             is_own = symptom == "overflows" and deviation.is_out_of_range
             if not sources or (is_own and found == "finite_error"):
@@ -196,7 +197,11 @@ class CauseFinder:
             if given is None or array is None:
                 continue
             found = trace.measure(given, 0, value, array)
-            is_narrowed = array.dtype == np.float16 and found and found.peak < 2**-14
+            is_narrowed = (
+                array.dtype == np.float16
+                and found
+                and found.peak < SMALLEST_NORMAL_HALF
+            )
             if found and found.error > self._tolerance / _MINOR and not is_narrowed:
                 name = quote(outermost_source(given).node_name)
                 text = f"its constant {name} is off by {found.error:.2g}"

@@ -7,14 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from xdsl_ge.dialects.ge.dtypes import LARGEST_HALF, SMALLEST_NORMAL_HALF
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.results import unequal
 
 Metric = Literal["max", "mean"]
-
-LARGEST_HALF = 65504.0
-SMALLEST_NORMAL_HALF = 2.0**-14
-"""Below this, float16 has ever fewer digits."""
 
 
 class Deviation(NamedTuple):

@@ -9,10 +9,9 @@ import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.ge.dtypes import LARGEST_HALF, SMALLEST_NORMAL_HALF
 from xdsl_ge.dialects.limits import MAX_TENSOR_BYTES
 from xdsl_ge.interpreters.accuracy.deviation import (
-    LARGEST_HALF,
-    SMALLEST_NORMAL_HALF,
     Deviation,
     measure,
 )

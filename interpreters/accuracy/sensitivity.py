@@ -12,9 +12,9 @@ from xdsl_ge.analysis.moves import named
 from xdsl_ge.analysis.subgraphs import outermost_source, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
+from xdsl_ge.dialects.ge.dtypes import LARGEST_HALF
 from xdsl_ge.interpreters.accuracy import faults
 from xdsl_ge.interpreters.accuracy.deviation import (
-    LARGEST_HALF,
     Deviation,
     extreme_of,
     measure,

@@ -117,7 +117,7 @@ def _sources(value: OpResult) -> Iterator[list[SSAValue]]:
             yield [*condition.data_operands]
     elif node.subgraphs:
         yield _returned(node.subgraphs, value.index)
-        if node.acts_as(ge.If, ge.Case):
+        if node.acts_as(ge.Conditional):
             yield [node.data_operands[0]]
     else:
         yield from ([operand] for operand in node.data_operands)
