@@ -4,14 +4,6 @@ from typing import NamedTuple
 
 from xdsl_ge.dialects import ge
 
-_PADDED_FORMATS = frozenset(
-    """
-    NC1HWC0 NC1HWC0_C04 NDC1HWC0 FRACTAL_Z FRACTAL_Z_C04 FRACTAL_Z_3D FRACTAL_NZ
-    FRACTAL_ZZ C1HWNCoC0
-    """.split()
-)
-"""Those known to hold each element once, among zeros."""
-
 
 class Side(NamedTuple):
     """One end of a TransData: all that decides where an element lies."""
@@ -115,7 +107,7 @@ def why_no_inverse(first: ge.Conversion, second: ge.Conversion) -> str | None:
 
 def _why_lossy(source: ge.Descriptor, target: ge.Descriptor) -> str | None:
     for desc in (source, target):
-        if not desc.format.is_plain and desc.format.name not in _PADDED_FORMATS:
+        if not desc.format.is_plain and not desc.format.is_padded:
             return f"it is not known that {desc.format} keeps every element"
     if source.dtype is not target.dtype:
         return "the first also changes the element type"

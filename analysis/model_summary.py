@@ -11,8 +11,6 @@ from xdsl.ir import Attribute
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.ops.boundary import OUTPUT_NAME
 
-"""The detail in which GE keeps the name that a model's output had in its framework."""
-
 
 class ModelPort(NamedTuple):
     """An input or an output of the model."""

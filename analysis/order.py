@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from xdsl_ge.dialects import ge
 
 
-def predecessors(node: ge.Node) -> Iterator[ge.Node]:
+def forward_predecessors(node: ge.Node) -> Iterator[ge.Node]:
     """
     The producers of a node's data and control inputs, but for NextIteration: its edge
     leads back to the start of a loop, and into the next iteration.
@@ -103,7 +103,7 @@ def topological_order(graph: ge.Graph) -> list[ge.Node]:
     number = {node: index for index, node in enumerate(nodes)}
     consumers: list[list[int]] = [[] for _ in nodes]
     for index, node in enumerate(nodes):
-        for source in predecessors(node):
+        for source in forward_predecessors(node):
             consumers[number[source]].append(index)
     return [nodes[index] for index in reversed(topological_sort(consumers).order)]
 
@@ -154,7 +154,7 @@ class Loops:
     def _find_frame(self, node: ge.Node) -> Frame:
         frame = self.outside
         if self.by_name and not isinstance(node, ge.NetOutput):
-            for source in predecessors(node):
+            for source in forward_predecessors(node):
                 if (other := self.output_frame(source)).depth > frame.depth:
                     frame = other
         if not node.acts_as(ge.Enter):
@@ -163,16 +163,3 @@ class Loops:
             self.by_name[name] = Frame(name, frame, frame.depth + 1)
             frame.steps.append(self.by_name[name])
         return self.by_name[name]
-
-
-def dependents(nodes: Iterable[ge.Node]) -> set[ge.Node]:
-    """The nodes, and all that a path of edges leads to from them."""
-    found = set(nodes)
-    stack = list(found)
-    while stack:
-        for result in stack.pop().results:
-            for use in result.uses:
-                if (user := cast(ge.Node, use.operation)) not in found:
-                    found.add(user)
-                    stack.append(user)
-    return found

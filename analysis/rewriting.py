@@ -12,13 +12,13 @@ from xdsl_ge.analysis.aliases import (
     variable_name,
     written_values,
 )
-from xdsl_ge.analysis.order import dependents
 from xdsl_ge.analysis.sharing import Sharing, Usage, is_ordinary, passes_buffer_on
+from xdsl_ge.analysis.walks import dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of, variable_outputs
 from xdsl_ge.dialects.ge.traits import writes_in_place
 
-_ORDERING = ge.Variable, ge.Assignment, ge.Switch, ge.SwitchN, ge.Enter
+_ORDERING = ge.Variable, ge.Assignment, ge.AnySwitch, ge.Enter
 
 
 class Timing:
@@ -90,7 +90,7 @@ def _is_ordered(root: ge.Graph) -> bool:
 
 
 def _behind_switches(graph: ge.Graph) -> set[ge.Node]:
-    return dependents(n for n in graph.nodes if n.acts_as(ge.Switch, ge.SwitchN))
+    return dependents(n for n in graph.nodes if n.acts_as(ge.AnySwitch))
 
 
 def _variable_of(value: SSAValue) -> str | None:

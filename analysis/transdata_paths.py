@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.bitsets import set_bits
 from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 
@@ -40,7 +41,7 @@ class Paths:
 
     def gate_nodes(self, gates: int) -> list[ge.Node]:
         """The Identity nodes that a step's `gates` stand for, less the head's own."""
-        return [self._gate_nodes[bit] for bit in _set_bits(gates & ~self._head_gates)]
+        return [self._gate_nodes[bit] for bit in set_bits(gates & ~self._head_gates)]
 
     def _gates_of(self, control_inputs: list[ge.Node]) -> int:
         gates = 0
@@ -96,10 +97,3 @@ class Paths:
             ),
             element_types=types if result.dtype in types else types | {result.dtype},
         )
-
-
-def _set_bits(number: int) -> Iterator[int]:
-    while number:
-        lowest = number & -number
-        yield lowest.bit_length() - 1
-        number ^= lowest

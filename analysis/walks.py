@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.edges import users
 
 _T = TypeVar("_T", bound=Hashable)
 
@@ -14,8 +15,8 @@ def predecessors(node: ge.Node) -> list[ge.Node]:
 
 
 def successors(node: ge.Node) -> list[ge.Node]:
-    readers = [edge.node for value in node.outputs for edge in ge.consumers(value)]
-    return readers + node.control_successors
+    """The node at the other end of each data or control edge out of this one."""
+    return [user for value in node.results for user in users(value)]
 
 
 def reached(
@@ -29,3 +30,8 @@ def reached(
         found |= frontier
         distance += 1
     return found
+
+
+def dependents(nodes: Iterable[ge.Node]) -> set[ge.Node]:
+    """The nodes, and all that a path of edges leads to from them."""
+    return reached(nodes, successors)

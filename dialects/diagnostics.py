@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import takewhile
@@ -24,6 +24,7 @@ from xdsl.utils.lexer import Location
 Severity = Literal["error", "warning", "note", "remark"]
 
 _MAX_QUOTED_LENGTH = 1000
+_MAX_LISTED = 4
 _MAX_COMPARED = 200
 
 
@@ -51,6 +52,12 @@ def quote(name: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listing(items: Sequence[str]) -> str:
+    """The first few of what may be thousands."""
+    rest = len(items) - _MAX_LISTED
+    return ", ".join(items[:_MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -1,17 +1,13 @@
-"""Single edits as plain functions, and the order of a graph's nodes."""
+"""Single edits as plain functions, for a user of the API who holds no rewriter."""
 
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.order import is_in_order, topological_order
 from xdsl_ge.analysis.rewriting import comes_from_variable
-from xdsl_ge.analysis.subgraphs import parent_input as parent_input
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.copying import make_copy, read_after
 from xdsl_ge.transforms.editor import check_value, prepare_consumers, value_at
-from xdsl_ge.transforms.names import Names as Names
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 
@@ -44,19 +40,3 @@ def replace_value(old: SSAValue, new: SSAValue) -> None:
 def remove_node(node: ge.Node) -> None:
     """Removes a node whose outputs nothing reads and for which nothing waits."""
     GraphRewriter().erase(node)
-
-
-def reorder(graph: ge.Graph, nodes: Iterable[ge.Node]) -> None:
-    """Puts a graph's nodes in the given order, which changes nothing that it does."""
-    block = graph.block
-    for node in nodes:
-        block.add_op(block.detach_op(node))
-
-
-@contextmanager
-def keeping_order(graph: ge.Graph) -> Generator[None]:
-    """Puts the graph back in topological order after edits, if it was so before."""
-    was_in_order = is_in_order(graph)
-    yield
-    if was_in_order and not is_in_order(graph):
-        reorder(graph, topological_order(graph))

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.memory_plan import PLAN_FIELDS
-from xdsl_ge.analysis.selection import predecessors
+from xdsl_ge.analysis.walks import predecessors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail

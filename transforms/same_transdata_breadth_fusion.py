@@ -22,7 +22,7 @@ from xdsl_ge.dialects.ge.edges import users
 from xdsl_ge.dialects.ge.storage import Blocking
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.editor import STREAM_LABEL
-from xdsl_ge.transforms.edits import keeping_order
+from xdsl_ge.transforms.ordering import keeping_order
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("same-transdata-breadth-fusion")

@@ -14,17 +14,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.order import dependents
 from xdsl_ge.analysis.subgraphs import (
     has_unknown_shapes,
     outermost_source,
     parent_input,
 )
+from xdsl_ge.analysis.walks import dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.effects import is_continuous
 from xdsl_ge.transforms.copying import KEPT_BY_GE, make_copy
-from xdsl_ge.transforms.edits import keeping_order
+from xdsl_ge.transforms.ordering import keeping_order
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("subgraph")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
-from xdsl_ge.analysis.order import predecessors
+from xdsl_ge.analysis.order import forward_predecessors
 from xdsl_ge.dialects import ge
 
 
@@ -75,10 +75,10 @@ class StreamOrder:
 def _awaited(
     node: ge.Node, senders: dict[ge.Value | None, ge.Node]
 ) -> Iterator[ge.Node]:
-    yield from predecessors(node)
+    yield from forward_predecessors(node)
     if node.op_type == "Recv" and (sender := senders.get(node.get("event_id"))):
         yield sender
     for subgraph in node.subgraphs:
         yield from subgraph.nodes
     if (holder := node.graph.holder) is not None:
-        yield from predecessors(holder)
+        yield from forward_predecessors(holder)

@@ -32,6 +32,12 @@ _NUMBERS = {name: number for number, name in enumerate(_NAMES)}
 _AXIS_ORDERS = frozenset(
     "NCHW NHWC HWCN CHWN NDHWC NCDHW DHWCN DHWNC NC CN NCL".split()
 )
+_PADDED_FORMATS = frozenset(
+    """
+    NC1HWC0 NC1HWC0_C04 NDC1HWC0 FRACTAL_Z FRACTAL_Z_C04 FRACTAL_Z_3D FRACTAL_NZ
+    FRACTAL_ZZ C1HWNCoC0
+    """.split()
+)
 _MAX_SUB_FORMAT = 0xFFFF
 _BLOCK_SIZES = tuple(2**k for k in range(15))
 
@@ -71,6 +77,11 @@ class Format(NamedTuple):
     def is_plain(self) -> bool:
         """Whether it stores each element once, with no blocks and no padding."""
         return self.name == "ND" or self.name in _AXIS_ORDERS
+
+    @property
+    def is_padded(self) -> bool:
+        """Whether it is known to hold each element once, among zeros."""
+        return self.name in _PADDED_FORMATS
 
     @property
     def axes(self) -> str:

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 
 from xdsl_ge.analysis.shapes.infos import shapes_agree
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.diagnostics import GeError, counted, listing, quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
-from xdsl_ge.interpreters.runner.evaluator import listing
 from xdsl_ge.interpreters.runner.inputs import input_nodes
 from xdsl_ge.interpreters.runner.results import results_of
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xdsl_ge.analysis.listings import names_of, types_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, counted
+from xdsl_ge.dialects.diagnostics import GeError, counted, listing
 from xdsl_ge.interpreters.equivalence.probe import (
     BYTES_PER_STEP,
     AbandonedError,
@@ -14,14 +15,7 @@ from xdsl_ge.interpreters.equivalence.probe import (
 )
 from xdsl_ge.interpreters.equivalence.samples import Key, Sampler, Sizes, Values
 from xdsl_ge.interpreters.runner.dependencies import upstream
-from xdsl_ge.interpreters.runner.evaluator import (
-    Evaluator,
-    can_run,
-    is_stripped,
-    listing,
-    names_of,
-    types_of,
-)
+from xdsl_ge.interpreters.runner.evaluator import Evaluator, can_run, is_stripped
 from xdsl_ge.interpreters.runner.program import Program
 
 _SIZES: tuple[Sizes, ...] = (

@@ -8,20 +8,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from xdsl_ge.analysis.listings import names_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.dialects.limits import MAX_ITERATIONS, MAX_TENSOR_BYTES
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.dependencies import upstream, writers
-from xdsl_ge.interpreters.runner.evaluator import (
-    STREAM_SWITCHES,
-    check_runnable,
-    names_of,
-)
+from xdsl_ge.interpreters.runner.evaluator import check_runnable
 from xdsl_ge.interpreters.runner.execution import EndlessLoopError, Executor
 from xdsl_ge.interpreters.runner.execution import Observer as Observer
 from xdsl_ge.interpreters.runner.inputs import Inputs
-from xdsl_ge.interpreters.runner.memory import DeviceMemory, ValueMemory
+from xdsl_ge.interpreters.runner.memory import ValueMemory
 from xdsl_ge.interpreters.runner.program import Program
 from xdsl_ge.interpreters.runner.results import Run as Run
 from xdsl_ge.interpreters.runner.results import differences as differences
@@ -29,6 +26,7 @@ from xdsl_ge.interpreters.runner.results import (
     mismatch,
     run_differences,
 )
+from xdsl_ge.interpreters.runner.shared_buffers import SharedBuffers
 
 
 def prepare(graph: ge.Graph) -> Program:
@@ -74,7 +72,7 @@ def each_run(
     by_value = Executor(program, ValueMemory(load), evaluator, max_iterations, observer)
     on_device = None
     if memory == "device":
-        shared = DeviceMemory(load, graph, seed, zero_copy)
+        shared = SharedBuffers(load, graph, seed, zero_copy)
         on_device = Executor(program, shared, evaluator, max_iterations)
 
     for number in range(1, runs + 1):
@@ -122,7 +120,7 @@ def _checked_run(
 
 def _warn_of_streams(program: Program) -> None:
     graph, nodes = program.root, program.nodes
-    streams = [n for n in nodes if n.acts_as(ge.StreamActive, *STREAM_SWITCHES)]
+    streams = [n for n in nodes if n.acts_as(ge.StreamControl)]
     if not streams:
         return
     ends = [ge.producer(value) for value, *_ in program.results]

@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
+from xdsl_ge.analysis.listings import names_of, types_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, counted, printable, quote
+from xdsl_ge.dialects.diagnostics import GeError, counted
 from xdsl_ge.dialects.ge.effects import is_call
 from xdsl_ge.interpreters.arrays import Array, ge_type, read_as, to_array
 from xdsl_ge.interpreters.kernels import KernelError, has_kernel, prepare_kernel
 
 STREAM_SWITCHES = (ge.StreamSwitch, ge.StreamSwitchN)
-_SIGNALS = (ge.NoOp, ge.Send, ge.Recv, ge.StreamActive, *STREAM_SWITCHES)
+
+
 _RUN_WITHOUT_KERNEL = (
     *(ge.Data, ge.NetOutput, ge.AnyConst, ge.Variable, ge.Assignment),
-    *(ge.Switch, ge.SwitchN, ge.AnyMerge, ge.LoopEdge),
-    *(ge.If, ge.Case, ge.While, ge.PartitionedCall),
+    *(ge.AnySwitch, ge.AnyMerge, ge.LoopEdge, ge.Call),
 )
-_MAX_LISTED = 4
 
 
 def _is_signal(node: ge.Node) -> bool:
-    return not node.output_count and node.acts_as(*_SIGNALS)
+    return not node.output_count and node.acts_as(ge.Signal, ge.StreamControl)
 
 
 def can_run(node: ge.Node) -> bool:
@@ -40,28 +40,6 @@ def is_stripped(node: ge.Node) -> bool:
     if isinstance(node, ge.Const):
         return node.weights is None
     return isinstance(node, ge.AnyConst)
-
-
-def listing(items: Sequence[str]) -> str:
-    """The first few of what may be thousands."""
-    rest = len(items) - _MAX_LISTED
-    return ", ".join(items[:_MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def names_of(nodes: Iterable[ge.Node]) -> str:
-    return listing([quote(node.node_name) for node in nodes])
-
-
-def types_of(nodes: Iterable[ge.Node]) -> str:
-    """Each op type once, such as `Conv2D ("conv1" and 24 more)`."""
-    groups: dict[str, list[ge.Node]] = {}
-    for node in nodes:
-        kind = f"fused {node.real_type}" if node.is_fused else node.real_type
-        groups.setdefault(printable(kind), []).append(node)
-    return ", ".join(
-        f"{kind} ({quote(first.node_name)}{f' and {len(rest)} more' if rest else ''})"
-        for kind, (first, *rest) in groups.items()
-    )
 
 
 def check_runnable(root: ge.Graph) -> None:

@@ -1,9 +1,8 @@
-"""Where a run keeps its tensors: each on its own, or in the device's shared buffers."""
+"""Where a run by value keeps its tensors: each on its own, but for variables."""
 
 from __future__ import annotations
 
 import math
-import random
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,8 +11,6 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliases import variable_name
-from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
-from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.program import Plan, Program
@@ -97,11 +94,13 @@ class ValueMemory:
 
     def input(self, node: ge.Node) -> Tensor:
         return (
-            _alone(self._inputs[node]) if node in self._inputs else self.variable(node)
+            own_cell(self._inputs[node])
+            if node in self._inputs
+            else self.variable(node)
         )
 
     def constant(self, node: ge.Node) -> Tensor:
-        return _alone(self._load(node))
+        return own_cell(self._load(node))
 
     def variable(self, node: ge.Node) -> Tensor:
         cell = self._variables.setdefault(variable_name(node), Cell(variable=node))
@@ -131,22 +130,22 @@ class ValueMemory:
         """An op is about to read its inputs, and will then write `value`."""
 
     def write(self, value: SSAValue, array: Array) -> Tensor:
-        return _alone(array)
+        return own_cell(array)
 
     def write_over(self, target: Tensor, array: Array) -> Tensor:
         """A declared write into the buffer of an input."""
         if target.form:
-            return _alone(array)
+            return own_cell(array)
         old = target.cell.contents
         if target.view is not None and old is not None and old.size == array.size:
             array = array.reshape(old.shape)
-        _store(target.cell, array, None)
+        store(target.cell, array, None)
         return target
 
     def write_variable(self, name: str, value: SSAValue, array: Array) -> Tensor:
         """A write to an output that is the variable `name`."""
         cell = self._variables.setdefault(name, Cell(variable=ge.producer(value)))
-        return _store(cell, array, None)
+        return store(cell, array, None)
 
     def clobber(self, target: Tensor) -> None:
         """A declared write of no stated value."""
@@ -154,7 +153,7 @@ class ValueMemory:
     # Edges that share a buffer on the device
 
     def reshaped(self, tensor: Tensor, array: Array) -> Tensor:
-        return _alone(array)
+        return own_cell(array)
 
     def joined(self, value: SSAValue, tensor: Tensor) -> Tensor:
         """`value` is one of several tensors, and this time it is `tensor`."""
@@ -162,168 +161,19 @@ class ValueMemory:
 
     def settled(self, tensor: Tensor) -> Tensor:
         """Makes a reference to a variable the value that the variable has now."""
-        return tensor if tensor.form else _alone(self.read(tensor))
+        return tensor if tensor.form else own_cell(self.read(tensor))
 
     def pinned(self, value: SSAValue, tensor: Tensor) -> Tensor:
         """What a stream op finds at the address that it was given once."""
         return tensor
 
 
-def _alone(array: Array) -> Tensor:
+def own_cell(array: Array) -> Tensor:
     return Tensor(Cell(array), Form(array.dtype, array.shape))
 
 
-def _store(cell: Cell, array: Array, form: Form | None) -> Tensor:
+def store(cell: Cell, array: Array, form: Form | None) -> Tensor:
     # An empty tensor takes up none of a buffer that it shares.
     if array.size or form is None:
         cell.contents, cell.is_assigned = array, True
     return Tensor(cell, form)
-
-
-def _poison(cell: Cell) -> None:
-    if cell.contents is not None:
-        cell.contents = Form.of(cell.contents).poison()
-
-
-class DeviceMemory(ValueMemory):
-    """
-    One cell for each buffer of the memory model. A buffer with several fixed locations
-    lies in only one, which the seed picks; what the others hold never gets there.
-    Where shapes are unknown, GE gives each tensor a buffer of its own as it runs.
-    """
-
-    shares_buffers = True
-
-    def __init__(
-        self, load: Loader, root: ge.Graph, seed: int, zero_copy: bool
-    ) -> None:
-        super().__init__(load)
-        self._rng = random.Random(seed)
-        self._zero_copy = zero_copy
-        self._buffers = Buffers(root)
-        self._dynamic = _placed_at_run_time(root)
-        self._locations = {
-            buffer: locations
-            for buffer in self._buffers
-            if (locations := _fixed_locations(buffer))
-        }
-        self._chosen = {
-            b: self._rng.choice(locations) for b, locations in self._locations.items()
-        }
-        self._constants: dict[ge.Node, tuple[Tensor, Array]] = {}
-        self._callers: dict[ge.Node, Tensor] = {}
-        self._first_callers: dict[ge.Node, Tensor] = {}
-        self._scratch: dict[Buffer, Cell] = {}
-
-    def start_run(self, inputs: Mapping[ge.Node, Array]) -> None:
-        # The caller has put its old buffers to other use.
-        for tensor in self._callers.values():
-            _poison(tensor.cell)
-        super().start_run(inputs)
-        self._callers = {node: _alone(array) for node, array in self._inputs.items()}
-        self._first_callers = self._first_callers or self._callers
-        self._scratch = {}
-
-    def plan(self, program: Program, graph: ge.Graph) -> Plan:
-        return program.plan(graph, lambda steps: [self._rng.random() for _ in steps])
-
-    def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
-        for node, tensor in self._callers.items():
-            yield "the caller's input", node, self._inputs[node], self.read(tensor)
-        for node, (tensor, array) in self._constants.items():
-            yield "constant", node, array, self.read(tensor)
-
-    def _tensor_at(self, location: FixedLocation) -> Tensor:
-        find = {"input": self.input, "constant": self.constant}
-        return find.get(location.kind, self.variable)(location.node)
-
-    def _cell(self, value: SSAValue) -> Cell:
-        if value in self._dynamic:
-            return Cell()
-        buffer = self._buffers.of[value]
-        if (location := self._chosen.get(buffer)) is not None:
-            return self._tensor_at(location).cell
-        return self._scratch.setdefault(buffer, Cell())
-
-    def _first_location(self, value: SSAValue, *kinds: str) -> FixedLocation | None:
-        if value in self._dynamic:
-            return None
-        locations = self._locations.get(self._buffers.of[value])
-        return locations[0] if locations and locations[0].kind in kinds else None
-
-    def input(self, node: ge.Node) -> Tensor:
-        return self._callers.get(node) or self.variable(node)
-
-    def constant(self, node: ge.Node) -> Tensor:
-        if node not in self._constants:
-            array = self._load(node)
-            self._constants[node] = _alone(array), array
-        return self._constants[node][0]
-
-    def result(self, value: SSAValue, tensor: Tensor) -> Array:
-        array = self.read(tensor)
-        # If the buffer lies elsewhere, nothing writes the one that the caller reads.
-        is_elsewhere = self._first_location(value, "input", "constant")
-        return Form.of(array).poison() if is_elsewhere else array
-
-    def prepare(self, value: SSAValue) -> None:
-        if ge.Descriptor.of(value.type).element_count != 0:
-            _poison(self._cell(value))
-
-    def write(self, value: SSAValue, array: Array) -> Tensor:
-        if value in self._dynamic:
-            return _alone(array)
-        return _store(self._cell(value), array, Form.of(array))
-
-    def write_over(self, target: Tensor, array: Array) -> Tensor:
-        if target.form is None:
-            return super().write_over(target, array)
-        return _store(target.cell, array, Form.of(array))
-
-    def clobber(self, target: Tensor) -> None:
-        if target.cell.variable is None:
-            _poison(target.cell)
-
-    def reshaped(self, tensor: Tensor, array: Array) -> Tensor:
-        return Tensor(tensor.cell, Form.of(array))
-
-    def joined(self, value: SSAValue, tensor: Tensor) -> Tensor:
-        cell = tensor.cell if value in self._dynamic else self._cell(value)
-        return (
-            tensor if cell is tensor.cell else Tensor(cell, self.settled(tensor).form)
-        )
-
-    def settled(self, tensor: Tensor) -> Tensor:
-        return (
-            tensor if tensor.form else Tensor(tensor.cell, Form.of(self.read(tensor)))
-        )
-
-    def pinned(self, value: SSAValue, tensor: Tensor) -> Tensor:
-        if (
-            not self._zero_copy
-            or (location := self._first_location(value, "input")) is None
-        ):
-            return tensor
-        return Tensor(
-            self._first_callers[location.node].cell, self.settled(tensor).form
-        )
-
-
-def _placed_at_run_time(root: ge.Graph) -> set[SSAValue]:
-    memory = Memory(root)
-    unchecked = memory.unchecked_buffers
-    return {value for value, buffer in memory.buffers.of.items() if buffer in unchecked}
-
-
-def _fixed_locations(buffer: Buffer) -> list[FixedLocation]:
-    """Those that hold something before a run: inputs, constants, then variables."""
-    locations = [
-        location
-        for location in buffer.locations
-        if location.kind != "output"
-        and ge.Descriptor.of(location.value.type).element_count != 0
-    ]
-    return sorted(
-        locations,
-        key=lambda location: ("input", "constant", "variable").index(location.kind),
-    )

@@ -11,7 +11,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.effects import Effects
 from xdsl_ge.interpreters.arrays import Array
-from xdsl_ge.interpreters.runner.evaluator import STREAM_SWITCHES, Evaluator
+from xdsl_ge.interpreters.runner.evaluator import Evaluator
 from xdsl_ge.interpreters.runner.memory import Tensor, ValueMemory
 from xdsl_ge.interpreters.runner.program import Program
 
@@ -149,7 +149,7 @@ class Operations:
         return outputs
 
     def _arrays(self, node: ge.Node, inputs: Tensors) -> Sequence[Array | None]:
-        if not node.acts_as(ge.SwitchN, *STREAM_SWITCHES):
+        if not node.acts_as(ge.SwitchN, ge.AnyStreamSwitch):
             return self._evaluator.compute(node, self.read_all(inputs))
         if node.acts_as(ge.SwitchN):
             count, evaluator = node.output_count, self._evaluator

@@ -14,7 +14,7 @@ from xdsl_ge.analysis.memory.interference import (
     find_overlaps,
 )
 from xdsl_ge.analysis.memory.model import Memory
-from xdsl_ge.analysis.order import dependents
+from xdsl_ge.analysis.walks import dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.tools import api
 from xdsl_ge.tools.api import GraphBuilder

@@ -12,9 +12,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
-from xdsl_ge.analysis.order import dependents, topological_order
+from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.subgraphs import arguments_of
+from xdsl_ge.analysis.walks import dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo

@@ -24,7 +24,7 @@ from xdsl.utils.lexer import Location
 from xdsl_ge.analysis.order import is_in_order, topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, once_each
-from xdsl_ge.transforms.edits import reorder
+from xdsl_ge.transforms.ordering import reorder
 
 
 @contextmanager

@@ -1,0 +1,22 @@
+"""Many nodes in a few words, for a message."""
+
+from collections.abc import Iterable
+
+from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import listing, printable, quote
+
+
+def names_of(nodes: Iterable[ge.Node]) -> str:
+    return listing([quote(node.node_name) for node in nodes])
+
+
+def types_of(nodes: Iterable[ge.Node]) -> str:
+    """Each op type once, such as `Conv2D ("conv1" and 24 more)`."""
+    groups: dict[str, list[ge.Node]] = {}
+    for node in nodes:
+        kind = f"fused {node.real_type}" if node.is_fused else node.real_type
+        groups.setdefault(printable(kind), []).append(node)
+    return ", ".join(
+        f"{kind} ({quote(first.node_name)}{f' and {len(rest)} more' if rest else ''})"
+        for kind, (first, *rest) in groups.items()
+    )

@@ -1,0 +1,172 @@
+"""Keeps a run's tensors in the buffers that they would share on the device."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping
+
+from xdsl.ir import SSAValue
+
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
+from xdsl_ge.analysis.memory.model import Memory
+from xdsl_ge.dialects import ge
+from xdsl_ge.interpreters.arrays import Array
+from xdsl_ge.interpreters.runner.memory import (
+    Cell,
+    Form,
+    Loader,
+    Tensor,
+    ValueMemory,
+    own_cell,
+    store,
+)
+from xdsl_ge.interpreters.runner.program import Plan, Program
+
+
+class SharedBuffers(ValueMemory):
+    """
+    One cell for each buffer of the memory model. A buffer with several fixed locations
+    lies in only one, which the seed picks; what the others hold never gets there.
+    Where shapes are unknown, GE gives each tensor a buffer of its own as it runs.
+    """
+
+    shares_buffers = True
+
+    def __init__(
+        self, load: Loader, root: ge.Graph, seed: int, zero_copy: bool
+    ) -> None:
+        super().__init__(load)
+        self._rng = random.Random(seed)
+        self._zero_copy = zero_copy
+        self._buffers = Buffers(root)
+        self._dynamic = _placed_at_run_time(root)
+        self._locations = {
+            buffer: locations
+            for buffer in self._buffers
+            if (locations := _fixed_locations(buffer))
+        }
+        self._chosen = {
+            b: self._rng.choice(locations) for b, locations in self._locations.items()
+        }
+        self._constants: dict[ge.Node, tuple[Tensor, Array]] = {}
+        self._callers: dict[ge.Node, Tensor] = {}
+        self._first_callers: dict[ge.Node, Tensor] = {}
+        self._scratch: dict[Buffer, Cell] = {}
+
+    def start_run(self, inputs: Mapping[ge.Node, Array]) -> None:
+        # The caller has put its old buffers to other use.
+        for tensor in self._callers.values():
+            _poison(tensor.cell)
+        super().start_run(inputs)
+        self._callers = {node: own_cell(array) for node, array in self._inputs.items()}
+        self._first_callers = self._first_callers or self._callers
+        self._scratch = {}
+
+    def plan(self, program: Program, graph: ge.Graph) -> Plan:
+        return program.plan(graph, lambda steps: [self._rng.random() for _ in steps])
+
+    def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
+        for node, tensor in self._callers.items():
+            yield "the caller's input", node, self._inputs[node], self.read(tensor)
+        for node, (tensor, array) in self._constants.items():
+            yield "constant", node, array, self.read(tensor)
+
+    def _tensor_at(self, location: FixedLocation) -> Tensor:
+        find = {"input": self.input, "constant": self.constant}
+        return find.get(location.kind, self.variable)(location.node)
+
+    def _cell(self, value: SSAValue) -> Cell:
+        if value in self._dynamic:
+            return Cell()
+        buffer = self._buffers.of[value]
+        if (location := self._chosen.get(buffer)) is not None:
+            return self._tensor_at(location).cell
+        return self._scratch.setdefault(buffer, Cell())
+
+    def _first_location(self, value: SSAValue, *kinds: str) -> FixedLocation | None:
+        if value in self._dynamic:
+            return None
+        locations = self._locations.get(self._buffers.of[value])
+        return locations[0] if locations and locations[0].kind in kinds else None
+
+    def input(self, node: ge.Node) -> Tensor:
+        return self._callers.get(node) or self.variable(node)
+
+    def constant(self, node: ge.Node) -> Tensor:
+        if node not in self._constants:
+            array = self._load(node)
+            self._constants[node] = own_cell(array), array
+        return self._constants[node][0]
+
+    def result(self, value: SSAValue, tensor: Tensor) -> Array:
+        array = self.read(tensor)
+        # If the buffer lies elsewhere, nothing writes the one that the caller reads.
+        is_elsewhere = self._first_location(value, "input", "constant")
+        return Form.of(array).poison() if is_elsewhere else array
+
+    def prepare(self, value: SSAValue) -> None:
+        if ge.Descriptor.of(value.type).element_count != 0:
+            _poison(self._cell(value))
+
+    def write(self, value: SSAValue, array: Array) -> Tensor:
+        if value in self._dynamic:
+            return own_cell(array)
+        return store(self._cell(value), array, Form.of(array))
+
+    def write_over(self, target: Tensor, array: Array) -> Tensor:
+        if target.form is None:
+            return super().write_over(target, array)
+        return store(target.cell, array, Form.of(array))
+
+    def clobber(self, target: Tensor) -> None:
+        if target.cell.variable is None:
+            _poison(target.cell)
+
+    def reshaped(self, tensor: Tensor, array: Array) -> Tensor:
+        return Tensor(tensor.cell, Form.of(array))
+
+    def joined(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        cell = tensor.cell if value in self._dynamic else self._cell(value)
+        return (
+            tensor if cell is tensor.cell else Tensor(cell, self.settled(tensor).form)
+        )
+
+    def settled(self, tensor: Tensor) -> Tensor:
+        return (
+            tensor if tensor.form else Tensor(tensor.cell, Form.of(self.read(tensor)))
+        )
+
+    def pinned(self, value: SSAValue, tensor: Tensor) -> Tensor:
+        if (
+            not self._zero_copy
+            or (location := self._first_location(value, "input")) is None
+        ):
+            return tensor
+        return Tensor(
+            self._first_callers[location.node].cell, self.settled(tensor).form
+        )
+
+
+def _fixed_locations(buffer: Buffer) -> list[FixedLocation]:
+    """Those that hold something before a run: inputs, constants, then variables."""
+    locations = [
+        location
+        for location in buffer.locations
+        if location.kind != "output"
+        and ge.Descriptor.of(location.value.type).element_count != 0
+    ]
+    return sorted(
+        locations,
+        key=lambda location: ("input", "constant", "variable").index(location.kind),
+    )
+
+
+def _placed_at_run_time(root: ge.Graph) -> set[SSAValue]:
+    memory = Memory(root)
+    unchecked = memory.unchecked_buffers
+    return {value for value, buffer in memory.buffers.of.items() if buffer in unchecked}
+
+
+def _poison(cell: Cell) -> None:
+    if cell.contents is not None:
+        cell.contents = Form.of(cell.contents).poison()
