@@ -5,7 +5,8 @@ import random
 
 import numpy as np
 import pytest
-from random_graphs import random_graph
+from heavy_motifs import HEAVY_MOTIFS
+from random_graphs import MOTIFS, random_graph
 from random_networks import random_network
 
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
@@ -30,6 +31,11 @@ def seeds(quick, slow):
 def quiet():
     with handle_diagnostics(lambda _: None):
         yield
+
+
+@pytest.fixture(autouse=True)
+def heavy_motifs(monkeypatch):
+    monkeypatch.setattr("random_graphs.MOTIFS", MOTIFS + HEAVY_MOTIFS)
 
 
 def root_of(module):
