@@ -4,12 +4,8 @@ from dataclasses import dataclass, field
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of
-from xdsl_ge.interpreters.runner.evaluator import STREAM_SWITCHES, is_stripped, types_of
+from xdsl_ge.interpreters.runner.evaluator import is_stripped, types_of
 from xdsl_ge.transforms.lowering.nodes import DynamicShape, has_pattern
-
-_TENSORFLOW_1 = ge.Switch, ge.SwitchN, ge.AnyMerge, ge.LoopEdge, *STREAM_SWITCHES
-_CALLS = ge.If, ge.Case, ge.While, ge.PartitionedCall
-_SIGNALS = ge.NoOp, ge.Send, ge.Recv, ge.StreamActive
 
 DYNAMIC_INPUT = "the shapes of inputs are dynamic: {}, so give them with --input-shape"
 DYNAMIC_RESULT = "shapes depend on values at {}"
@@ -22,15 +18,15 @@ def obstacle_of_kind(node: ge.Node) -> str | None:
         or effects_of(node).variables
     ):
         return "a function has no variables: {}"
-    if node.acts_as(*_TENSORFLOW_1):
+    if node.acts_as(ge.AnySwitch, ge.AnyStreamSwitch, ge.AnyMerge, ge.LoopEdge):
         return "TensorFlow 1 control flow is not structured: {}"
     if is_stripped(node):
         return "the file has no weights for {}"
     is_known = (
         has_pattern(node)
-        or node.acts_as(ge.Data, ge.Const, ge.NetOutput, *_CALLS)
+        or node.acts_as(ge.Data, ge.Const, ge.NetOutput, ge.Call)
         or (node.acts_as(ge.Copy) and len(node.data_operands) == node.output_count)
-        or (node.acts_as(*_SIGNALS) and not node.output_count)
+        or (node.acts_as(ge.Signal, ge.StreamActive) and not node.output_count)
     )
     return None if is_known else "there is no pattern for {}"
 

@@ -1,8 +1,8 @@
 """LSTM and GRU. Only the product with the hidden state is computed step by step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from xdsl_ge.interpreters.kernels.element_types import FLOATS
 from xdsl_ge.interpreters.kernels.nn import activations
 from xdsl_ge.interpreters.kernels.parameters import Indices
 
-_Activation: TypeAlias = Callable[[Array], Array]
+_Value = TypeVar("_Value")
 _Step: TypeAlias = Callable[..., Sequence[Array]]
 """From a direction, the input's share of the gates and the state, to the next state."""
 
@@ -49,28 +49,26 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Array], dict[str, float]]] = {
 }
 
 
-def named_activations(
-    node: ge.Recurrent, *usual: str
-) -> list[list[tuple[str, dict[str, float]]]]:
+def activations_from(
+    functions: Mapping[str, Callable[..., _Value]], node: ge.Recurrent, *usual: str
+) -> list[list[Callable[[_Value], _Value]]]:
     """For each direction. An activation takes the next alpha only if it has one."""
     count = len(usual) * len(node.runs_backwards)
     names = node.activations or usual * len(node.runs_backwards)
     require(len(names) == count, f"it needs {count} activations")
     given = {"alpha": iter(node.activation_alpha), "beta": iter(node.activation_beta)}
-    found: list[tuple[str, dict[str, float]]] = []
+    found: list[Callable[[_Value], _Value]] = []
     for name in names:
         require(name.lower() in _ACTIVATIONS, f"unknown activation {name}")
         _, defaults = _ACTIVATIONS[name.lower()]
         values = {key: next(given[key], value) for key, value in defaults.items()}
-        found.append((name.lower(), values))
+        found.append(partial(functions[name.lower()], **values))
     return [found[i : i + len(usual)] for i in range(0, count, len(usual))]
 
 
-def _activations(node: ge.Recurrent, *usual: str) -> list[list[_Activation]]:
-    return [
-        [partial(_ACTIVATIONS[name][0], **values) for name, values in direction]
-        for direction in named_activations(node, *usual)
-    ]
+_activations = partial(
+    activations_from, {name: each[0] for name, each in _ACTIVATIONS.items()}
+)
 
 
 def _clipped(gate: Array, limit: float) -> Array:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeAlias
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.kernels.nn.recurrent import named_activations
+from xdsl_ge.interpreters.kernels.nn.recurrent import activations_from
 from xdsl_ge.transforms.lowering.patterns.activations import (
     elu,
     hard_sigmoid,
@@ -63,13 +63,7 @@ _ACTIVATIONS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-def _activations(
-    node: ge.Recurrent, *usual: str
-) -> list[list[Callable[[Tensor], Tensor]]]:
-    return [
-        [partial(_ACTIVATIONS[name], **values) for name, values in direction]
-        for direction in named_activations(node, *usual)
-    ]
+_activations = partial(activations_from, _ACTIVATIONS)
 
 
 def _limited(gate: Tensor, node: ge.Recurrent) -> Tensor:
