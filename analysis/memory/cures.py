@@ -24,7 +24,7 @@ def cure_for_output(chain: Chain, zero_copy: bool) -> str:
     """The chain leads from a location to a root output."""
     source = ge.producer(chain.first)
     is_wired = (
-        not chain.aliases and zero_copy and isinstance(source, ge.Data | ge.Const)
+        not chain.aliases and zero_copy and isinstance(source, ge.Data | ge.AnyConst)
     )
     return "memcpy-addr-async" if is_wired else cure_for_location(chain)
 
@@ -88,4 +88,4 @@ def _is_bare_loop_result(alias: Alias) -> bool:
 
 
 def _is_constant(value: SSAValue) -> bool:
-    return isinstance(outermost_source(value), ge.Const)
+    return isinstance(outermost_source(value), ge.AnyConst)

@@ -1,0 +1,307 @@
+"""
+Rare shapes of conflict: what is reported, the pass that is named as the cure, and that
+the repair leaves a device run with the graph's results.
+"""
+
+import numpy as np
+import pytest
+from edited_graphs import Edited, sources, waits
+from small_graphs import outputs
+
+from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
+from xdsl_ge.analysis.memory.conflicts import find_conflicts
+from xdsl_ge.dialects import ge
+from xdsl_ge.tools import api
+
+START = """
+%x = ge.Data() -> F
+%p = ge.Data() -> B
+%a = ge.Abs(%x) -> F
+"""
+INPUTS = {"x": np.float32([1, -2]), "p": np.array(True)}
+REPAIR = "resolve-memory-conflicts"
+JOIN = "{_output_reuse_input = true, _no_padding_continuous_input = true}"
+CYCLE = "%round = ge.Neg(%round) -> F\n"
+
+
+def call(inputs, body, result=""):
+    return f'ge.PartitionedCall "call"({inputs}) {result} {{ge.graph "f" {{{body}}}}}\n'
+
+
+def loop(inputs, body, results):
+    cond = 'ge.graph "cond" {%go = const(false) -> B\nge.NetOutput(%go)}'
+    body = f'ge.graph "body" {{{body}}}'
+    return f'ge.While "loop"({inputs}) -> {results} {{{cond} {body}}}\n'
+
+
+def copies(g):
+    return [sources(node) for node in g.root.all_nodes() if isinstance(node, ge.Copy)]
+
+
+SAVED = {
+    "through a view": """
+        %view = ge.Squeeze(%a) -> F
+        %set = ge.Assign(%view, %x) -> F
+    """,
+    "through a switch": """
+        %no, %yes = ge.Switch(%a, %p) -> (F, F)
+        %set = ge.Assign(%yes, %x) -> F
+    """,
+    "through a call": "%set = "
+    + call(
+        "%a, %x",
+        """
+        %target = arg(0) -> F
+        %new = arg(1) -> F
+        %assigned = ge.Assign(%target, %new) -> F
+        %result = ge.Neg(%assigned) -> F
+        ge.NetOutput(%result)
+        """,
+        "-> F",
+    ),
+}
+
+
+@pytest.mark.parametrize("nodes", SAVED.values(), ids=SAVED)
+def test_a_plain_value_is_saved_from_an_assignment_further_on(nodes):
+    g = Edited(f"{START}{nodes}%y = ge.Sub(%a, %set) -> F\nge.NetOutput(%y)")
+    expected = outputs(g.module, INPUTS)
+    assert [conflict.kind for conflict in find_conflicts(g.root)] == ["overwritten"]
+    api.run_pipeline(g.module, REPAIR)
+    assert (copies(g), find_conflicts(g.root)) == (["a"], [])
+    assert outputs(g.module, INPUTS, memory="device") == expected
+
+
+GATHER = "ge.Op<Gather>(%r) {continuous_input = true}"
+NEGATING = """
+%d = arg(0) -> F
+%s = ge.Sin(%d) -> F
+%n = ge.Neg(%s) -> F
+ge.NetOutput(%n)
+"""
+CURES = {
+    "a variable in a call of known shapes": (
+        """ge.PartitionedCall(%x) {_is_unknown_shape = false} {ge.graph "f" {
+          %v = ge.Data() {_parent_node_index = 0, ref_var_src_var_name = "w"} -> F
+          ge.StreamSwitchN(%v)
+        }}""",
+        REPAIR,
+    ),
+    "a view of an input": ("%v = ge.Squeeze(%x) -> F\nge.StreamSwitchN(%v)", REPAIR),
+    "a constant in a file as an output": (
+        "%c = ge.Op<FileConstant>() -> F\nge.NetOutput(%c)",
+        "memcpy-addr-async",
+    ),
+    "a constant in a file as a loop value": (
+        f"%c = ge.Op<FileConstant>() -> F\n%w = {loop('%c', NEGATING, 'F')}",
+        "subgraph",
+    ),
+    "a constant from outside as a loop value": (
+        "%c = const(1.0) -> F\n"
+        + call("%c", f"%outer = arg(0) -> F\n%w = {loop('%outer', NEGATING, 'F')}"),
+        "subgraph",
+    ),
+    "a view of an argument among neighbours": (
+        call("%a", f"%d = arg(0) -> F\n%r = ge.Squeeze(%d) -> F\n{GATHER}"),
+        REPAIR,
+    ),
+    "a result among neighbours": (
+        "%y = "
+        + call("", f"%r = ge.Op<Draw>() -> F\n{GATHER}\nge.NetOutput(%r)", "-> F"),
+        REPAIR,
+    ),
+    "an input of a stream merge": (
+        "%m = ge.StreamMerge(%x) -> F\nge.NetOutput(%m)",
+        "memcpy-addr-async",
+    ),
+}
+
+
+@pytest.mark.parametrize(("nodes", "cure"), CURES.values(), ids=CURES)
+def test_a_pass_of_ge_is_named_as_the_cure_only_if_it_is_one(nodes, cure):
+    g = Edited(START + nodes)
+    assert {conflict.cure for conflict in find_conflicts(g.root)} == {cure}
+    if cure == REPAIR:
+        api.run_pipeline(other := Edited(START + nodes).module, "ge-pipeline")
+        assert find_conflicts(next(ge.root_graphs(other)))
+    api.run_pipeline(g.module, cure)
+    assert not find_conflicts(g.root)
+
+
+def test_without_zero_copy_no_address_is_looked_up():
+    g = Edited(START + "ge.NetOutput(%x)")
+    assert [c.cure for c in find_conflicts(g.root, zero_copy=False)] == [REPAIR]
+    api.run_pipeline(g.module, REPAIR + "{zero-copy=false}")
+    assert isinstance(g.NetOutput.input(0).op, ge.Identity)
+
+
+KINDS = {
+    "a stream merge is reported for the input that moves": (
+        """%z = ge.Data() -> F
+        %no, %yes = ge.Switch(%z, %p) -> (F, F)
+        %s = ge.Sin(%no) -> F
+        %n = ge.Neg(%s) -> F
+        %m = ge.StreamMerge(%n, %yes) -> F""",
+        "read-only, stale address",
+    ),
+    "a merge in an unchecked graph does not hide the next": (
+        """ge.PartitionedCall() {ge.graph "f" attributes {_graph_unknown_flag = true} {
+          %d = ge.Op<Draw>() -> F
+          %inner = ge.Merge(%d, %d) -> F
+        }}
+        %m = ge.Merge(%a, %a) -> F""",
+        "unchecked, ambiguous",
+    ),
+    "a cycle leaves merges and variables unjudged": (
+        f"""{CYCLE}%v = ge.Variable() -> F
+        ge.Assign(%v, %x)
+        %r = ge.Neg(%v) -> F
+        %m = ge.Merge(%a, %a) -> F""",
+        "unchecked",
+    ),
+    "one node may fill two slices": (
+        f"""%u, %w = ge.Op<Two>(%x) -> (F, F)
+        %j = ge.Op<Join>(%u, %w) {JOIN} -> tensor<4xf32>""",
+        "",
+    ),
+    "three results in one buffer are one conflict": (
+        """%u, %w, %z = ge.Op<Three>(%x) -> (F, F, F)
+        %m = ge.Merge(%u, %w, %z) -> F""",
+        "overwritten, ambiguous",
+    ),
+    "an empty tensor leaves the rest of its buffer checked": (
+        """%e = ge.Op<Draw>() -> tensor<0xf32>
+        %z = ge.Data() -> F
+        %m = ge.Merge(%e, %z) -> F
+        %n = ge.Neg(%m) -> (F {reuse_input = true})""",
+        "ambiguous, read-only",
+    ),
+    "an empty tensor is no neighbour": (
+        """%e = ge.Op<Draw>() -> tensor<0xf32>
+        %b = ge.Neg(%x) -> F
+        ge.Op<Gather>(%a, %e, %b) {continuous_input = true}
+        ge.Op<Scatter>(%a, %b) {continuous_input = true}""",
+        "",
+    ),
+    "switches without a predicate have nothing in common": (
+        """%no, %yes = ge.FrameworkOp(%a) {original_type = "Switch"} -> (F, F)
+        %off, %on = ge.FrameworkOp(%a) {original_type = "Switch"} -> (F, F)
+        %m = ge.Merge(%no, %on) -> F""",
+        "ambiguous",
+    ),
+    "what a merge waits for does not make it live": (
+        """%no, %yes = ge.Switch(%a, %p) -> (F, F)
+        %n = ge.NoOp() -> !ge.control
+        %inner = ge.Merge(%no) after(%n) -> F
+        %m = ge.Merge(%inner, %yes) -> F""",
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize(("nodes", "kinds"), KINDS.values(), ids=KINDS)
+def test_what_is_reported(nodes, kinds):
+    found = find_conflicts(Edited(START + nodes).root)
+    assert ", ".join(conflict.kind for conflict in found) == kinds
+
+
+PAIR = """
+%b = ge.Neg(%x) -> F
+%c, %d = ge.Identity(%a, %b) -> (F, F)
+%y = ge.Add(%c, %d) -> F
+%n = ge.Neg(%y) -> (F {reuse_input = true})
+"""
+KEPT = {
+    "the model's own": "%c = ge.TensorMove(%a) -> F",
+    "an absent input": "%c, %d = ge.Identity(%a, none) -> (F, F)",
+    "reads its input as another": "%c = ge.Identity(%a) : (F as tensor<1x2xf32>) -> F",
+    "already share a buffer": "%c = ge.Identity(%a) -> F\n"
+    "%view = ge.Squeeze(%c) -> F\n%m = ge.Merge(%a, %view) -> F",
+    "already has a conflict": PAIR + "%r = ge.Abs(%y) -> F",
+    "orders other nodes": PAIR + CYCLE,
+}
+
+
+@pytest.mark.parametrize(("reason", "nodes"), KEPT.items(), ids=KEPT)
+def test_why_a_copy_stays(reason, nodes):
+    g = Edited(f"{START}{nodes}\nge.NetOutput()")
+    assert reason in reasons_to_keep(g.root)[g.c.outputs[0]]
+
+
+def test_an_output_is_saved_from_an_assignment_to_it():
+    g = Edited(START + "%set = ge.Assign(%a, %x) -> F\nge.NetOutput(%a, %set)")
+    expected = outputs(g.module, INPUTS)
+    api.run_pipeline(g.module, REPAIR)
+    assert not find_conflicts(g.root)
+    assert outputs(g.module, INPUTS, memory="device") == expected
+
+
+def test_a_variable_that_is_written_in_place_gets_no_copy_to_have_neighbours():
+    g = Edited(
+        f"""{START}
+        %v = ge.Variable() -> F
+        %n = ge.Op<AllReduce>(%v, %x) {{continuous_input = true}}
+          -> (F {{reuse_input = true}})
+    """
+    )
+    found = api.run_pipeline(g.module, REPAIR)
+    assert (sources(g.n).split()[0], copies(g)) == ("v", ["x"])
+    assert "left unresolved: placement" in found[-1].message
+
+
+def test_the_repair_is_silent_about_warnings_and_survives_a_cycle():
+    body = "%d = arg(0) -> F\n%n = ge.Neg(%d) -> F\n" + CYCLE + "ge.NetOutput(%n)"
+    g = Edited(START + "%w = " + loop("%x", body, "F"))
+    assert {d.severity for d in api.run_pipeline(g.module, REPAIR)} == {"remark"}
+    assert [conflict.kind for conflict in find_conflicts(g.root)] == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "kind"),
+    [
+        ("ge.NetOutput(%x)", ge.MemcpyAddrAsync),
+        ("%m = ge.Merge(%x, %a) -> F", ge.MemcpyAsync),
+        ("%n = ge.Neg(%x) -> (F {reuse_input = true})", ge.Identity),
+    ],
+)
+def test_a_repair_uses_the_kind_of_copy_that_ge_would(nodes, kind):
+    g = Edited(START + nodes)
+    api.run_pipeline(g.module, REPAIR)
+    [copy] = (node for node in g.root.nodes if isinstance(node, ge.Copy))
+    assert type(copy) is kind
+    assert ("no_need_constant_folding" in copy.attributes) == (kind is ge.Identity)
+
+
+def test_a_copy_runs_on_the_stream_of_its_source_and_of_no_other():
+    g = Edited("""
+        %x = ge.Data() {_stream_label = "source"} -> F
+        %y = ge.Data() -> F
+        ge.NetOutput "out"(%x, %y) {_stream_label = "reader"}
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    assert [v.op.get("_stream_label") for v in g.out.inputs] == ["source", None]
+
+
+def test_a_copy_for_an_output_waits_for_writes_that_no_edge_leads_from():
+    g = Edited("""
+        %cache = ge.RefData() -> F
+        %never_written = ge.RefData() -> F
+        %x = ge.Data() -> F
+        %set = ge.Assign(%cache, %x) -> F
+        %y = ge.Neg(%x) -> F
+        ge.NetOutput "out"(%cache, %never_written, %y)
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    assert [waits(value.op) for value in g.out.inputs] == ["set y", "", ""]
+
+
+def test_but_not_for_another_output_that_may_be_dead():
+    g = Edited(f"""{START}
+        %cache = ge.RefData() -> F
+        %set = ge.Assign(%cache, %x) -> F
+        %no, %yes = ge.Switch(%a, %p) -> (F, F)
+        %y = ge.Neg(%no) -> F
+        ge.NetOutput "out"(%cache, %y)
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    assert waits(g.out.input(0).op) == "set"
