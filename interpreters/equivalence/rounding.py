@@ -100,7 +100,9 @@ class Noisy(Evaluator):
 
     def _rounds(self, node: ge.Node) -> bool:
         op = node.definition
-        if op not in KERNELS or op.moves_elements or issubclass(op, ge.TransData):
+        if op not in KERNELS or issubclass(op, ge.TransData):
+            return False
+        if op.moves_elements and not (self._casts_round and _reads_other_type(node)):
             return False
         is_float = node.output_count and node.output_desc(0).dtype.numpy_name in _NOISE
         return bool(is_float) and (self._casts_round or not issubclass(op, ge.Cast))
@@ -126,6 +128,14 @@ class Noisy(Evaluator):
             if array.dtype == np.float16 and size == _NOISE["float16"]:
                 noise = noise + pattern * _SMALLEST_HALF
             return np.asarray(wide + noise).astype(array.dtype, copy=False)
+
+
+def _reads_other_type(node: ge.Node) -> bool:
+    """Until conversions are inserted, such an edge stands for a Cast."""
+    return any(
+        node.input_desc(port).dtype is not ge.descriptor_of(value).dtype
+        for port, value in node.connected_inputs()
+    )
 
 
 def _all_short(arrays: Iterable[Array | None]) -> Array:

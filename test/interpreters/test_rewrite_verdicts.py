@@ -273,6 +273,13 @@ def test_a_narrower_type_may_overflow_into_an_op_that_refuses_nan():
     assert not verdict(nodes, changes_types=True).startswith("rejected")
 
 
+def test_an_op_that_only_moves_elements_rounds_what_it_reads_as_float16():
+    nodes = """%x = ge.Data() -> V
+      %y = ge.ConcatD(%x) {concat_dim = 0} : (V [[|as H]]) -> [[V|H]]
+      ge.NetOutput(%y) : ([[V|H as V]]) -> ()"""
+    assert verdict(nodes, changes_types=True, conversions="deferred") == "accepted"
+
+
 def test_a_pass_may_say_that_it_changes_types():
     nodes = WRONG["float16 unasked"]
     assert verdict(nodes, changes_types=True) == "accepted"
