@@ -45,7 +45,7 @@ def run_session(block):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
@@ -59,9 +59,24 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             api.parse(block)
             if name := re.match(r"// (\S+\.mlir)\n", block):
                 Path(name[1]).write_text(block, encoding="utf-8")
-    prose = re.sub(r"(?ms)^```.*?^```$|`[^`\n]*`", "", text)
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-        assert (page.parent / target).exists(), target
+
+
+def outside_code_blocks(page):
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", outside_code_blocks(page))
+    return {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`\n]*`", "", outside_code_blocks(page))
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_matcher_tells_outputs_apart():
