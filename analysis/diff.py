@@ -17,7 +17,7 @@ from xdsl_ge.analysis.moves import main_type
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping, is_bookkeeping_detail
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS
-from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
 WAITS_FOR = "waits for"
 

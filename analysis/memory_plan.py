@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from xdsl.dialects.builtin import ModuleOp
 
+from xdsl_ge.analysis.walks import all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 
@@ -30,16 +31,12 @@ def is_finished(root: ge.Graph) -> bool:
 @contextmanager
 def warn_if_plan_goes_stale(module: ModuleOp) -> Generator[None]:
     """Warns once, if the block changes a module that has a memory plan."""
-    nodes = _nodes(module)
+    nodes = all_nodes(module)
     has_plan = any(key in node.fields for node in nodes for key in PLAN_FIELDS)
     before = _state(nodes) if has_plan else None
     yield
-    if before is not None and _state(_nodes(module)) != before:
+    if before is not None and _state(all_nodes(module)) != before:
         Reporter().warning(None, STALE_PLAN)
-
-
-def _nodes(module: ModuleOp) -> list[ge.Node]:
-    return [node for graph in ge.root_graphs(module) for node in graph.all_nodes()]
 
 
 def _state(nodes: list[ge.Node]) -> list[object]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
+from xdsl_ge.dialects.ge.origins import original_types
 
 MoveKind = Literal["conversion", "copy"]
 
@@ -40,9 +41,8 @@ def main_type(node: ge.Node) -> str:
 
     if not node.is_fused or not only_moves(node.op_type):
         return node.real_type
-    parts = node.get("_datadump_original_op_types")
-    for part in parts if isinstance(parts, tuple) else ():
-        if isinstance(part, str) and part not in ("", "Const") and not only_moves(part):
+    for part in original_types(node):
+        if part != "Const" and not only_moves(part):
             return part
     return f"fused {node.op_type}"
 

@@ -69,7 +69,7 @@ def _use_by(node: ge.Node, effects: Effects) -> Usage:
     """What a node does with an input that it does not write."""
     if node.acts_as(ge.While, ge.AnyMerge):
         return Usage.REUSED
-    if node.acts_as(ge.StreamSwitch, ge.StreamSwitchN) or is_continuous(node, "input"):
+    if node.acts_as(ge.AnyStreamSwitch) or is_continuous(node, "input"):
         return Usage.PLACED
     if isinstance(node, ge.NetOutput):
         return Usage.MODEL_OUTPUT if node.graph.holder is None else Usage.PLACED

@@ -1,12 +1,22 @@
-"""A node's neighbours, and the walk that finds all that some steps lead to."""
+"""Ways through a module: all of it, a node's neighbours, or all that steps lead to."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
+
+from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.edges import users
 
 _T = TypeVar("_T", bound=Hashable)
+
+
+def all_graphs(module: ModuleOp) -> list[ge.Graph]:
+    return [graph for root in ge.root_graphs(module) for graph in root.all_graphs()]
+
+
+def all_nodes(module: ModuleOp) -> list[ge.Node]:
+    return [node for root in ge.root_graphs(module) for node in root.all_nodes()]
 
 
 def predecessors(node: ge.Node) -> list[ge.Node]:

@@ -21,7 +21,7 @@ from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, counted, printable, quote
 from xdsl_ge.dialects.ge.edges import users
-from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.interpreters.aicpu import SimulatedAicpu
 from xdsl_ge.interpreters.device import Device, DeviceError, run_on_device
 from xdsl_ge.transforms.folding_edits import apply_folds
@@ -82,7 +82,7 @@ def _why_never(node: ge.Node, device: Device) -> str | None:
     for mark in MARKS_AGAINST_FOLDING:
         if mark in node.attributes:
             return f"it is marked {mark}"
-    if node.graph.net_output is None and not all(y.uses for y in node.outputs):
+    if may_give_a_result(node):
         return "the graph has no NetOutput, so its unused output may be a result"
     return must_stay(node)
 

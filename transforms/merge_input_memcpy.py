@@ -9,6 +9,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.walks import all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.transforms.rewriter import GraphRewriter
@@ -47,6 +48,6 @@ class MergeInputMemcpyPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         rewriter = GraphRewriter()
-        for node in [node for root in ge.root_graphs(op) for node in root.all_nodes()]:
+        for node in all_nodes(op):
             if node.acts_as(ge.Merge):
                 _copy_inputs(node, rewriter)

@@ -18,8 +18,6 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms import calls, copying, creation, ports
-from xdsl_ge.transforms.copying import make_copy as make_copy
-from xdsl_ge.transforms.copying import own_buffer as own_buffer
 from xdsl_ge.transforms.editor import (
     STREAM_LABEL,
     GraphEditor,
@@ -151,7 +149,7 @@ class GraphRewriter(GraphEditor):
         source = ge.producer(value)
         if source.acts_as(ge.Const):
             return source.control_inputs
-        if source.acts_as(ge.Switch, ge.SwitchN):
+        if source.acts_as(ge.AnySwitch):
             # A switch's control result is live whichever side it takes.
             return [self.protective_copy(value, at, f"{source.node_name}_taken")]
         return [source] if imposes_order(source) else []

@@ -16,6 +16,7 @@ from xdsl.passes import ModulePass
 from xdsl_ge.analysis.conversions import transfer_of
 from xdsl_ge.analysis.sharing import Usage
 from xdsl_ge.analysis.transdata_paths import Paths, Step
+from xdsl_ge.analysis.walks import all_graphs
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.edges import users
@@ -257,7 +258,7 @@ class SameTransdataBreadthFusionPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         rewriter = GraphRewriter()
-        for graph in [g for root in ge.root_graphs(op) for g in root.all_graphs()]:
+        for graph in all_graphs(op):
             nodes = graph.nodes
             if sum(isinstance(node, ge.TransData) for node in nodes) < 2:
                 continue

@@ -19,7 +19,7 @@ from xdsl_ge.analysis.subgraphs import (
     outermost_source,
     parent_input,
 )
-from xdsl_ge.analysis.walks import dependents
+from xdsl_ge.analysis.walks import all_graphs, dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.effects import is_continuous
@@ -56,7 +56,7 @@ def _single_copy(
         ge.Identity, rewriter.names.fresh(graph, name), [value], attributes
     )
     # A copy behind a switch runs on one side only, so nothing else may wait for it.
-    takes_control = source.control and not source.acts_as(ge.Switch, ge.SwitchN)
+    takes_control = source.control and not source.acts_as(ge.AnySwitch)
     # The copy of a value that changes must wait, perhaps for just those nodes.
     takes_control = takes_control and not rewriter.timing.changes(value)
     at = source if takes_control else None
@@ -236,7 +236,7 @@ class SubgraphPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         rewriter = GraphRewriter()
-        for graph in [g for root in ge.root_graphs(op) for g in root.all_graphs()]:
+        for graph in all_graphs(op):
             holder = graph.holder
             for node in graph.nodes:
                 if node.acts_as(ge.While):

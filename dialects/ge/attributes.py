@@ -119,7 +119,7 @@ class Weights(Data[Tensor], BuiltinAttribute):
         return format_dense_literal(self.data.content, desc)
 
     def print_builtin(self, printer: Printer) -> None:
-        from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+        from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
         printer.print_string(ValuePrinter().value(self))
 
@@ -128,7 +128,7 @@ class Weights(Data[Tensor], BuiltinAttribute):
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Tensor:
-        from xdsl_ge.dialects.ge.syntax.values import ValueParser
+        from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
 
         with parser.in_angle_brackets():
             return cast(Any, ValueParser.of(parser).parse_tensor().data)
@@ -142,13 +142,13 @@ class DescriptorAttr(Data[Descriptor]):
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Descriptor:
-        from xdsl_ge.dialects.ge.syntax.values import ValueParser
+        from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
 
         with parser.in_angle_brackets():
             return ValueParser.of(parser).parse_descriptor()
 
     def print_parameter(self, printer: Printer) -> None:
-        from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+        from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
         printer.print_string(f"<{ValuePrinter().descriptor(self.data)}>")
 
@@ -161,14 +161,14 @@ class NamedAttrs(Data[tuple[str, DictionaryAttr]]):
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> tuple[str, DictionaryAttr]:
-        from xdsl_ge.dialects.ge.syntax.values import ValueParser
+        from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
 
         with parser.in_angle_brackets():
             name = literals.parse_text(parser, "a name in quotes")
             return name, ValueParser.of(parser).parse_dictionary()
 
     def print_parameter(self, printer: Printer) -> None:
-        from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+        from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
         name, entries = self.data
         body = ValuePrinter().dictionary(entries.data)

@@ -16,7 +16,8 @@ from xdsl.printer import Printer
 
 from xdsl_ge.dialects.ge.descriptor import ABSENT_INPUT, NO_DETAILS, Descriptor
 from xdsl_ge.dialects.ge.syntax.literals import parse_int64
-from xdsl_ge.dialects.ge.syntax.values import ValueParser, ValuePrinter
+from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
+from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
 
 @irdl_attr_definition

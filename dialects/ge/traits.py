@@ -35,6 +35,11 @@ def must_stay(node: Node) -> str | None:
     return None
 
 
+def may_give_a_result(node: Node) -> bool:
+    """Until GE adds the NetOutput, any unread output may be one of the model's."""
+    return node.graph.net_output is None and not all(y.uses for y in node.outputs)
+
+
 class PureWhenFree(MemoryEffect):
     """
     No effects, so that `dce` may remove an unused node, unless the node must stay,

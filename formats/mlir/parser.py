@@ -19,7 +19,7 @@ from xdsl.utils.lexer import Input, Span, Token
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind, StringLiteral
 
 from xdsl_ge.dialects.ge.syntax.parser import GraphParser
-from xdsl_ge.dialects.ge.syntax.values import ValueParser
+from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
 from xdsl_ge.dialects.limits import MAX_ALIAS_GROWTH, MAX_RANK
 
 STRING = re.compile(r'"(?>[^"\\\n\v\f]++|\\(?:["nt\\]|[0-9A-Fa-f]{2}))*+"')

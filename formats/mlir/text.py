@@ -20,7 +20,7 @@ from xdsl.utils.lexer import Input, Location, Span
 
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge import root_graphs
-from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 from xdsl_ge.formats.files import refuse_other_formats
 from xdsl_ge.formats.mlir.parser import STRING, ModuleParser
 from xdsl_ge.formats.mlir.printer import ModulePrinter

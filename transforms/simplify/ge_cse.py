@@ -18,7 +18,7 @@ from xdsl_ge.analysis.sharing import Sharing, Usage, passes_buffer_on
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.origins import record_origins
-from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("ge-cse")
@@ -59,7 +59,7 @@ def _why_apart(node: ge.Node, sharing: Sharing) -> str | None:
         return "its weights are not in the file, so they may differ"
     if reason := must_stay(node):
         return reason
-    if node.graph.net_output is None and not all(value.uses for value in node.outputs):
+    if may_give_a_result(node):
         return "the graph has no NetOutput, so its unused value may be a result"
     if not passes_buffer_on(node) and any(
         sharing.usage(value) & ~Usage.MODEL_OUTPUT for value in node.outputs

@@ -10,10 +10,10 @@ from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.shapes.inference import ShapeInference, taken_branch
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
 from xdsl_ge.transforms.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.removal import is_switched_variable, may_give_a_result
+from xdsl_ge.transforms.simplify.removal import is_switched_variable
 
 report = Reporter("inline-calls")
 

@@ -10,19 +10,14 @@ from xdsl_ge.analysis.subgraphs import results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
-from xdsl_ge.dialects.ge.traits import must_stay
+from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 
 def is_unread(node: ge.Node) -> bool:
     """Such a node is left to `dce`, which knows whether it may be a result."""
-    return not any(result.uses for result in node.results)
-
-
-def may_give_a_result(node: ge.Node) -> bool:
-    """Until GE adds the NetOutput, any unread output may be one of the model's."""
-    return node.graph.net_output is None and not all(y.uses for y in node.outputs)
+    return not node.is_used
 
 
 def is_switched_variable(rewriter: GraphRewriter, value: SSAValue) -> bool:

@@ -22,6 +22,7 @@ from xdsl.transforms.dead_code_elimination import DeadCodeElimination, region_dc
 from xdsl.utils.lexer import Location
 
 from xdsl_ge.analysis.order import is_in_order, topological_order
+from xdsl_ge.analysis.walks import all_graphs, all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, once_each
 from xdsl_ge.transforms.ordering import reorder
@@ -29,7 +30,7 @@ from xdsl_ge.transforms.ordering import reorder
 
 @contextmanager
 def _in_topological_order(module: ModuleOp) -> Generator[None]:
-    graphs = [graph for root in ge.root_graphs(module) for graph in root.all_graphs()]
+    graphs = all_graphs(module)
     unsorted = {graph: graph.nodes for graph in graphs if not is_in_order(graph)}
     for graph in unsorted:
         reorder(graph, topological_order(graph))
@@ -52,7 +53,7 @@ class _Removed:
 
 @contextmanager
 def _reporting_removals(module: ModuleOp, pass_name: str) -> Generator[None]:
-    nodes = [node for root in ge.root_graphs(module) for node in root.all_nodes()]
+    nodes = all_nodes(module)
     before = {
         node: _Removed(node.source, node.location, node.describe()) for node in nodes
     }

@@ -11,7 +11,7 @@ from xdsl_ge.dialects.ge.attributes import to_python
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
-from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
 _SHORT_ENOUGH = 32
 

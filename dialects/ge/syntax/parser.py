@@ -41,7 +41,7 @@ from xdsl_ge.dialects.ge.signature_table import registered_types
 from xdsl_ge.dialects.ge.syntax import binding
 from xdsl_ge.dialects.ge.syntax.literals import parse_optional_text, parse_text
 from xdsl_ge.dialects.ge.syntax.names import default_names, remember_name
-from xdsl_ge.dialects.ge.syntax.values import ValueParser
+from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
 # For `ValueParser.remembered`: the line up to a region or a comment.

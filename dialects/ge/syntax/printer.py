@@ -18,7 +18,7 @@ from xdsl_ge.dialects.ge.ports import PLAIN_PORT, Port
 from xdsl_ge.dialects.ge.syntax import binding, brief
 from xdsl_ge.dialects.ge.syntax.literals import format_bytes, format_key, format_string
 from xdsl_ge.dialects.ge.syntax.names import unique_names
-from xdsl_ge.dialects.ge.syntax.values import ValuePrinter
+from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
 
 _WRAP_WIDTH = 120
 

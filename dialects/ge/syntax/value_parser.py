@@ -1,5 +1,5 @@
 """
-Attribute values and descriptors in the custom syntax: MLIR's, except that a bare
+Reads attribute values and descriptors in the custom syntax: MLIR's, except that a bare
 number has GE's type (i64 or f32) and that `dense<...>` is read bit for bit.
 """
 
@@ -9,19 +9,15 @@ import math
 import re
 import weakref
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
-    BytesAttr,
     DictionaryAttr,
     FloatAttr,
     IntegerAttr,
-    StringAttr,
-    f32,
     i1,
-    i64,
 )
 from xdsl.ir import Attribute
 from xdsl.parser import AttrParser
@@ -33,7 +29,7 @@ from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge import fields
 from xdsl_ge.dialects.ge.attributes import TRUE, Weights, to_attribute
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS, Descriptor
-from xdsl_ge.dialects.ge.dtypes import DataType, OtherElementType
+from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.syntax import literals
 from xdsl_ge.dialects.ge.syntax.dense import parse_dense_literal
 from xdsl_ge.dialects.limits import MAX_VALUE_DEPTH
@@ -292,67 +288,3 @@ def _has_overflowed(value: Attribute, start: str) -> bool:
     if isa(value, FloatAttr):
         return (is_decimal or start[0] == "-") and math.isinf(value.value.data)
     return False
-
-
-class ValuePrinter:
-    """Gives the text of values, and works out that of each distinct one once."""
-
-    def __init__(self) -> None:
-        self.aliases: dict[Attribute, str] = {}
-        # By identity, which is quicker than an attribute's hash. Holding the attribute
-        # keeps its identity from being reused.
-        self._texts: dict[int, tuple[Attribute, str]] = {}
-
-    def dictionary(self, entries: Mapping[str, Attribute]) -> str:
-        texts = [f"{_key(key)} = {self.value(value)}" for key, value in entries.items()]
-        return "{" + ", ".join(texts) + "}"
-
-    def details(self, details: DictionaryAttr) -> str:
-        """What follows a port's type: nothing, or a space and a dictionary."""
-        return f" {self.value(details)}" if details.data else ""
-
-    def descriptor(self, desc: Descriptor) -> str:
-        return self.value(desc.type) + self.details(desc.port_details)
-
-    def value(self, attribute: Attribute) -> str:
-        if isinstance(attribute, Weights):
-            return self._weights(attribute)
-        if (known := self._texts.get(id(attribute))) is None:
-            text = self.aliases.get(attribute) or self.spelt_out(attribute)
-            known = self._texts[id(attribute)] = attribute, text
-        return known[1]
-
-    def spelt_out(self, attribute: Attribute) -> str:
-        match attribute:
-            case StringAttr():
-                return literals.format_string(attribute.data)
-            case BytesAttr():
-                return literals.format_bytes(attribute.data)
-            case IntegerAttr() if attribute.get_type() == i64:
-                return str(attribute.value.data)
-            case FloatAttr() if attribute.get_type() == f32 and math.isfinite(
-                attribute.value.data
-            ):
-                return literals.format_finite_float(attribute.value.data, f32)
-            case ArrayAttr():
-                return f"[{', '.join(map(self.value, attribute.data))}]"
-            case DictionaryAttr():
-                return self.dictionary(attribute.data)
-            case _:
-                return str(attribute)
-
-    def _weights(self, weights: Weights) -> str:
-        desc, described = weights.desc, self.descriptor(weights.desc)
-        if (literal := weights.format_literal()) is None:
-            data = weights.to_bytes()
-            prefix = f"{literals.format_hex(data)} : " if data else ""
-            return f"#ge.tensor<{prefix}{described}>"
-        # MLIR packs booleans into bits when it reads hex, and xDSL does not.
-        is_boolean_hex = desc.dtype is DataType.BOOL and literal.endswith('">')
-        is_builtin = not isinstance(desc.dtype.element_type, OtherElementType)
-        if is_builtin and not is_boolean_hex and not desc.port_details.data:
-            return f"{literal} : {described}"
-        return f"#ge.tensor<{literal} : {described}>"
-
-
-_key = lru_cache(maxsize=4096)(literals.format_key)
