@@ -51,7 +51,8 @@ class HardSwish(Unary):
     """`x * relu6(x + 3) / 6`."""
 
 
-class LogSigmoid(Unary): ...
+class LogSigmoid(Unary):
+    """`log(sigmoid(x))`."""
 
 
 class Mish(Unary):

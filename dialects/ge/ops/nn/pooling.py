@@ -85,10 +85,13 @@ class TensorFlowPool(Pool, abstract=True):
         return window.padded(self.padding, sizes)
 
 
-class MaxPool(TensorFlowPool): ...
+class MaxPool(TensorFlowPool):
+    """TensorFlow's pool, which takes the maximum of each window."""
 
 
 class AvgPool(TensorFlowPool):
+    """TensorFlow's pool, which takes the mean of each window."""
+
     @property
     def is_average(self) -> bool:
         return True
@@ -108,10 +111,13 @@ class PaddedPool(Pool, abstract=True):
         return window.padded(self.padding_mode, sizes)
 
 
-class MaxPoolV3(PaddedPool): ...
+class MaxPoolV3(PaddedPool):
+    """The maximum of each window, with padding that may be given in numbers."""
 
 
 class AvgPoolV2(PaddedPool):
+    """The mean of each window. With `exclusive`, padding does not count."""
+
     exclusive: bool = True
     divisor_override: int = 0
 
@@ -129,6 +135,8 @@ class AvgPoolV2(PaddedPool):
 
 
 class MaxPool3D(Pool):
+    """The maximum of each window of a volume."""
+
     spatial_rank = 3
 
     ksize: Ints
@@ -147,6 +155,8 @@ class MaxPool3D(Pool):
 
 
 class AvgPool3D(Pool):
+    """The mean of each window of a volume."""
+
     spatial_rank = 3
 
     ksize: Ints
