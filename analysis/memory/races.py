@@ -28,6 +28,7 @@ from xdsl_ge.analysis.memory.model import (
     Memory,
 )
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import quote
 
 
 class Races:
@@ -64,8 +65,10 @@ class Races:
                     work[graph].append((writers, uses.get(graph, [])))
         for graph, queries in work.items():
             for write, use in self._overlaps(graph, queries):
+                places = self.memory.buffers.of[write.value].locations
+                name = next(quote(place.name) for place in places if place.is_mutable)
                 what = (
-                    f"it writes variable {value_name(write.value)}, and no edge "
+                    f"it writes variable {name}, and no edge "
                     f"says whether before or after {typed_name(use.reader)} uses it"
                 )
                 yield make_conflict("ambiguous", write.node, what)

@@ -50,6 +50,15 @@ class ConflictCheck:
         self._zero_copy = True
         self._edges: list[object] = _edges(graph)
 
+    def race(self) -> str | None:
+        """A write to a variable that no edge orders, on which results may depend."""
+        for found in self._now.warnings:
+            node = found.node
+            is_merge = isinstance(node, ge.Node) and node.acts_as(ge.AnyMerge)
+            if found.kind == "ambiguous" and not is_merge:
+                return f"{node.describe()}: {found.message}"
+        return None
+
     def set_zero_copy(self, graph: ge.Graph, zero_copy: bool) -> None:
         if zero_copy != self._zero_copy:
             self.after(_INPUT, graph, zero_copy)

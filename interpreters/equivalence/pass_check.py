@@ -79,5 +79,5 @@ class _GraphCheck:
     def after(self, current: ModulePass, graph: ge.Graph, zero_copy: bool) -> None:
         if (state := snapshot(graph)) != self._state:
             self.graph, self._state = graph, state
-            self.results.after(current, self._copy(graph))
+            self.results.after(current, self._copy(graph), self.conflicts.race())
             self.conflicts.after(current.name, graph, zero_copy)

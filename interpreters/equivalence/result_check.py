@@ -33,8 +33,11 @@ class ResultCheck:
                 self._probes, self._problem = [], error.diagnostic.message
         return self._probes
 
-    def after(self, current: ModulePass, graph: ge.Graph) -> None:
-        """Raises `GeError` if the pass, which left `graph`, changed a result."""
+    def after(self, current: ModulePass, graph: ge.Graph, race: str | None) -> None:
+        """
+        Raises `GeError` if the pass, which left `graph`, changed a result. Where the
+        graph had a `race` before, any pass may rightly tip it the other way.
+        """
         conversions = getattr(current, "conversions", None)
         if conversions and self._evaluator is not Converting:
             self._evaluator = Converting
@@ -58,15 +61,20 @@ class ResultCheck:
             problem = f"after pass {current.name} the graph no longer runs"
             raise GeError(f"{problem}: {found.message}", source=found.source) from error
         for old, new in zip(probes, again, strict=True):
-            self._compare(current, old, new)
+            self._compare(current, old, new, race)
         self._probes = again
 
-    def _compare(self, current: ModulePass, old: Probe, new: Probe) -> None:
+    def _compare(
+        self, current: ModulePass, old: Probe, new: Probe, race: str | None
+    ) -> None:
         leeway = Leeway(*(getattr(current, name, False) for name in Leeway._fields))
         for finding in Comparison(old, new, leeway).findings():
-            if finding.is_certain:
+            if finding.is_certain and not race:
                 raise _error(current.name, finding)
-            self.undecided.setdefault(current.name, finding.text)
+            text = finding.text
+            if finding.is_certain:
+                text += f", but the graph's results were open before it: {race}"
+            self.undecided.setdefault(current.name, text)
 
     def gaps(self) -> list[str]:
         """What the comparisons could not see in the graph as it is now."""

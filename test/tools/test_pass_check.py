@@ -375,3 +375,15 @@ def test_no_false_alarm_on_random_graphs(seed):
     gaps = check(module, "ge-cse,canonicalize,ge-pipeline,resolve-memory-conflicts")
     assert "does not run" not in gaps
     assert "no verdict" not in gaps
+
+
+def test_no_verdict_where_an_unordered_assignment_left_the_result_open():
+    racy = """
+      %v = ge.Variable() -> F
+      %x = ge.Data() -> F
+      %read = ge.Neg(%v) -> F
+      %write = ge.Assign(%v, %x) -> F
+      ge.NetOutput(%read)"""
+    warnings = check(racy, Edit(lambda read, write: read.wait_for(write), "read write"))
+    assert "no verdict on pass edit" in warnings
+    assert 'it writes variable "v"' in warnings
