@@ -1,5 +1,5 @@
 """
-Files that release 0.1 wrote of one graph, which every later release must open whole.
+Files that each release wrote of one graph, which every later release must open whole.
 Never write them again: add a folder for a new release.
 """
 
@@ -24,10 +24,13 @@ def expected():
     return meaning(from_text((FOLDER / "model.txt").read_text("utf-8")))
 
 
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
 @pytest.mark.parametrize("name", NAMES)
-def test_a_sample_opens_whole(name, expected):
-    module = read((FOLDER / name).read_bytes(), format_of(name))
-    assert meaning(exported(module)) == expected
+def test_a_sample_opens_whole(release, name):
+    folder = FOLDER.with_name(release)
+    module = read((folder / name).read_bytes(), format_of(name))
+    written = from_text((folder / "model.txt").read_text("utf-8"))
+    assert meaning(exported(module)) == meaning(written)
 
 
 @pytest.mark.parametrize(
