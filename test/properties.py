@@ -34,12 +34,16 @@ REPAIR = "resolve-memory-conflicts"
 CLEAN_UPS = ("canonicalize", "ge-cse", "dce", "elide-copies")
 """They keep every result to the bit, and bring no conflict into a clean graph."""
 
-EXACT_PASSES = (
+GE_PASSES = (
     "aicpu-constant-folding",
     "merge-input-memcpy",
     "same-transdata-breadth-fusion",
     "subgraph",
     "memcpy-addr-async",
+)
+
+EXACT_PASSES = (
+    *GE_PASSES,
     "infer-shapes",
     "prepare-for-atc",
     "ge-simplify{exact=true}",
@@ -72,12 +76,17 @@ class Trial:
         """Half of the seeds try four passes by value, and half the memory passes."""
         self.expected = self.run("values")
         if self.seed % 2:
-            self.check_passes()
+            self.check_passes(self.rng.sample(EXACT_PASSES, 4))
         else:
             self.check_memory()
 
-    def check_passes(self):
-        for name in self.rng.sample(EXACT_PASSES, 4):
+    def check_main_passes(self):
+        """GE's passes and the clean-ups, all of them, in any order."""
+        self.expected, names = self.run("values"), GE_PASSES + CLEAN_UPS
+        self.check_passes(self.rng.sample(names, len(names)))
+
+    def check_passes(self, names):
+        for name in names:
             labels = stream_labels(self.graph) if name == "ge-cse" else set()
             self.apply(name)
             assert not labels or labels == stream_labels(self.graph), "a stream is lost"

@@ -183,6 +183,26 @@ KINDS = {
         ge.Op<Scatter>(%a, %b) {continuous_input = true}""",
         "",
     ),
+    "outputs have neighbours of their own": (
+        """%u, %w = ge.Op<Two>(%x) {continuous_output = true} -> (F, F)
+        ge.Op<Gather>(%w, %u) {continuous_input = true}""",
+        "placement, placement",
+    ),
+    "an atomic output needs its mark": (
+        "%y = "
+        + call(
+            "",
+            """%r = ge.Op<Sum>()
+              {is_atomic_node = false, atomic_output_index = [0]} -> F
+            ge.NetOutput(%r)""",
+            "-> F",
+        ),
+        "",
+    ),
+    "a model's output reads a variable after every write": (
+        "%v = ge.Variable() -> F\nge.Assign(%v, %x)\nge.NetOutput(%v)",
+        "",
+    ),
     "switches without a predicate have nothing in common": (
         """%no, %yes = ge.FrameworkOp(%a) {original_type = "Switch"} -> (F, F)
         %off, %on = ge.FrameworkOp(%a) {original_type = "Switch"} -> (F, F)
@@ -217,6 +237,15 @@ KEPT = {
     "reads its input as another": "%c = ge.Identity(%a) : (F as tensor<1x2xf32>) -> F",
     "already share a buffer": "%c = ge.Identity(%a) -> F\n"
     "%view = ge.Squeeze(%c) -> F\n%m = ge.Merge(%a, %view) -> F",
+    "cut in slices": f"%c = ge.Identity(%a) -> F\n%j = ge.Op<Join>(%c) {JOIN} -> F",
+    "assigned at run time": """
+        %d = ge.PartitionedCall() -> F {
+          ge.graph "f" attributes {_graph_unknown_flag = true} {
+            %r = ge.Op<Draw>() -> F
+            ge.NetOutput(%r)
+          }
+        }
+        %c = ge.Identity(%d) -> F""",
     "already has a conflict": PAIR + "%r = ge.Abs(%y) -> F",
     "orders other nodes": PAIR + CYCLE,
 }
@@ -305,3 +334,17 @@ def test_but_not_for_another_output_that_may_be_dead():
     """)
     api.run_pipeline(g.module, REPAIR)
     assert waits(g.out.input(0).op) == "set"
+
+
+def test_a_copy_of_several_values_stays_for_the_order_that_other_buffers_need():
+    """Only through the copy does "n" come after "b", the other reader of "a"."""
+    g = Edited(f"""{START}
+        %b = ge.Sin(%a) -> F
+        %z = ge.Cos(%x) -> F
+        %c, %d = ge.Identity(%b, %z) -> (F, F)
+        %n = ge.Add(%a, %d) -> (F {{reuse_input = true}})
+        %y = ge.Add(%n, %c) -> F
+        ge.NetOutput(%y)
+    """)
+    api.run_pipeline(g.module, "elide-copies")
+    assert (copies(g), find_conflicts(g.root)) == (["b z"], [])

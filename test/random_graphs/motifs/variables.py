@@ -1,5 +1,7 @@
 """Reads and writes of a variable, by each of the ways that lead to one."""
 
+from functools import wraps
+
 from random_graphs.motifs.arithmetic import binary
 from random_graphs.motifs.buffers import in_place_marks
 from random_graphs.motifs.conversions import BLOCKED, computed, restored, trans_data
@@ -9,6 +11,7 @@ from xdsl_ge.dialects import ge
 
 def on_a_variable(weight):
     def register(make):
+        @wraps(make)
         def with_any(scope):
             if not scope.variables:
                 return binary(scope)
