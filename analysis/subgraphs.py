@@ -39,7 +39,7 @@ def results_of(graph: ge.Graph) -> dict[int, ge.InputPort]:
 def outermost_source(value: SSAValue) -> ge.Node:
     """A value's producer, looking out through the Data of subgraphs."""
     source = ge.producer(value)
-    while isinstance(source, ge.Data) and (outer := parent_input(source)) is not None:
+    while isinstance(source, ge.Data) and (outer := source.parent_input) is not None:
         if (passed := outer.node.input(outer.port)) is None:
             break
         source = ge.producer(passed)

@@ -21,7 +21,7 @@ MAY_IMPORT = {
 # So do weights when asked for an array.
 EXCEPTIONS = {
     ("dialects/ge/traits.py", "transforms"),
-    ("dialects/ge/attributes.py", "interpreters"),
+    ("dialects/ge/weights.py", "interpreters"),
 }
 
 

@@ -9,7 +9,6 @@ from xdsl.ir import Dialect
 
 from xdsl_ge.dialects.ge.attributes import ATTRIBUTES
 from xdsl_ge.dialects.ge.attributes import Value as Value
-from xdsl_ge.dialects.ge.attributes import Weights as Weights
 from xdsl_ge.dialects.ge.attributes import to_attribute as to_attribute
 from xdsl_ge.dialects.ge.attributes import to_python as to_python
 from xdsl_ge.dialects.ge.declarations import Floats as Floats
@@ -38,6 +37,7 @@ from xdsl_ge.dialects.ge.ports import AbsentInputs, ControlType, Ports
 from xdsl_ge.dialects.ge.signature import OpError as OpError
 from xdsl_ge.dialects.ge.tensor_info import NotKnown as NotKnown
 from xdsl_ge.dialects.ge.tensor_info import TensorInfo as TensorInfo
+from xdsl_ge.dialects.ge.weights import Weights as Weights
 
 GE = Dialect(
     "ge",

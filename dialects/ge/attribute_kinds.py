@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
-from xdsl_ge.dialects.ge.attributes import Value, Weights
+from xdsl_ge.dialects.ge.attributes import Value
 from xdsl_ge.dialects.ge.dtypes import DataType
+from xdsl_ge.dialects.ge.weights import Weights
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ between attributes and Python values.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -23,7 +23,7 @@ from xdsl.dialects.builtin import (
     i1,
     i64,
 )
-from xdsl.ir import Attribute, BuiltinAttribute, Data, TypeAttribute
+from xdsl.ir import Attribute, Data, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
@@ -32,106 +32,10 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType, OtherElementType
 from xdsl_ge.dialects.ge.syntax import literals
-from xdsl_ge.dialects.ge.syntax.dense import format_dense_literal
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+from xdsl_ge.dialects.ge.weights import Weights
 
 TRUE = IntegerAttr.from_bool(True)
 FALSE = IntegerAttr.from_bool(False)
-
-
-class Tensor(NamedTuple):
-    desc: Descriptor
-    content: bytes
-    """The stored bytes, or one element's for a splat. Empty if they were stripped."""
-    is_splat: bool
-
-
-@irdl_attr_definition
-class Weights(Data[Tensor], BuiltinAttribute):
-    """
-    A tensor with its data, kept as bytes so that no bit changes. One that repeats a
-    single element stores just that, whatever its shape.
-    """
-
-    name = "ge.tensor"
-
-    @staticmethod
-    def from_bytes(desc: Descriptor, data: bytes) -> Weights:
-        size, odd_bits = divmod(desc.dtype.bits or 1, 8)
-        is_splat = (
-            not odd_bits
-            and size < len(data) == desc.byte_count
-            and data.startswith(memoryview(data)[size:])
-        )
-        return Weights(Tensor(desc, data[:size] if is_splat else data, is_splat))
-
-    @staticmethod
-    def splat(desc: Descriptor, element: bytes) -> Weights:
-        count = desc.element_count or 0
-        return Weights(Tensor(desc, element if count else b"", count > 1))
-
-    @staticmethod
-    def from_numpy(array: ArrayLike, desc: Descriptor | None = None) -> Weights:
-        """The array's bytes, described as plain ND unless `desc` is given."""
-        import numpy as np
-
-        from xdsl_ge.interpreters.arrays import to_weights
-
-        return cast(Weights, to_weights(np.asarray(array), desc))
-
-    def to_numpy(self) -> NDArray[Any]:
-        """A read-only view, in the stored shape. A splat takes no memory."""
-        from xdsl_ge.interpreters.arrays import to_array
-
-        return to_array(cast(Any, self))
-
-    @property
-    def desc(self) -> Descriptor:
-        return self.data.desc
-
-    @property
-    def is_splat(self) -> bool:
-        return self.data.is_splat
-
-    @property
-    def is_stripped(self) -> bool:
-        """Whether the tensor has elements, but the file did not give them."""
-        return not self.data.content and self.desc.element_count != 0
-
-    @property
-    def byte_count(self) -> int:
-        """The length of `to_bytes()`."""
-        desc, content, is_splat = self.data
-        return len(content) * (desc.element_count or 0) if is_splat else len(content)
-
-    def to_bytes(self) -> bytes:
-        """The bytes as GE stores them. Mind `byte_count` first: a splat may be huge."""
-        desc, content, is_splat = self.data
-        return content * (desc.element_count or 0) if is_splat else content
-
-    def format_literal(self) -> str | None:
-        """`dense<...>`, if the data is what the descriptor promises."""
-        desc = self.desc
-        if self.byte_count != desc.byte_count or (desc.dtype.bits or 1) % 8:
-            return None
-        return format_dense_literal(self.data.content, desc)
-
-    def print_builtin(self, printer: Printer) -> None:
-        from xdsl_ge.dialects.ge.syntax.value_printer import ValuePrinter
-
-        printer.print_string(ValuePrinter().value(self))
-
-    def print_parameter(self, printer: Printer) -> None:
-        self.print_builtin(printer)
-
-    @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> Tensor:
-        from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
-
-        with parser.in_angle_brackets():
-            return cast(Any, ValueParser.of(parser).parse_tensor().data)
 
 
 @irdl_attr_definition

@@ -30,7 +30,6 @@ from typing import (
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.dialects.ge import attribute_kinds as kinds
-from xdsl_ge.dialects.ge.attributes import Weights
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.signature import (
     AttributeDef,
@@ -39,6 +38,7 @@ from xdsl_ge.dialects.ge.signature import (
     PortRole,
     Signature,
 )
+from xdsl_ge.dialects.ge.weights import Weights
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.node import Node

@@ -14,9 +14,6 @@ from xdsl_ge.dialects.ge.effects import is_call
 from xdsl_ge.interpreters.arrays import Array, ge_type, read_as, to_array
 from xdsl_ge.interpreters.kernels import KernelError, has_kernel, prepare_kernel
 
-STREAM_SWITCHES = (ge.StreamSwitch, ge.StreamSwitchN)
-
-
 _RUN_WITHOUT_KERNEL = (
     *(ge.Data, ge.NetOutput, ge.AnyConst, ge.Variable, ge.Assignment),
     *(ge.AnySwitch, ge.AnyMerge, ge.LoopEdge, ge.Call),

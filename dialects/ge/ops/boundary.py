@@ -4,7 +4,7 @@ from xdsl.irdl import traits_def
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import counted
-from xdsl_ge.dialects.ge.attributes import Weights, to_python
+from xdsl_ge.dialects.ge.attributes import to_python
 from xdsl_ge.dialects.ge.declarations import Ints, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.edges import InputPort
@@ -12,6 +12,7 @@ from xdsl_ge.dialects.ge.effects import Effects, OwnEffects
 from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.dialects.ge.traits import PureWhenFree
+from xdsl_ge.dialects.ge.weights import Weights
 
 PARENT_INDEX = "_parent_node_index"
 OUTPUT_NAME = "_origin_output_tensor_name"

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from xdsl.ir import Attribute
 
-from xdsl_ge.dialects.ge.attributes import Weights, to_attribute, to_python
+from xdsl_ge.dialects.ge.attributes import to_attribute, to_python
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
 from xdsl_ge.dialects.ge.engines import AI_CORE, ENGINE, NO_TASK, engine_of
 from xdsl_ge.dialects.ge.node import Node
+from xdsl_ge.dialects.ge.weights import Weights
 
 # Enough for a shape, a permutation or the pads of four axes, but not for a bias.
 _MAX_ELEMENTS = 8

@@ -1,12 +1,14 @@
-"""SSA names, which come from node names."""
+"""SSA names, which come from node names, and names for nodes that have none."""
 
 import re
 
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import OpResult
 
 from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.dialects.ge.node import Node
 
+_NO_NAME = StringAttr("")
 _MAX_LENGTH = 60
 _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_.]")
 
@@ -54,3 +56,19 @@ def unique_names(nodes: list[Node]) -> dict[OpResult, str]:
             repeats[name] = 0
             names[result] = f"%{name}"
     return names
+
+
+def name_the_nameless(nodes: list[Node]) -> None:
+    """Names a node that has neither a name nor a result after its type."""
+    nameless = [node for node in nodes if node.properties.get("name") == _NO_NAME]
+    if not nameless:
+        return
+    taken = {node.properties.get("name") for node in nodes}
+    counters: dict[str, int] = {}
+    for node in nameless:
+        name = StringAttr(node.op_type)
+        while name in taken:
+            counters[node.op_type] = counters.get(node.op_type, 0) + 1
+            name = StringAttr(f"{node.op_type}_{counters[node.op_type]}")
+        taken.add(name)
+        node.properties["name"] = name

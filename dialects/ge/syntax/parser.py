@@ -16,7 +16,6 @@ from xdsl.ir import Attribute, OpResult, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 
 from xdsl_ge.dialects.diagnostics import counted, did_you_mean, quote
-from xdsl_ge.dialects.ge.attributes import Weights
 from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.dialects.ge.fields import (
     GRAPH_FIELDS,
@@ -31,31 +30,25 @@ from xdsl_ge.dialects.ge.open_op import Op, node_class
 from xdsl_ge.dialects.ge.ops import Const, NetOutput
 from xdsl_ge.dialects.ge.ports import (
     CONTROL,
-    PLAIN_PORT,
-    UNTYPED_DETAILS,
     AbsentInputs,
-    Port,
     Ports,
 )
 from xdsl_ge.dialects.ge.signature_table import registered_types
 from xdsl_ge.dialects.ge.syntax import binding
 from xdsl_ge.dialects.ge.syntax.literals import parse_optional_text, parse_text
-from xdsl_ge.dialects.ge.syntax.names import default_names, remember_name
+from xdsl_ge.dialects.ge.syntax.names import (
+    default_names,
+    name_the_nameless,
+    remember_name,
+)
+from xdsl_ge.dialects.ge.syntax.type_parser import NodeTypes, TypeParser
 from xdsl_ge.dialects.ge.syntax.value_parser import ValueParser
+from xdsl_ge.dialects.ge.weights import Weights
 from xdsl_ge.dialects.limits import MAX_GRAPH_DEPTH
 
-# For `ValueParser.remembered`: the line up to a region or a comment.
-_TYPES = r"(?::|->)(?>[^\n{/]{1,250}+|\{(?![\s/])){1,32}+(?=[\n{/])"
 _REGION = re.compile(r'\{(?>\s|//.*)*+(?:ge\.graph\s*+"|"ge\.graph"\s*+\()')
 _ENTRY_START = re.compile(r"\w++\s*+=")
 _GRAPH_KINDS = {"fields": GRAPH_FIELDS, "model": MODEL_FIELDS}
-
-
-class _Types(NamedTuple):
-    inputs: tuple[Attribute | None, ...] | None
-    """None for an absent input, and None in all if the author left them out."""
-    results: tuple[Attribute, ...]
-    properties: dict[str, Attribute]
 
 
 class _Parsed(NamedTuple):
@@ -71,6 +64,7 @@ class GraphParser:
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
         self.values = ValueParser.of(parser)
+        self._types = TypeParser(parser, self.values)
         self._depth = 0
 
     # Graphs
@@ -143,7 +137,7 @@ class GraphParser:
             if may_bind and gives_outputs and binding.is_unbound(cast(NetOutput, node)):
                 binding.bind_in_order(cast(NetOutput, node))
         nodes = [entry.node for entry in parsed]
-        _name_the_nameless(nodes)
+        name_the_nameless(nodes)
         return nodes
 
     def _parse_subgraphs(self, holder: type[Node]) -> list[Graph]:
@@ -300,11 +294,11 @@ class GraphParser:
             properties["fields"] = values.parse_fields(NODE_FIELDS)
 
         if values.next_is((":", "->")):
-            types = values.remembered(_TYPES, self._parse_types)
+            types = self._types.parse_custom()
         elif issubclass(cls, Const) and isinstance(attributes.get("value"), Weights):
-            types = _Types(None, (cast(Weights, attributes["value"]).desc.type,), {})
+            types = NodeTypes(None, (cast(Weights, attributes["value"]).desc.type,), {})
         else:
-            types = _Types(None, (), {})
+            types = NodeTypes(None, (), {})
         properties |= types.properties
         absent = tuple(port for port, operand in enumerate(inputs) if operand is None)
         if absent:
@@ -343,48 +337,6 @@ class GraphParser:
             self.parser.raise_error("an absent input is `none`, and so is its type", at)
         return [(operand, type) for operand, type in pairs if operand]
 
-    def _parse_types(self) -> _Types:
-        """`: (inputs) -> results`, or `-> results` alone."""
-        parser = self.parser
-        inputs = None
-        if parser.parse_optional_characters(":"):
-            inputs = parser.parse_list(
-                parser.Delimiter.PAREN,
-                self._parse_input_type,
-                ",",
-                " for the input types",
-            )
-        parser.parse_characters("->")
-        results = parser.parse_optional_comma_separated_list(
-            parser.Delimiter.PAREN, self._parse_result_type
-        )
-        if results is None:
-            results = [(self._parse_type(), PLAIN_PORT)]
-
-        properties: dict[str, Attribute] = {}
-        for side, entries in (("inputs", inputs or ()), ("outputs", results)):
-            if ports := Ports.from_ports({i: e[1] for i, e in enumerate(entries)}):
-                properties[side] = ports
-        input_types = None if inputs is None else tuple(type for type, _ in inputs)
-        return _Types(input_types, tuple(type for type, _ in results), properties)
-
-    def _parse_input_type(self) -> tuple[Attribute | None, Port]:
-        if not self.parser.parse_optional_keyword("none"):
-            type = self.values.parse_tensor_type()
-            return type, Port.parse(self.values, type)
-        if self.values.next_is(("{", "#")):
-            self.parser.raise_error(UNTYPED_DETAILS)
-        return None, Port.parse(self.values)
-
-    def _parse_result_type(self) -> tuple[Attribute, Port]:
-        type = self._parse_type()
-        return type, Port.parse(self.values, type)
-
-    def _parse_type(self) -> Attribute:
-        if self.parser.parse_optional_characters("!ge.control"):
-            return CONTROL
-        return self.values.parse_tensor_type()
-
     def _parse_properties(self) -> dict[str, Attribute]:
         if not self.values.next_is("<"):
             return {}
@@ -419,9 +371,7 @@ class GraphParser:
         if op_type is not None:
             properties["type"] = StringAttr(op_type)
         self._check_fields(properties, {"fields": NODE_FIELDS}, at_inputs)
-        types = self.values.remembered(
-            f"(?#generic){_TYPES}", self._parse_function_type
-        )
+        types = self._types.parse_generic()
         operands = self._pair(list(inputs), types.inputs, at_inputs)
         if cls is Op:
             if not isinstance(properties.get("type"), StringAttr):
@@ -432,15 +382,6 @@ class GraphParser:
             cls = _settle_class(properties, count, types.results, attributes)
         node = cls.assemble(types.results, properties, attributes, subgraphs)
         return _Parsed(node, operands)
-
-    def _parse_function_type(self) -> _Types:
-        parser, parens = self.parser, self.parser.Delimiter.PAREN
-        parser.parse_characters(":")
-        inputs = parser.parse_list(parens, self._parse_type)
-        parser.parse_characters("->")
-        results = parser.parse_optional_comma_separated_list(parens, self._parse_type)
-        results = [self._parse_type()] if results is None else results
-        return _Types(tuple(inputs), tuple(results), {})
 
 
 def _take_properties(
@@ -476,22 +417,3 @@ def _settle_class(
     if cls is not Op:
         del properties["type"]
     return cls
-
-
-def _name_the_nameless(nodes: list[Node]) -> None:
-    """Names a node that has neither a name nor a result after its type."""
-    nameless = [node for node in nodes if node.properties.get("name") == _NO_NAME]
-    if not nameless:
-        return
-    taken = {node.properties.get("name") for node in nodes}
-    counters: dict[str, int] = {}
-    for node in nameless:
-        name = StringAttr(node.op_type)
-        while name in taken:
-            counters[node.op_type] = counters.get(node.op_type, 0) + 1
-            name = StringAttr(f"{node.op_type}_{counters[node.op_type]}")
-        taken.add(name)
-        node.properties["name"] = name
-
-
-_NO_NAME = StringAttr("")

@@ -27,11 +27,12 @@ from xdsl.utils.lexer import Location
 
 from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge import fields
-from xdsl_ge.dialects.ge.attributes import TRUE, Weights, to_attribute
+from xdsl_ge.dialects.ge.attributes import TRUE, to_attribute
 from xdsl_ge.dialects.ge.descriptor import NO_DETAILS, Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.syntax import literals
 from xdsl_ge.dialects.ge.syntax.dense import parse_dense_literal
+from xdsl_ge.dialects.ge.weights import Weights
 from xdsl_ge.dialects.limits import MAX_VALUE_DEPTH
 
 _T = TypeVar("_T")

@@ -18,10 +18,10 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 
-from xdsl_ge.dialects.ge.attributes import Weights
 from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType, OtherElementType
 from xdsl_ge.dialects.ge.syntax import literals
+from xdsl_ge.dialects.ge.weights import Weights
 
 _key = lru_cache(maxsize=4096)(literals.format_key)
 
