@@ -12,11 +12,11 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
-from xdsl_ge.analysis.model_summary import OUTPUT_NAME
 from xdsl_ge.analysis.shapes.infos import agree, describe
 from xdsl_ge.analysis.shapes.input_shapes import parse_input_shapes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, quote
+from xdsl_ge.dialects.ge.ops.boundary import OUTPUT_NAME
 from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.formats.onnx import converters as converters
 from xdsl_ge.formats.onnx.graph import GrowingGraph

@@ -10,9 +10,9 @@ import numpy as np
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.model_summary import OUTPUT_NAME
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
+from xdsl_ge.dialects.ge.ops.boundary import OUTPUT_NAME
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.evaluator import describe_array
 from xdsl_ge.interpreters.runner.samples import OPAQUE
