@@ -95,3 +95,19 @@ def layer_and_affine_steps(scope):
             values.append(_affine(scope, values[-1]))
         results += values[-1:] + scope.rng.sample(values, scope.chance(0.15))
     return [scope.reshape(result, TENSOR) for result in results]
+
+
+@motif(1)
+def padded_convolution(scope):
+    """The Pad and the layer each add a row and a column, on either side."""
+    (top, left), (own_top, own_left) = (
+        [scope.one_of(0, 1) for _ in "hw"] for _ in "ab"
+    )
+    amounts = ints(scope, 0, 0, 0, 0, top, 1 - top, left, 1 - left)
+    filler = _weights(scope, [], (0, 0, 1))
+    padded = scope.value(
+        "PadV3", [scope.pick(), amounts, filler], like_tensor(1, 3, 3, 3)
+    )
+    filter = _weights(scope, [3, 3, 3, 3], (-1, 0, 0, 1), "NCHW")
+    pads = [own_top, 1 - own_top, own_left, 1 - own_left]
+    return [scope.value("Conv2D", [padded, filter], TENSOR, strides=[1] * 4, pads=pads)]
