@@ -85,6 +85,10 @@ class Trial:
         self.expected, names = self.run("values"), GE_PASSES + CLEAN_UPS
         self.check_passes(self.rng.sample(names, len(names)))
 
+    def check_all_clean_ups(self):
+        self.expected = self.run("values")
+        self.check_memory(CLEAN_UPS)
+
     def check_passes(self, names):
         for name in names:
             labels = stream_labels(self.graph) if name == "ge-cse" else set()
@@ -98,14 +102,16 @@ class Trial:
         ):
             raise AssertionError(f"an order is lost: {found[0].message}")
 
-    def check_memory(self):
+    def check_memory(self, clean_ups=()):
         if self.rng.random() < 0.4:
             self.apply("ge-pipeline")
         self.apply(REPAIR)
-        last = self.rng.choice([*CLEAN_UPS, "elide-copies"])
+        *others, last = clean_ups or [self.rng.choice([*CLEAN_UPS, "elide-copies"])]
         # A loop becomes checked if its last node of unknown shape is dead, and goes.
-        was_unchecked = last != "elide-copies" and Memory(self.graph).unchecked
-        self.apply(last)
+        may_drop_nodes = others or last != "elide-copies"
+        was_unchecked = may_drop_nodes and Memory(self.graph).unchecked
+        for name in (*others, last):
+            self.apply(name)
         found = find_conflicts(self.graph)
         faults = [conflict for conflict in found if conflict.kind != "unchecked"]
         assert was_unchecked or not faults, f"a conflict is left: {faults[0].message}"

@@ -31,5 +31,8 @@ def test_each_motif_meets_each_main_pass(motif, seeds, monkeypatch):
     """A small sample seldom brings a rare motif and the pass for it together."""
     favoured = motif._replace(weight=100_000)
     monkeypatch.setattr(random_graphs, "MOTIFS", [*MOTIFS, favoured])
+    start = zlib.crc32(motif.make.__name__.encode())
     for seed in seeds:
-        Trial(seed + zlib.crc32(motif.make.__name__.encode()), 2).check_main_passes()
+        Trial(start + seed, 2).check_main_passes()
+        if seed % 2:
+            Trial(start + seed, 2).check_all_clean_ups()

@@ -1,8 +1,9 @@
 import random
 
 import pytest
+from edited_graphs import Edited
 
-from xdsl_ge.analysis.order import topological_sort
+from xdsl_ge.analysis.order import Loops, topological_sort
 
 
 def test_the_lowest_priority_that_is_ready_goes_first():
@@ -21,3 +22,19 @@ def test_an_edge_leads_backwards_only_into_a_reported_cycle(seed):
     assert early == {cycle[0] for cycle in cycles}
     for cycle in cycles:
         assert all(cycle[i - 1] in waits_for[step] for i, step in enumerate(cycle))
+
+
+def test_a_node_runs_in_the_innermost_loop_of_its_inputs():
+    g = Edited("""
+        %x = ge.Data() -> F
+        %outer = ge.Enter(%x) {frame_name = "outer"} -> F
+        %inner = ge.Enter(%outer) {frame_name = "inner"} -> F
+        %sum = ge.Add(%inner, %x) -> F
+        %left = ge.Exit(%sum) -> F
+        %stray = ge.Exit(%x) -> F
+        ge.NetOutput "out"(%left)
+    """)
+    loops = Loops(g.root.nodes)
+    assert list(loops.by_name["outer"].nodes()) == [g.outer, g.inner, g.sum, g.left]
+    assert [loops.frame_of[node].name for node in (g.sum, g.out)] == ["inner", ""]
+    assert not loops.outside.exits

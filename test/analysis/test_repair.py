@@ -110,6 +110,21 @@ CURES = {
         + call("", f"%r = ge.Op<Draw>() -> F\n{GATHER}\nge.NetOutput(%r)", "-> F"),
         REPAIR,
     ),
+    "an argument as a result": (
+        "%y = "
+        + call("%x", "%d = arg(0) -> F\nge.NetOutput(%d)", "-> F")
+        + "ge.NetOutput(%y)",
+        "subgraph",
+    ),
+    "the start of a loop of switches": (
+        """%z = ge.Data() -> F
+        %enter = ge.Enter(%z) {frame_name = "f"} -> F
+        %m = ge.Merge(%enter, %next) -> F
+        %s = ge.Sin(%m) -> F
+        %n = ge.Neg(%s) -> F
+        %next = ge.NextIteration(%n) -> F""",
+        REPAIR,
+    ),
     "an input of a stream merge": (
         "%m = ge.StreamMerge(%x) -> F\nge.NetOutput(%m)",
         "memcpy-addr-async",
@@ -202,6 +217,44 @@ KINDS = {
     "a model's output reads a variable after every write": (
         "%v = ge.Variable() -> F\nge.Assign(%v, %x)\nge.NetOutput(%v)",
         "",
+    ),
+    "an output is read even after what waits for it": (
+        """%out = ge.NetOutput(%a) -> !ge.control
+        %n = ge.Neg(%a) after(%out) -> (F {reuse_input = true})""",
+        "overwritten",
+    ),
+    "a stream op that reads no input does not hide the next": (
+        """%z = ge.Data() -> F
+        ge.StreamSwitchN(%a)
+        ge.StreamSwitchN(%z)
+        %v = ge.Variable() -> F
+        ge.StreamSwitchN(%v)
+        ge.Op<Gather>(%v) {continuous_input = true}""",
+        "stale address, placement",
+    ),
+    "a cycle in a subgraph leaves the outer graph checked": (
+        call("", f"{CYCLE}%w = ge.Neg(%round) -> (F {{reuse_input = true}})")
+        + "%n = ge.Neg(%a) -> (F {reuse_input = true})\n%r = ge.Sin(%a) -> F",
+        "unchecked, overwritten",
+    ),
+    "a dynamic partition is unchecked, and a static one is not": (
+        """ge.PartitionedCall() {
+          ge.graph "f" attributes {_dynamic_shape_partitioned = true} {
+            ge.PartitionedCall "dynamic"() {ge.graph "g" {
+              %c = const(1.0) -> F
+              %n = ge.Neg(%c) -> (F {reuse_input = true})
+            }}
+            ge.PartitionedCall "static"() {_is_unknown_shape = false} {ge.graph "h" {
+              %d = const(1.0) -> F
+              %w = ge.Neg(%d) -> (F {reuse_input = true})
+            }}
+          }
+        }""",
+        "unchecked, read-only",
+    ),
+    "a merge reads a variable, which must be ordered with its writes": (
+        "%v = ge.Variable() -> F\nge.Assign(%v, %x)\n%m = ge.Merge(%v) -> F",
+        "ambiguous",
     ),
     "switches without a predicate have nothing in common": (
         """%no, %yes = ge.FrameworkOp(%a) {original_type = "Switch"} -> (F, F)

@@ -4,6 +4,7 @@ import pytest
 from edited_graphs import Edited
 
 from xdsl_ge.analysis.constants import fixed_arguments
+from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.rewriting import (
     comes_from_variable,
     imposes_order,
@@ -185,3 +186,18 @@ def test_loop_values_that_swap_are_not_fixed():
         }}
     """)
     assert list(fixed_arguments(g.c.graph)) == [value(g.c)]
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        'ge.FrameworkOp(none) {original_type = "Squeeze"} -> F',
+        'ge.FrameworkOp(none) {original_type = "Assign"} -> F',
+        f"ge.While(none) -> F {LOOPED}",
+        f"ge.PartitionedCall(none) -> F {CALLED}",
+    ],
+)
+def test_an_absent_input_shares_no_buffer(node):
+    g = Edited(f"{SOURCES}%y = {node}")
+    assert not g.rewriter.sharing.may_be_assigned(value(g.y))
+    assert find_conflicts(g.root) == []

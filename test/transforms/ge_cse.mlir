@@ -149,3 +149,13 @@ ge.graph "equal_views_are_one_buffer_already" {
   %m = ge.Merge(%b) -> !t
   ge.NetOutput(%a, %m)
 }
+
+// CHECK-LABEL: "one_output_that_needs_its_own_buffer_is_enough_to_stay"
+// CHECK:       ge.Merge "m"(%b)
+ge.graph "one_output_that_needs_its_own_buffer_is_enough_to_stay" {
+  %x = ge.Data() -> !t
+  %a, %i = ge.Unique "a"(%x) -> (!t, tensor<2xi32>)
+  %b, %j = ge.Unique "b"(%x) -> (!t, tensor<2xi32>) // expected-remark {{a buffer of its own}}
+  %m = ge.Merge(%b) -> !t
+  ge.NetOutput(%a, %m)
+}

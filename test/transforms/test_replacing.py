@@ -4,6 +4,7 @@ import pytest
 from edited_graphs import Edited, sources, waits
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.transforms import edits
 from xdsl_ge.transforms.copying import make_copy
 
 PLAIN = """
@@ -167,7 +168,7 @@ WRITTEN = """
 %set = ge.Assign(%v, %x) -> !ge.control
 %drawn = ge.Op<Draw>() -> F
 %one = ge.Add(%v, %drawn) after(%set) -> F
-%other = ge.Neg(%v) after(%set) -> F
+%other = ge.Add(%v, %one) after(%set) -> F
 %gated = ge.Add(%v, %yes) -> F
 %m = ge.Merge(%v, %yes) -> F
 """
@@ -202,3 +203,35 @@ def test_a_copy_for_an_output_waits_for_a_call_that_writes():
     """)
     copy = g.rewriter.copy_on_edge(ge.InputPort(g.out, 0), ge.Identity, "copy")
     assert waits(copy) == "call"
+
+
+def test_a_copy_of_several_values_waits_if_one_of_them_changes():
+    g = Edited(WRITTEN)
+    copy = make_copy(ge.Identity, "copy", [*g.v.outputs, *g.drawn.outputs])
+    g.rewriter.insert(copy, g.one)
+    g.rewriter.keep_read_time(copy, [ge.InputPort(g.one, port) for port in (0, 1)])
+    assert waits(copy) == "set"
+
+
+def test_the_plain_function_does_not_let_a_merges_copy_wait_either():
+    g = Edited(WRITTEN)
+    g.rewriter.wait(g.m, [g.s])
+    assert waits(edits.copy_on_edge(ge.InputPort(g.m, 0), ge.Identity, "copy")) == ""
+
+
+def test_a_node_that_was_there_before_does_not_start_to_wait():
+    g = Edited(ORDERED)
+    new = g.rewriter.add(ge.Neg, g.x.outputs, at=g.a)
+    g.rewriter.replace(g.two, [new.outputs[0], g.y.outputs[0]])
+    assert (waits(g.y), waits(g.use)) == ("", "drawn")
+
+
+def test_only_a_new_value_takes_the_old_ones_name_in_the_text():
+    g = Edited(PLAIN)
+    old, given = g.a.outputs[0], g.y.outputs[0]
+    old.name_hint, given.name_hint = "sum", None
+    new = g.rewriter.add(ge.Neg, g.x.outputs, at=g.a)
+    g.rewriter.replace(g.a, new)
+    assert new.outputs[0].name_hint == "sum"
+    g.rewriter.replace(new, given)
+    assert given.name_hint is None

@@ -106,3 +106,14 @@ ge.graph "a_vast_splat_is_not_spread_to_be_read_as_another_type" {
   %a = ge.Neg(%vast) : (tensor<1000000x1000000xi32> as tensor<2000000x1000000xi16>) -> tensor<2000000x1000000xi16>
   ge.NetOutput(%a)
 }
+
+// -----
+
+ge.graph "a_node_that_holds_a_subgraph" {
+  %a = ge.Const() {value = dense<3> : tensor<i32>}
+  // expected-remark@+1 {{there is no kernel for Neg}}
+  %b = ge.FrameworkOp(%a) {original_type = "Neg"} -> tensor<i32> {
+    ge.graph "body" {}
+  }
+  ge.NetOutput(%b)
+}

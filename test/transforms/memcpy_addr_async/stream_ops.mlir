@@ -178,3 +178,26 @@ ge.graph "no_other_holder_of_known_shape_ends_the_trace" {
     }
   }
 }
+
+// -----
+
+// CHECK-LABEL: "the_trace_goes_on_through_a_case_and_a_while_and_no_other_op"
+// CHECK:       ge.FrameworkOp "case"(%x_MemcpyAddrAsync_0)
+// CHECK:       ge.FrameworkOp "loop"(%y_MemcpyAddrAsync_0)
+// CHECK-NEXT:  ge.Neg "neg"(%z)
+ge.graph "the_trace_goes_on_through_a_case_and_a_while_and_no_other_op" {
+  %x = ge.Data() -> tensor<i32>
+  %y = ge.Data() -> tensor<i32>
+  %z = ge.Data() -> tensor<i32>
+  %case = ge.FrameworkOp(%x) {original_type = "Case"} -> tensor<i32> // expected-remark {{added}}
+  %loop = ge.FrameworkOp(%y) {original_type = "While"} -> tensor<i32> // expected-remark {{added}}
+  %neg = ge.Neg(%z) -> tensor<i32>
+  ge.PartitionedCall(%case, %loop, %neg) {_parent_node_index = 0} {
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<i32>
+      %b = ge.Data() {_parent_node_index = 1} -> tensor<i32>
+      %c = ge.Data() {_parent_node_index = 2} -> tensor<i32>
+      %m = ge.StreamMerge(%a, %b, %c) -> tensor<i32> // expected-remark {{input 2 needs no copy}}
+    }
+  }
+}
