@@ -53,7 +53,7 @@ class StreamOrder:
         return [node for stream, node in by_stream.items() if stream >= 0]
 
     def _wind_clocks(self, order: Sequence[ge.Node]) -> None:
-        senders = {n.get("event_id"): n for n in order if n.op_type == "Send"}
+        senders = {n.get("event_id"): n for n in order if n.acts_as(ge.Send)}
         latest: dict[int, dict[int, int]] = {}
         for node in order:
             stream = self._stream[node]
@@ -76,7 +76,7 @@ def _awaited(
     node: ge.Node, senders: dict[ge.Value | None, ge.Node]
 ) -> Iterator[ge.Node]:
     yield from forward_predecessors(node)
-    if node.op_type == "Recv" and (sender := senders.get(node.get("event_id"))):
+    if node.acts_as(ge.Recv) and (sender := senders.get(node.get("event_id"))):
         yield sender
     for subgraph in node.subgraphs:
         yield from subgraph.nodes
