@@ -181,6 +181,11 @@ class Reporter(NamedTuple):
 
     pass_name: str | None = None
 
+    @property
+    def wants_remarks(self) -> bool:
+        """If not, a pass can skip work that only serves to explain."""
+        return _wants_remarks.get()
+
     def remark(self, subject: Subject | None, message: str) -> None:
         """Says why something was changed or left alone. Shown with `--remarks`."""
         if _wants_remarks.get():

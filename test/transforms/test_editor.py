@@ -7,6 +7,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.transforms import edits
 from xdsl_ge.transforms.copying import make_copy
+from xdsl_ge.transforms.ordering import keeping_order
 
 NODES = """
 %x = ge.Data() -> F
@@ -194,6 +195,6 @@ def test_the_plain_function_copies_on_an_edge_as_ge_does():
 
 def test_a_graph_that_was_out_of_order_is_not_sorted():
     g = Edited("%a = ge.Abs(%x) -> F\n%x = ge.Data() -> F")
-    with edits.keeping_order(g.root):
+    with keeping_order(g.root):
         pass
     assert g.names() == "a x"
