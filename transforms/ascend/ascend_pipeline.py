@@ -7,12 +7,12 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.walks import all_nodes
 from xdsl_ge.transforms.aicpu_constant_folding import AicpuConstantFoldingPass
 from xdsl_ge.transforms.ascend.assign_formats import AssignFormatsPass, FormatsOption
 from xdsl_ge.transforms.ascend.assign_precision import (
     AssignPrecisionPass,
     PrecisionOptions,
-    all_nodes,
 )
 from xdsl_ge.transforms.ascend.fold_conversions import FoldConversionsPass
 from xdsl_ge.transforms.ascend.insert_conversions import InsertConversionsPass

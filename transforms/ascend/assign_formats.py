@@ -3,9 +3,8 @@ Gives the heavy ops the blocked formats that they need, and every other op the f
 with which conversions move the fewest bytes. `insert-conversions` then adds those.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import permutations
 
 from xdsl.context import Context
@@ -15,13 +14,10 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.moves import named
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.dialects.ge.storage import stored_as
-from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks
+from xdsl_ge.dialects.ge.support import Blocks
 from xdsl_ge.transforms.ascend.format_costs import FormatCosts, Meeting, values_in
 from xdsl_ge.transforms.ascend.format_options import FormatOptions, report
-from xdsl_ge.transforms.ascend.insert_conversions import Inserter
-from xdsl_ge.transforms.ascend.routes import origins_differ
+from xdsl_ge.transforms.ascend.set_formats import set_formats
 
 _Choice = dict[FormatCosts, set[ge.Node]]
 
@@ -38,8 +34,7 @@ def assign_formats(root: ge.Graph, aligned_concat: bool) -> None:
     for problem, nodes in _choose(problems).items():
         chosen.update((node, at) for node, at in problem.free.items() if node in nodes)
         _explain(problem, nodes)
-    _set_formats(chosen)
-    _convert_where_origins_differ(chosen)
+    set_formats(chosen, options.kinds)
 
 
 def _choose(problems: Sequence[FormatCosts]) -> _Choice:
@@ -110,50 +105,6 @@ def _nearest(
                     cause[other] = cause[number]
                     queue.append(other)
     return found
-
-
-def _set_formats(chosen: Mapping[ge.Node, BlockedPorts]) -> None:
-    """Describes these ports as blocked. All others keep their descriptors."""
-    inputs: dict[ge.Node, dict[int, ge.Descriptor]] = {}
-    outputs: dict[ge.Node, dict[int, ge.Descriptor]] = {}
-    for node, ports in chosen.items():
-        try:
-            inputs[node] = {
-                i: _stored(node.input_desc(i), to) for i, to in ports.inputs.items()
-            }
-            outputs[node] = {
-                i: _stored(node.output_desc(i), to) for i, to in ports.outputs.items()
-            }
-        except ge.OpError as error:
-            raise GeError(f"it cannot take its format: {error}", node) from error
-    for node, descs in outputs.items():
-        node.set_output_descs(descs, keep_readers=True)
-    for node, descs in inputs.items():
-        node.set_input_descs(descs)
-
-
-def _convert_where_origins_differ(chosen: Mapping[ge.Node, BlockedPorts]) -> None:
-    """
-    Where an edge reshapes between two ends in one blocked format, the conversions
-    cannot wait: the edge would then say that it hands the blocks on as they are.
-    """
-    values = {
-        value: None
-        for node, ports in chosen.items()
-        for port in ports.inputs
-        if (value := node.input(port)) is not None
-        and origins_differ(ge.descriptor_of(value), node.input_desc(port))
-    }
-    inserter = Inserter(by_origin=True)
-    for value in values:
-        for node, port in ge.consumers(value):
-            inserter.convert(node, [port])
-
-
-@lru_cache(maxsize=4096)
-def _stored(desc: ge.Descriptor, blocks: Blocks) -> ge.Descriptor:
-    whole = desc.with_origin(format=blocks.origin, shape=desc.shape)
-    return stored_as(whole, blocks.format)
 
 
 @dataclass(frozen=True)

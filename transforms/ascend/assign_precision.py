@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
+from xdsl_ge.analysis.walks import all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.signature import PortRole
@@ -177,10 +178,6 @@ class PrecisionOptions:
     def keep_list(self) -> tuple[str, ...]:
         in_file = () if self.keep_dtype is None else read_keep_list(self.keep_dtype)
         return *in_file, *self.keep
-
-
-def all_nodes(module: ModuleOp) -> list[ge.Node]:
-    return [node for root in ge.root_graphs(module) for node in root.all_nodes()]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ instead. Each format is thus a choice between two sides, apart from all others.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from typing import cast
@@ -15,10 +15,10 @@ from typing import cast
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.layout import ND
 from xdsl_ge.dialects.ge.storage import Blocking
 from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks
 from xdsl_ge.transforms.ascend.format_options import FormatOptions
-from xdsl_ge.transforms.ascend.insert_conversions import sharing_key
 from xdsl_ge.transforms.ascend.min_cut import Net, cheapest_left
 
 _Key = tuple[Hashable, ...]
@@ -29,9 +29,9 @@ class Meeting:
     """The ends of a value that one conversion serves, if they differ in format."""
 
     cost: int
-    value: SSAValue | None = None
+    value: SSAValue | None
     """None if the cost is not that of a TransData, but what padding adds to a Cast."""
-    free: dict[ge.Node, None] = field(default_factory=dict[ge.Node, None])
+    free: dict[ge.Node, None]
     blocked: ge.Node | None = None
     """A node whose end has the format whatever is chosen."""
     plain: ge.Node | None = None
@@ -106,13 +106,14 @@ class FormatCosts:
 
     def _add_value(self, value: SSAValue) -> None:
         """Mirrors `routes.route`: who shares a conversion, and in what type."""
-        source, given = ge.producer(value), ge.descriptor_of(value)
+        kinds, source = self._options.kinds, ge.producer(value)
         output = cast(OpResult, value).index
+        given = kinds[source].outputs[output]
         meetings: dict[_Key, Meeting] = {}
 
         def meeting(key: _Key, cost: int, at: SSAValue | None) -> Meeting:
             if (found := meetings.get(key)) is None:
-                found = meetings[key] = Meeting(cost, at)
+                found = meetings[key] = Meeting(cost, at, {})
                 self.meetings.append(found)
                 if key[0] == "output":
                     self._join(found, source, output, False)
@@ -120,19 +121,17 @@ class FormatCosts:
 
         for edge in ge.consumers(value):
             node, port = edge
-            read, shared = (
-                node.input_desc(port),
-                sharing_key(edge, self._options.rewriter),
-            )
-            narrow = min(given.dtype, read.dtype, key=lambda dtype: dtype.bits or 0)
-            near = meeting(
-                ("output", shared, narrow), self._moved(given, narrow), value
-            )
+            read, shared = kinds[node].inputs[port], self._options.sharing_key(edge)
+            is_narrowed = (read.dtype.bits or 0) < (given.dtype.bits or 0)
+            narrow = read.dtype if is_narrowed else given.dtype
+            moved = _moved(given.origin_shape, narrow, self.blocks)
+            near = meeting(("output", shared, narrow), moved, value)
             if read.origin_shape != given.origin_shape:
                 # An edge reshapes only plain data.
                 near.plain = near.plain or node
                 key = "reshaped", shared, narrow, read.origin_shape
-                near = meeting(key, self._moved(read, narrow), value)
+                moved = _moved(read.origin_shape, narrow, self.blocks)
+                near = meeting(key, moved, value)
                 near.plain = source
             self._join(near, node, port, True)
             if narrow is not given.dtype:
@@ -147,10 +146,6 @@ class FormatCosts:
                 self._join(one, node, port, True)
                 self._join(other, node, port, True)
 
-    def _moved(self, desc: ge.Descriptor, dtype: ge.DataType) -> int:
-        counts = _element_counts(desc.origin_shape, dtype, self.blocks)
-        return dtype.byte_count(sum(counts)) or 0
-
     def _cast_bytes(self, desc: ge.Descriptor, other: ge.DataType) -> tuple[int, int]:
         plain, padded = _element_counts(desc.origin_shape, desc.dtype, self.blocks)
         size = (desc.dtype.byte_count(1) or 0) + (other.byte_count(1) or 0)
@@ -162,6 +157,12 @@ class FormatCosts:
 
 
 @lru_cache(maxsize=4096)
+def _moved(shape: tuple[int, ...], dtype: ge.DataType, blocks: Blocks) -> int:
+    """The bytes that a TransData reads and writes."""
+    return dtype.byte_count(sum(_element_counts(shape, dtype, blocks))) or 0
+
+
+@lru_cache(maxsize=4096)
 def _element_counts(
     shape: tuple[int, ...], dtype: ge.DataType, blocks: Blocks
 ) -> tuple[int, int]:
@@ -169,7 +170,7 @@ def _element_counts(
     count = prod(map(abs, shape))
     try:
         blocking = Blocking.of(blocks.format, dtype)
-        stored = blocking.stored_shape(shape, blocks.origin or ge.Format("ND"))
+        stored = blocking.stored_shape(shape, blocks.origin or ND)
     except ge.OpError:
         return count, count
     return count, max(count, prod(map(abs, stored)))
@@ -180,6 +181,6 @@ def values_in(blocks: Blocks, node: ge.Node, ports: BlockedPorts) -> Iterator[SS
     for port, found in ports.inputs.items():
         if found == blocks and (value := node.input(port)) is not None:
             yield value
-    yield from (
-        node.results[i] for i, found in ports.outputs.items() if found == blocks
-    )
+    for port, found in ports.outputs.items():
+        if found == blocks:
+            yield node.result_at(port)

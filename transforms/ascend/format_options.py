@@ -1,5 +1,8 @@
 """The formats in which the device can run each node of a model."""
 
+from collections.abc import Hashable
+from typing import NamedTuple
+
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.shapes.infos import elements_of, info_of
@@ -14,6 +17,8 @@ from xdsl_ge.dialects.ge.support import (
     Offer,
 )
 from xdsl_ge.transforms.ascend.freedom import Constants, why_fixed, why_undefined
+from xdsl_ge.transforms.ascend.insert_conversions import sharing_key
+from xdsl_ge.transforms.ascend.node_kinds import NodeKind, node_kinds
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("assign-formats")
@@ -26,10 +31,19 @@ DATA_FORMATS = (
 """Those in which one op can hand its result to the next."""
 
 
+class _Verdict(NamedTuple):
+    """What holds for all nodes of a kind, wherever they stand."""
+
+    present: BlockedPorts | None = None
+    why_plain: str | None = None
+    has_choice: bool = False
+
+
 class FormatOptions:
     def __init__(self, root: ge.Graph, aligned_concat: bool) -> None:
-        self.rewriter = GraphRewriter()
-        self.constants = Constants(root, self.rewriter)
+        self._rewriter = GraphRewriter()
+        self.constants = Constants(root, self._rewriter)
+        self.kinds = node_kinds(self.constants.order)
         self._offers = {
             blocks: Offer(*blocks, aligned_concat, self._info)
             for blocks in DATA_FORMATS
@@ -39,57 +53,91 @@ class FormatOptions:
         self.present: dict[ge.Node, BlockedPorts] = {}
         """For the nodes that had a blocked port before. They stay as they are."""
         self._free: set[ge.Node] = set()
-        for node in self.constants.order:
-            self._classify(node)
+        self._is_ordered = self._rewriter.order_matters(root)
+        self._place_matters = self._is_ordered or not all(
+            graph.net_output for graph in root.all_graphs()
+        )
+        self._reasons: dict[NodeKind, str | None] = {}
+        self._answers: dict[tuple[NodeKind, Blocks], BlockedPorts | None] = {}
+        self._has_read_value = False
+        verdicts: dict[NodeKind, _Verdict] = {}
+        for node, kind in self.kinds.items():
+            if kind not in verdicts:
+                verdicts[kind] = _judge(node, kind)
+            self._classify(node, verdicts[kind])
 
     def option(self, node: ge.Node, blocks: Blocks) -> BlockedPorts | None:
         """How a node that may as well stay plain could work in a format."""
         if node not in self._free or blocks not in self._offers:
             return None
-        found = self._ask(node, self._offers[blocks])
-        return None if found is None or why_fixed(node, self.rewriter) else found
+        found = self._ask(node, blocks)
+        return None if found is None or self._why_fixed(node) else found
 
-    def _classify(self, node: ge.Node) -> None:
-        inputs = {port: node.input_desc(port) for port, _ in node.connected_inputs()}
-        outputs = {port: node.output_desc(port) for port in range(node.output_count)}
-        descs = *inputs.values(), *outputs.values()
-        if not all(desc.format.is_plain and not desc.is_reformatted for desc in descs):
-            self.present[node] = BlockedPorts(_blocks_of(inputs), _blocks_of(outputs))
-        elif reason := why_undefined(node):
-            report.remark(node, f"stays plain: {reason}")
-        elif not node.acts_as(ge.Compute, ge.Copy):
+    def sharing_key(self, edge: ge.InputPort) -> Hashable:
+        """As `insert-conversions` will have it."""
+        return sharing_key(edge, self._rewriter, self._is_ordered)
+
+    def _classify(self, node: ge.Node, verdict: _Verdict) -> None:
+        if verdict.present:
+            self.present[node] = verdict.present
+        elif verdict.why_plain:
+            report.remark(node, f"stays plain: {verdict.why_plain}")
+        elif not verdict.has_choice:
             return
-        elif any(desc.element_count is None for desc in descs):
-            report.remark(node, "stays plain: it has dynamic shapes")
         elif node.definition.needs_blocks:
             self._classify_heavy(node)
-        elif not all(value in self.constants for value in node.outputs):
+        elif not self.constants.has_all(node.outputs):
             self._free.add(node)
 
     def _classify_heavy(self, node: ge.Node) -> None:
-        answers = (self._ask(node, offer) for offer in self._offers.values())
-        if reason := why_fixed(node, self.rewriter):
+        if reason := self._why_fixed(node):
             report.remark(node, f"stays plain: {reason}")
-        elif ports := next(filter(None, answers), None):
-            self.needed[node] = ports
-        else:
-            given = node.input_desc(getattr(node.definition, "image_port", 0))
-            report.remark(
-                node, f"stays plain: no blocked format is modelled for {given}"
-            )
+            return
+        for blocks in DATA_FORMATS:
+            if ports := self._ask(node, blocks):
+                self.needed[node] = ports
+                return
+        given = node.input_desc(getattr(node.definition, "image_port", 0))
+        report.remark(node, f"stays plain: no blocked format is modelled for {given}")
 
-    @staticmethod
-    def _ask(node: ge.Node, offer: Offer) -> BlockedPorts | None:
+    def _why_fixed(self, node: ge.Node) -> str | None:
+        # In a plain flow of data to a NetOutput, only the node's own parts can fix it.
+        if (kind := self.kinds[node]) not in self._reasons or self._place_matters:
+            self._reasons[kind] = why_fixed(node, self._rewriter)
+        return self._reasons[kind]
+
+    def _ask(self, node: ge.Node, blocks: Blocks) -> BlockedPorts | None:
+        if (key := (self.kinds[node], blocks)) in self._answers:
+            return self._answers[key]
+        self._has_read_value = False
         try:
-            return node.unwrapped.blocked_ports(offer)
+            found = node.unwrapped.blocked_ports(self._offers[blocks])
         except (ge.OpError, ge.NotKnown):
-            return None  # A node that does not fit its op is for check-ops to report.
+            found = None  # A node that does not fit its op is for check-ops to report.
+        # Nodes of one kind may read different constants, such as a reduction's axes.
+        if not self._has_read_value:
+            self._answers[key] = found
+        return found
 
     def _info(self, value: SSAValue) -> ge.TensorInfo:
+        self._has_read_value = True
         source = outermost_source(value) if value in self.constants else None
         weights = source.weights if isinstance(source, ge.Const) else None
         elements = weights and elements_of(weights)
         return info_of(ge.descriptor_of(value))._replace(elements=elements)
+
+
+def _judge(node: ge.Node, kind: NodeKind) -> _Verdict:
+    descs = *kind.inputs.values(), *kind.outputs.values()
+    if not all(desc.format.is_plain and not desc.is_reformatted for desc in descs):
+        return _Verdict(BlockedPorts(_blocks_of(kind.inputs), _blocks_of(kind.outputs)))
+    if reason := why_undefined(node):
+        return _Verdict(why_plain=reason)
+    if not node.acts_as(ge.Compute, ge.Copy):
+        return _Verdict()
+    if any(desc.element_count is None for desc in descs):
+        return _Verdict(why_plain="it has dynamic shapes")
+    return _Verdict(has_choice=True)
 
 
 def _blocks_of(descs: dict[int, ge.Descriptor]) -> dict[int, Blocks]:

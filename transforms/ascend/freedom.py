@@ -65,11 +65,14 @@ class Constants:
     def __contains__(self, value: SSAValue) -> bool:
         return value in self._values
 
+    def has_all(self, values: Iterable[SSAValue]) -> bool:
+        return self._values.issuperset(values)
+
     def _gives_constants(self, node: ge.Node) -> bool:
         if isinstance(node, ge.Const):
             return True
         inputs = node.data_operands
-        if not inputs or not self._values.issuperset(inputs):
+        if not inputs or not self.has_all(inputs):
             return False
         is_passed_in = node.acts_as(ge.Enter) and node.is_marked("is_constant")
         return is_passed_in or (node.acts_as(ge.Compute) and not must_stay(node))

@@ -19,10 +19,11 @@ from xdsl_ge.transforms.rewriter import GraphRewriter
 report = Reporter("insert-conversions")
 
 
-def sharing_key(edge: ge.InputPort, rewriter: GraphRewriter) -> Hashable:
+def sharing_key(
+    edge: ge.InputPort, rewriter: GraphRewriter, is_ordered: bool
+) -> Hashable:
     """The readers of a value that have equal keys can share its conversions."""
     # Each reader of a variable may see it at another moment.
-    is_ordered = rewriter.order_matters(edge.node.graph)
     if is_ordered and rewriter.timing.changes(value_at(edge)):
         return edge.node
     return edge.node.attributes.get(STREAM_LABEL)
@@ -55,7 +56,7 @@ class Inserter:
         rewriter, value = self._rewriter, value_at(edge)
         if reason := rewriter.why_no_copy(edge):
             raise GeError(f"cannot convert input {edge.port}: {reason}", edge.node)
-        key = sharing_key(edge, rewriter)
+        key = sharing_key(edge, rewriter, rewriter.order_matters(edge.node.graph))
         for step in steps:
             if (node := self._made.get((value, step, key))) is None:
                 node = self._made[value, step, key] = self._add(step, value, edge)

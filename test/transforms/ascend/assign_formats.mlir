@@ -86,3 +86,26 @@ ge.graph "matrices" {
   %b = ge.MatMul(%relu, %w) -> tensor<3x20xf16>
   ge.NetOutput "out"(%b)
 }
+
+// CHECK-LABEL: "alike_nodes_that_read_other_axes"
+// CHECK:      ge.ReduceSum "over_height"(%p,
+// CHECK:      ge.ReduceSum "over_channels"(%trans_
+ge.graph "alike_nodes_that_read_other_axes" {
+  %x = ge.Data() -> tensor<1x1x1x4xf16, #ge.layout<NCHW>>
+  %height = ge.Const() {value = dense<2> : tensor<1xi32>}
+  %channels = ge.Const() {value = dense<1> : tensor<1xi32>}
+  %p = ge.MaxPool(%x) {ksize = [1, 1, 1, 1], strides = [1, 1, 1, 1], padding = "SAME"} -> tensor<1x1x1x4xf16, #ge.layout<NCHW>>
+  %over_height = ge.ReduceSum(%p, %height) {keep_dims = true} -> tensor<1x1x1x4xf16, #ge.layout<NCHW>>
+  %q = ge.MaxPool(%over_height) {ksize = [1, 1, 1, 1], strides = [1, 1, 1, 1], padding = "SAME"} -> tensor<1x1x1x4xf16, #ge.layout<NCHW>>
+  %over_channels = ge.ReduceSum(%q, %channels) {keep_dims = true} -> tensor<1x1x1x4xf16, #ge.layout<NCHW>>
+  ge.NetOutput "out"(%over_channels)
+}
+
+// CHECK-LABEL: "of_alike_nodes_only_the_possible_result_stays_plain"
+// CHECK:      ge.MaxPool "first"{{.*}}NC1HWC0
+// CHECK:      ge.MaxPool "last"(%trans_
+ge.graph "of_alike_nodes_only_the_possible_result_stays_plain" {
+  %x = ge.Data() -> !image
+  %first = ge.MaxPool(%x) {ksize = [1, 1, 1, 1], strides = [1, 1, 1, 1], padding = "SAME"} -> !image
+  %last = ge.MaxPool(%first) {ksize = [1, 1, 1, 1], strides = [1, 1, 1, 1], padding = "SAME"} -> !image
+}
