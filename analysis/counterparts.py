@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.origins import original_names
+from xdsl_ge.dialects.ge.origins import original_names, original_output
 
 
 class _Origin(NamedTuple):
@@ -24,11 +24,7 @@ def is_inserted_conversion(node: ge.Node) -> bool:
 
 
 def _origin(value: OpResult) -> _Origin:
-    notes = ge.descriptor_of(value).details.data
-    name, port = (
-        ge.to_python(notes[key]) if key in notes else None
-        for key in ("_datadump_origin_name", "_datadump_origin_output_index")
-    )
+    name, port = original_output(ge.descriptor_of(value))
     if name and isinstance(name, str) and isinstance(port, int):
         return _Origin(name, port)
     # A fused node lists its parts in order, and gives what the last one gave.

@@ -7,13 +7,13 @@ from xdsl_ge.dialects.diagnostics import printable, quote
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner import Run
 from xdsl_ge.interpreters.runner.evaluator import describe_array
-from xdsl_ge.interpreters.runner.results import format_elements, results_of
+from xdsl_ge.interpreters.runner.results import format_elements, model_results
 
 _MAX_SHOWN_ELEMENTS = 16
 
 
 def summarize(graph: ge.Graph, run: Run) -> list[str]:
-    sources = (ge.producer(value).node_name for value, *_ in results_of(graph))
+    sources = (ge.producer(value).node_name for value, *_ in model_results(graph))
     lines = [
         f"{printable(name)} from {quote(source)}: {_summary(array)}"
         for source, (name, array) in zip(sources, run.outputs.items(), strict=True)

@@ -18,11 +18,10 @@ from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.edges import is_control, users
+from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms.names import Names
 from xdsl_ge.transforms.stock_rewriting import RUNNING_WALKER
-
-STREAM_LABEL = "_stream_label"
 
 _T = TypeVar("_T")
 _NodeT = TypeVar("_NodeT", bound=ge.Node)

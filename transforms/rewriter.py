@@ -16,10 +16,10 @@ from xdsl_ge.analysis.rewriting import imposes_order, why_own_buffer
 from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
+from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.traits import must_stay
 from xdsl_ge.transforms import calls, copying, creation, ports
 from xdsl_ge.transforms.editor import (
-    STREAM_LABEL,
     GraphEditor,
     check_value,
     graph_of,

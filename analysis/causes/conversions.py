@@ -16,6 +16,7 @@ from xdsl_ge.analysis.moves import Move, is_reordering, main_type, named
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge.engines import runs_on_aicpu
+from xdsl_ge.dialects.ge.origins import original_output
 from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, Blocking
 
 _DTYPE, _FORMAT = attrgetter("dtype"), attrgetter("format.spelling")
@@ -211,14 +212,7 @@ def _at_output(
 
 def _framework_name(source: Neighbour) -> str:
     """As atc's flags want it. Fusion renames a node, but notes the old name."""
-    notes = source.desc.details.data
-    name, index = (
-        ge.to_python(notes[key]) if key in notes else default
-        for key, default in (
-            ("_datadump_origin_name", source.node.node_name),
-            ("_datadump_origin_output_index", source.port),
-        )
-    )
+    name, index = original_output(source.desc, source.node.node_name, source.port)
     return f"{name}:{index}"
 
 

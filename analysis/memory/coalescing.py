@@ -27,6 +27,7 @@ from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.memory.needs import Screening, source_of
 from xdsl_ge.analysis.memory.schedule import Schedule, is_copy
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.traits import must_stay
 
 _ORDERING = (
@@ -40,7 +41,7 @@ def _other_purpose(copy: ge.Node) -> str | None:
         return "it looks its addresses up on each run"
     if copy.acts_as(ge.TensorMove):
         return "it is the model's own, and may serve an op that we do not know"
-    if "_stream_label" in copy.attributes:
+    if STREAM_LABEL in copy.attributes:
         return "it has a stream label"
     if copy.absent_ports:
         return "it has an absent input"

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from xdsl_ge.analysis.memory.buffers import Buffer
-from xdsl_ge.analysis.memory.findings import Conflict as Conflict
-from xdsl_ge.analysis.memory.findings import make_conflict
+from xdsl_ge.analysis.memory.findings import Conflict, make_conflict
 from xdsl_ge.analysis.memory.model import Memory, is_reused
 from xdsl_ge.analysis.memory.placement import placement_conflicts
 from xdsl_ge.analysis.memory.races import Races

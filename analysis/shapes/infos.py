@@ -10,7 +10,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     Element,
     TensorInfo,
-    fits,
+    may_be_equal,
 )
 
 _UNDEFINED = ge.DataType.UNDEFINED
@@ -53,7 +53,12 @@ def elements_of(weights: ge.Weights) -> tuple[Element, ...] | None:
 
 def shapes_agree(first: Dims | None, second: Dims | None) -> bool:
     """Whether one tensor can have both shapes."""
-    return first == second or first is None or second is None or fits(first, second)
+    return (
+        first == second
+        or first is None
+        or second is None
+        or may_be_equal(first, second)
+    )
 
 
 def agree(first: TensorInfo, second: TensorInfo) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from xdsl_ge.dialects.ge.attributes import Value, to_python
+from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.node import Node
 
 ORIGINAL_NAMES = "_datadump_original_op_names"
@@ -16,6 +18,21 @@ def original_names(node: Node) -> tuple[str, ...]:
 def original_types(node: Node) -> tuple[str, ...]:
     """The op types of the nodes that it was made from, or else its own."""
     return _texts(node, ORIGINAL_TYPES) or (node.real_type,)
+
+
+def original_output(
+    desc: Descriptor, name: str | None = None, port: int | None = None
+) -> tuple[Value | None, Value | None]:
+    """The node and port that GE has noted for a tensor, or else the ones given."""
+    notes = desc.details.data
+
+    def noted(key: str, default: Value | None) -> Value | None:
+        return to_python(notes[key]) if key in notes else default
+
+    return (
+        noted("_datadump_origin_name", name),
+        noted("_datadump_origin_output_index", port),
+    )
 
 
 def record_origins(node: Node, parts: Iterable[Node]) -> None:

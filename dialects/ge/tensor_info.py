@@ -136,8 +136,8 @@ def same_size(first: int, second: int, what: str) -> int:
     return max(first, second)
 
 
-def fits(first: Sequence[int], second: Sequence[int]) -> bool:
-    """Whether two shapes may be equal."""
+def may_be_equal(first: Sequence[int], second: Sequence[int]) -> bool:
+    """Whether two shapes differ only where one of them has a dynamic size."""
     return len(first) == len(second) and all(
         a == b or DYNAMIC in (a, b) for a, b in zip(first, second, strict=True)
     )
@@ -149,7 +149,7 @@ def same_shape(*shapes: Sequence[int]) -> Dims:
     for shape in shapes[1:]:
         if shape == result:
             continue
-        if not fits(result, shape):
+        if not may_be_equal(result, shape):
             raise OpError(f"the shapes {show(result)} and {show(shape)} differ")
         result = tuple(map(max, result, shape))
     return result

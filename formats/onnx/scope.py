@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 import onnx
 
-from xdsl_ge.analysis.shapes.inference import Known
+from xdsl_ge.analysis.shapes.known import Known
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.dialects.ge.graph import TOO_DEEP
@@ -127,7 +127,7 @@ class Scope:
                     raise Unsupported(f"its output {port} is not supported")
         except (Unsupported, ge.NotKnown, ge.OpError) as reason:
             lost = next(filter(self.graph.is_unreachable, filter(None, inputs)), None)
-            # What is unknown or misfits may only follow from a node that has failed.
+            # What is unknown or does not fit may only follow from a node that failed.
             if lost is None or isinstance(reason, Unsupported):
                 self.model.refuse(node.op_type, name, reason)
             elif not self.model.refusals:

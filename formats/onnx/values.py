@@ -139,7 +139,7 @@ class Value:
 
 
 Operand: TypeAlias = (
-    Value | Array | np.generic | float | Sequence[float] | Sequence[Sequence[int]]
+    Value | Array | np.generic | float | Sequence[float] | Sequence[Sequence[float]]
 )
 """
 Python's numbers take the type of the op's other data inputs. On a port for sizes, axes

@@ -9,7 +9,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, listing, quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.interpreters.runner.inputs import input_nodes
-from xdsl_ge.interpreters.runner.results import results_of
+from xdsl_ge.interpreters.runner.results import model_results
 
 _Ports = Mapping[str, ge.Descriptor]
 
@@ -19,7 +19,7 @@ def _inputs(root: ge.Graph) -> _Ports:
 
 
 def _outputs(root: ge.Graph) -> _Ports:
-    return {result.name: result.desc for result in results_of(root)}
+    return {result.name: result.desc for result in model_results(root)}
 
 
 def paired_outputs(first: ge.Graph, second: ge.Graph) -> dict[str, str]:

@@ -8,7 +8,8 @@ from typing import NamedTuple, cast
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.memory.buffers import Buffer, Buffers
-from xdsl_ge.analysis.memory.conflicts import Conflict, find_conflicts
+from xdsl_ge.analysis.memory.conflicts import find_conflicts
+from xdsl_ge.analysis.memory.findings import Conflict
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from xdsl_ge.analysis.listings import names_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
+from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.limits import MAX_ITERATIONS, MAX_TENSOR_BYTES
 from xdsl_ge.interpreters.arrays import Array
 from xdsl_ge.interpreters.runner.dependencies import upstream, writers
@@ -126,7 +127,7 @@ def _warn_of_streams(program: Program) -> None:
     ends = [ge.producer(value) for value, *_ in program.results]
     needed = upstream(graph, ends + writers(graph))
     # A stream switch also starts the nodes that carry its label, with no edge to them.
-    is_labelled = any("_stream_label" in node.attributes for node in needed)
+    is_labelled = any(STREAM_LABEL in node.attributes for node in needed)
     if involved := [node for node in streams if is_labelled or node in needed]:
         Reporter().warning(
             graph,

@@ -13,7 +13,7 @@ from xdsl_ge.analysis.sharing import Sharing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of, variable_outputs
 from xdsl_ge.interpreters.runner.evaluator import Evaluator
-from xdsl_ge.interpreters.runner.results import results_of
+from xdsl_ge.interpreters.runner.results import model_results
 from xdsl_ge.interpreters.runner.schedule import Schedule, Step, nodes_of
 
 Priorities = Callable[[Sequence[Step]], Sequence[Any] | None]
@@ -32,7 +32,7 @@ class Program:
     """A root graph and its subgraphs, which must not change while this is in use."""
 
     def __init__(self, root: ge.Graph) -> None:
-        self.root, self.results = root, results_of(root)
+        self.root, self.results = root, model_results(root)
         self.nodes = root.all_nodes()
         self.has_variables = any(
             isinstance(node, ge.Variable | ge.RefData) or variable_outputs(node)

@@ -41,7 +41,7 @@ def has_declared_results(root: ge.Graph) -> bool:
     return root.net_output is not None or bool(root.listed("output"))
 
 
-def results_of(root: ge.Graph) -> list[Result]:
+def model_results(root: ge.Graph) -> list[Result]:
     """
     The NetOutput's inputs, or else the listed outputs, or else the sinks'. Each has
     the name that it had in its ONNX model, or else one that tells its position.

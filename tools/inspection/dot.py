@@ -10,7 +10,7 @@ from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.diff import WAITS_FOR, source_name
 from xdsl_ge.analysis.moves import main_type, move_kind
-from xdsl_ge.analysis.selection import predecessors, successors
+from xdsl_ge.analysis.walks import predecessors, successors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.dialects.ge.layout import ND

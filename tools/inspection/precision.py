@@ -28,7 +28,7 @@ from xdsl_ge.tools.run_arguments import input_files, run_options
 from xdsl_ge.tools.running import choose_graph, with_shapes
 
 if TYPE_CHECKING:
-    from xdsl_ge.tools.keep_search import Kept, Outcome
+    from xdsl_ge.tools.inspection.keep_search import Kept, Outcome
 
 
 def _add_arguments(add: AddArgument) -> None:
@@ -43,7 +43,7 @@ def _add_arguments(add: AddArgument) -> None:
 
 
 def _run(call: Invocation) -> int:
-    from xdsl_ge.tools.keep_search import MAX_RUNS, KeepSearch
+    from xdsl_ge.tools.inspection.keep_search import MAX_RUNS, KeepSearch
 
     args, path = call.args, call.args.output_file
     is_piped = path is not None and path in STANDARD_OUTPUT

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl_ge.analysis.diff import NodeDiff, compare, source_name
 from xdsl_ge.analysis.moves import main_type, named
 from xdsl_ge.analysis.selection import no_such_node
+from xdsl_ge.analysis.walks import all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, printable, quote
 from xdsl_ge.formats.files import format_of
@@ -118,7 +119,7 @@ class StageWalk:
             self.has_failed = True
             return last
 
-        nodes = [n for root in ge.root_graphs(module) for n in root.all_nodes()]
+        nodes = all_nodes(module)
         if last is not None and _is_fragment(module) and not _is_fragment(last[1]):
             self._fragments += 1
             return last

@@ -12,8 +12,9 @@ from xdsl.passes import ModulePass
 from xdsl_ge.analysis.moves import named
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter
+from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.transforms.ascend.routes import Step, route
-from xdsl_ge.transforms.editor import STREAM_LABEL, value_at
+from xdsl_ge.transforms.editor import value_at
 from xdsl_ge.transforms.rewriter import GraphRewriter
 
 report = Reporter("insert-conversions")

@@ -22,7 +22,7 @@ from xdsl_ge.dialects.ge.tensor_info import require
 from xdsl_ge.interpreters.arrays import to_array
 from xdsl_ge.interpreters.kernels.element_types import FLOATS
 from xdsl_ge.interpreters.runner.inputs import input_nodes
-from xdsl_ge.interpreters.runner.results import results_of
+from xdsl_ge.interpreters.runner.results import model_results
 from xdsl_ge.transforms.lowering.branches import Branch, Tensors, choose, truth
 from xdsl_ge.transforms.lowering.layouts import read_as
 from xdsl_ge.transforms.lowering.nodes import AlwaysFails, DynamicShape, lower_node
@@ -51,7 +51,7 @@ class GraphLowering:
 
     def function(self, root: ge.Graph, name: str) -> func.FuncOp | None:
         """The function, or None if there are obstacles."""
-        block, inputs, results = Block(), input_nodes(root), results_of(root)
+        block, inputs, results = Block(), input_nodes(root), model_results(root)
         self._returned = {result.value for result in results}
         with emitting(block, root.location):
             for node in inputs:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from xdsl_ge.analysis.listings import types_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of
-from xdsl_ge.interpreters.runner.evaluator import is_stripped, types_of
+from xdsl_ge.interpreters.runner.evaluator import is_stripped
 from xdsl_ge.transforms.lowering.nodes import DynamicShape, has_pattern
 
 DYNAMIC_INPUT = "the shapes of inputs are dynamic: {}, so give them with --input-shape"

@@ -23,7 +23,7 @@ from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, printable, 
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
 from xdsl_ge.dialects.ge.signature_table import registered_signature
 from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, stored_shape
-from xdsl_ge.dialects.ge.tensor_info import fits, show
+from xdsl_ge.dialects.ge.tensor_info import may_be_equal, show
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
 
 report = Reporter("check-ops")
@@ -101,7 +101,7 @@ def _layout_error(desc: ge.Descriptor) -> str | None:
         shape = stored_shape(desc)
     except ge.OpError as error:
         return f"cannot store {origin} as {desc.format}: {error}"
-    if fits(shape, desc.shape):
+    if may_be_equal(shape, desc.shape):
         return None
     return f"is {desc}, but {origin} is stored as {show(shape)}"
 

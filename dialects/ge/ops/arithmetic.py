@@ -14,8 +14,8 @@ from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     TensorInfo,
     dynamic_dims,
-    fits,
     known_shape,
+    may_be_equal,
     require,
     same_size,
     show,
@@ -270,7 +270,7 @@ class Select(Compute):
         shape, picks = known_shape([x1, x2]), condition.shape or ()
         require(
             len(picks) in (0, min(1, len(shape)), len(shape))
-            and fits(picks, shape[: len(picks)]),
+            and may_be_equal(picks, shape[: len(picks)]),
             f"a condition of {show(picks)} cannot pick from {show(shape)}",
         )
         return shape

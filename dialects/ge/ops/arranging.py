@@ -19,8 +19,8 @@ from xdsl_ge.dialects.ge.tensor_info import (
     axes_of,
     axis_of,
     dynamic_dims,
-    fits,
     known_shape,
+    may_be_equal,
     product,
     require,
     same_size,
@@ -50,7 +50,7 @@ class Concatenation(Compute, abstract=True):
         axis = axis_of(given, rank)
         result = with_size(shapes[0], axis, DYNAMIC)
         for shape in dict.fromkeys(shapes[1:]):
-            if not fits(result, shape):
+            if not may_be_equal(result, shape):
                 raise OpError(
                     f"the shapes {show(shapes[0])} and {show(shape)} "
                     f"differ in more than axis {axis}"
@@ -130,7 +130,7 @@ class Padding(Compute, abstract=True):
         table = paddings.dims_of_rank(2, "paddings")
         shape = dynamic_dims(table[0]) if x.shape is None and table[0] >= 0 else x.dims
         require(
-            fits(table, [len(shape), 2]),
+            may_be_equal(table, [len(shape), 2]),
             f"paddings has the shape {show(table)}, not [{len(shape)}, 2]",
         )
         if paddings.elements is None:

@@ -17,7 +17,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     NotKnown,
     TensorInfo,
-    fits,
+    may_be_equal,
     require,
     show,
 )
@@ -136,5 +136,5 @@ class Bitcast(Compute):
         if old > new:
             return (*shape, old // new)
         problem += f": the last dimension must be {new // old}"
-        require(fits(shape[-1:], [new // old]), problem)
+        require(may_be_equal(shape[-1:], [new // old]), problem)
         return shape[:-1]

@@ -9,8 +9,8 @@ from xdsl_ge.dialects.ge.tensor_info import (
     TensorInfo,
     axis_of,
     dynamic_dims,
-    fits,
     known_shape,
+    may_be_equal,
     require,
     same_shape,
     show,
@@ -20,7 +20,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
 def _slice_shape(x: TensorInfo, leading: Dims) -> Dims:
     """The shape of what `x` holds for each index of a tensor of shape `leading`."""
     require(
-        fits(x.dims[: len(leading)], leading),
+        may_be_equal(x.dims[: len(leading)], leading),
         f"the shape {show(x.dims)} does not start with {show(leading)}",
     )
     return x.dims[len(leading) :]
@@ -108,7 +108,7 @@ class GatherV2(Compute):
         along = axis_of(axis.item if axis.is_constant else -1, x.rank)
         require(
             0 <= batch <= min(along, indices.rank)
-            and fits(x.dims[:batch], indices.dims[:batch]),
+            and may_be_equal(x.dims[:batch], indices.dims[:batch]),
             f"batch_dims = {given} does not fit the shapes",
         )
         if not axis.is_constant:
@@ -163,7 +163,7 @@ class ScatterNd(Compute):
         rows = (*indices.dims, 1) if indices.rank == 1 else indices.dims
         if (depth := _index_depth(rows, len(result))) != DYNAMIC:
             require(
-                fits(_slice_shape(x, rows[:-1]), result[depth:]),
+                may_be_equal(_slice_shape(x, rows[:-1]), result[depth:]),
                 f"x of {show(x.dims)} does not hold slices of {show(result[depth:])}",
             )
         return result
@@ -246,7 +246,8 @@ class TensorScatterUpdate(Compute):
         if indices.shape and updates.shape is not None and indices.dims[-1] != DYNAMIC:
             *rows, depth = indices.dims
             require(
-                depth <= x.rank and fits(updates.dims, [*rows, *x.dims[depth:]]),
+                depth <= x.rank
+                and may_be_equal(updates.dims, [*rows, *x.dims[depth:]]),
                 f"updates of {show(updates.dims)} do not fit indices of "
                 f"{show(indices.dims)} into {show(x.dims)}",
             )

@@ -17,7 +17,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     Dims,
     TensorInfo,
     broadcast,
-    fits,
+    may_be_equal,
     require,
     same_size,
     show,
@@ -53,7 +53,7 @@ class MatrixProduct(Compute, abstract=True):
         rows, inner = left[:-3:-1] if swaps_left else left[-2:]
         depth, columns = right[:-3:-1] if swaps_right else right[-2:]
         require(
-            fits([inner], [depth]),
+            may_be_equal([inner], [depth]),
             f"matrices of {show([rows, inner])} and {show([depth, columns])} "
             "cannot be multiplied",
         )

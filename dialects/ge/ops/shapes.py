@@ -21,7 +21,7 @@ from xdsl_ge.dialects.ge.tensor_info import (
     TensorInfo,
     broadcast,
     dynamic_dims,
-    fits,
+    may_be_equal,
     require,
     same_shape,
     show,
@@ -155,7 +155,7 @@ class BroadcastTo(Compute):
         fixed = [DYNAMIC if size == 1 else size for size in given]
         least = (*dynamic_dims(len(wanted) - len(given)), *fixed)
         require(
-            fits(least, wanted),
+            may_be_equal(least, wanted),
             f"the shape {show(given)} does not broadcast to {show(wanted)}",
         )
         return same_shape(least, wanted)

@@ -17,7 +17,7 @@ from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.analysis.shapes.rules import apply_rule
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.signature import PortRole
-from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, MAX_KNOWN_ELEMENTS, fits
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, MAX_KNOWN_ELEMENTS, may_be_equal
 from xdsl_ge.interpreters.arrays import ge_type
 from xdsl_ge.interpreters.kernels import KernelError, run_kernel
 
@@ -89,7 +89,10 @@ def check(rng, node, inputs, results, chance):
     inferred = apply_rule(node, infos, None).outputs
     for info, y in zip(inferred, results, strict=True):
         assert info.dtype is ge_type(y.dtype)
-        assert info.shape is None or fits(info.shape, y.shape), (infos, node.attributes)
+        assert info.shape is None or may_be_equal(info.shape, y.shape), (
+            infos,
+            node.attributes,
+        )
         for element, value in zip(info.elements or (), y.ravel(), strict=False):
             assert element in (None, value)
     return inferred

@@ -8,7 +8,7 @@ from functools import reduce
 
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
-from xdsl_ge.dialects.ge.tensor_info import fits
+from xdsl_ge.dialects.ge.tensor_info import may_be_equal
 from xdsl_ge.formats.onnx.converter import OnnxOp, Unsupported, Value
 from xdsl_ge.formats.onnx.converters.steps import widened
 
@@ -20,7 +20,8 @@ def _extents(
     source = sizes or scales
     assert source is not None
     op.require(
-        fits(source.dims, [len(old)]), "it needs a scale or a size for each axis"
+        may_be_equal(source.dims, [len(old)]),
+        "it needs a scale or a size for each axis",
     )
     given = [op.onnx("Gather", source, i).cast(DataType.FLOAT) for i in range(len(old))]
     pairs = list(zip(given, old, strict=True))
