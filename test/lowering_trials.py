@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from iree_runs import trial
-from kernel_calls import array
+from kernel_calls import M, array, case
 from kernel_cases import CASES
 from onnx_layers import GENERATORS as LAYERS
 from onnx_layers import model_of
@@ -57,7 +57,11 @@ def with_fewest_constants(op, inputs, outputs, **attributes):
 
 def kernel_cases():
     """Each known value of a kernel, if its op has a pattern and its types are real."""
-    for op, inputs, outputs, attributes in (case.values for case in CASES):
+    # The kernel's own cases for this op are all complex.
+    batched = case(
+        "BatchMatMulV2", [[M], M, [1, 2]], [[[15, 34], [33, 79]]], adj_x2=True
+    )
+    for op, inputs, outputs, attributes in (each.values for each in [*CASES, batched]):
         inputs, outputs = list(map(array, inputs)), list(map(array, outputs))
         types = {ge_type(x.dtype) for x in inputs + outputs if x is not None}
         if ge.NODE_CLASSES[op] in PATTERNS and types <= REAL | BOOL:
@@ -174,7 +178,10 @@ def layout(seed):
         ge.Format(name)._replace(sub=groups),
     )
     sizes = {"N": rng.choice([6, 18, 48]), "C": rng.choice([3, 8, 17]), "H": 2, "W": 3}
-    x = rng.integers(1, 99, [sizes[axis] for axis in origin.axes])
+    shape = [sizes[axis] for axis in origin.axes]
+    if name in ("FRACTAL_ZZ", "FRACTAL_NZ"):
+        shape = [1, 2, 35, 40]  # The two differ only with several tiles each way.
+    x = rng.integers(1, 99, shape)
     x = x.astype(rng.choice(["float16", "float32", "int8"]))
     given = plain(x, origin.name)
     stored, builder = stored_as(given, format), api.GraphBuilder()

@@ -18,6 +18,7 @@ from xdsl_ge.interpreters.kernels.formats import needs_unpacking
 from xdsl_ge.interpreters.kernels.parameters import read_inputs
 from xdsl_ge.transforms.lowering.layouts import to_origin, to_stored
 from xdsl_ge.transforms.lowering.patterns.definition import PATTERNS
+from xdsl_ge.transforms.lowering.tensors.emission import element_type
 from xdsl_ge.transforms.lowering.tensors.functions import converted, widened
 from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, constant
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
@@ -54,6 +55,8 @@ def lower_node(node: ge.Node, inputs: Sequence[Tensor | None]) -> list[Tensor]:
 
 
 def _check_types(bound: BoundKernel, inputs: Sequence[Tensor | None]) -> None:
+    for desc in bound.output_descs:
+        element_type(desc.dtype)  # It refuses the types that are not implemented.
     samples = [x and np.zeros((), numpy_type(x.dtype)) for x in inputs]
     groups = bound.node.signature.inputs.group(samples)
     read_inputs(bound.node, bound.kernel.inputs, bound.kernel.types, groups)

@@ -26,6 +26,14 @@ ge.graph "type" {
 
 // -----
 
+// expected-error@+1 {{elements of type i4 are not implemented}}
+ge.graph "narrow" {
+  %x = ge.Data() -> tensor<2xf32>
+  %y = ge.Cast(%x) {dst_type = i4} -> tensor<2xi4>
+}
+
+// -----
+
 // What the kernel refuses is refused here.
 // expected-error@+1 {{offset_x = 1 is not implemented}}
 ge.graph "attribute" {

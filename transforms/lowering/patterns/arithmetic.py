@@ -26,6 +26,7 @@ from xdsl_ge.transforms.lowering.tensors.functions import (
     log1p,
     maximum,
     minimum,
+    rounded,
     sqrt,
     tanh,
     unary,
@@ -36,7 +37,6 @@ from xdsl_ge.transforms.lowering.tensors.movement import along, reshape
 from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, from_scalar, full
 
 _truncated = unary(mlir_math.TruncOp)
-_rounded = unary(mlir_math.RoundEvenOp)
 
 _UNARY: dict[type[ge.Node], Callable[[Tensor], Tensor]] = {
     ge.Abs: absolute,
@@ -61,8 +61,8 @@ _UNARY: dict[type[ge.Node], Callable[[Tensor], Tensor]] = {
     ge.Neg: lambda x: -x,
     ge.OnesLike: lambda x: full(x.shape, 1, x.dtype),
     ge.Reciprocal: lambda x: 1 / x,
-    ge.Rint: _rounded,
-    ge.Round: lambda x: _rounded(x) if x.is_float else x,
+    ge.Rint: rounded,
+    ge.Round: lambda x: rounded(x) if x.is_float else x,
     ge.Rsqrt: lambda x: 1 / sqrt(x),
     ge.Sin: unary(mlir_math.SinOp),
     ge.Sinh: unary(mlir_math.SinhOp),

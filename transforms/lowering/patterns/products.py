@@ -1,6 +1,5 @@
 """Matrix products and convolutions."""
 
-import operator
 from itertools import islice
 
 from xdsl_ge.dialects import ge
@@ -18,6 +17,7 @@ from xdsl_ge.transforms.lowering.tensors.movement import (
     pad,
     reshape,
     sliced,
+    spread_out,
     transpose,
 )
 from xdsl_ge.transforms.lowering.tensors.reducing import (
@@ -125,14 +125,6 @@ def convolve(
     return in_format(y, node.image_axes)
 
 
-def _spread(image: Tensor, strides: Dims) -> Tensor:
-    """Puts zeros after each pixel, so that the pixels lie a stride apart."""
-    outer, sizes = image.shape[:2], image.shape[2:]
-    cells = reshape(image, (*outer, *(n for size in sizes for n in (size, 1))))
-    gaps = [(0, n) for stride in strides for n in (0, stride - 1)]
-    return reshape(pad(cells, gaps), (*outer, *map(operator.mul, sizes, strides)))
-
-
 @lowers(ge.Deconvolution)
 def deconvolve(
     x: Tensor,
@@ -152,7 +144,7 @@ def deconvolve(
         node.image_axes.split(result_shape)[2],
     )
     window = node.window(sizes, tuple(kernel))
-    spread = _spread(image, window.strides)
+    spread = spread_out(image, window.strides)
     lengths = spread.shape[2:]
     pads = [
         (span - 1 - before, size + before - length)

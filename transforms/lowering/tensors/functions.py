@@ -28,6 +28,7 @@ expm1 = unary(mlir_math.ExpM1Op)
 floor = unary(mlir_math.FloorOp)
 log = unary(mlir_math.LogOp)
 log1p = unary(mlir_math.Log1pOp)
+rounded = unary(mlir_math.RoundEvenOp)
 sqrt = unary(mlir_math.SqrtOp)
 tanh = unary(mlir_math.TanhOp)
 

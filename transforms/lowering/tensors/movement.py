@@ -1,6 +1,7 @@
 """Functions that move elements and compute none."""
 
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -240,3 +241,11 @@ def take(x: Tensor, axis: int, picks: Array) -> Tensor:
 def only_element(x: Tensor, name: str) -> Tensor:
     require(x.size == 1, f"{name} must have one element")
     return reshape(x, ())
+
+
+def spread_out(image: Tensor, strides: Dims) -> Tensor:
+    """Puts zeros after each pixel, so that the pixels lie a stride apart."""
+    outer, sizes = image.shape[:2], image.shape[2:]
+    cells = reshape(image, (*outer, *(n for size in sizes for n in (size, 1))))
+    gaps = [(0, n) for stride in strides for n in (0, stride - 1)]
+    return reshape(pad(cells, gaps), (*outer, *map(operator.mul, sizes, strides)))
