@@ -33,7 +33,8 @@ def assign_formats(root: ge.Graph, aligned_concat: bool) -> None:
     chosen = dict(options.needed)
     for problem, nodes in _choose(problems).items():
         chosen.update((node, at) for node, at in problem.free.items() if node in nodes)
-        _explain(problem, nodes)
+        if report.wants_remarks:
+            _explain(problem, nodes)
     set_formats(chosen, options.kinds)
 
 
