@@ -8,6 +8,7 @@ Any `ModulePass` will do. It can say more about itself with these class attribut
     changes_types = True      it computes in other element types on purpose
     conversions = "deferred"  it leaves edges whose ends differ in type or format
     conversions = "inserted"  it puts the conversions on such edges
+    leaves_dialect = True     it turns graphs into other ops, which cannot be run
 
 All but the first are for `--check-passes`, and may be properties that read an option.
 """

@@ -86,7 +86,7 @@ def transpose_d(x: Array, *, perm: Ints) -> Array:
     return x.transpose(perm)
 
 
-_NUMPY_MODES: dict[str, Any] = {
+NUMPY_PAD_MODES: dict[str, Any] = {
     "reflect": "reflect",
     "symmetric": "symmetric",
     "edge": "edge",
@@ -105,7 +105,7 @@ def pad_v3(
     result_shape: Dims,
 ) -> Array:
     """What is cut goes first, so the other modes repeat only what is left."""
-    require(mode in ("constant", *_NUMPY_MODES), f"mode {mode!r} is not implemented")
+    require(mode in ("constant", *NUMPY_PAD_MODES), f"mode {mode!r} is not implemented")
     pairs = node.pairs(paddings.ravel().tolist())
     kept = (
         slice(max(-before, 0), max(size + min(after, 0), 0))
@@ -117,7 +117,7 @@ def pad_v3(
         return x
     if mode != "constant" and 0 not in result_shape:
         require(x.size, f"mode {mode!r} has no elements to repeat")
-        return np.pad(x, widths, _NUMPY_MODES[mode])
+        return np.pad(x, widths, NUMPY_PAD_MODES[mode])
     result = np.zeros(result_shape, x.dtype)
     if constant_values is not None:
         result[...] = scalar(constant_values, "constant_values")

@@ -1,12 +1,12 @@
 """Ops that reshape, repeat, reorder, join, cut and pad tensors."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import Dims, require
+from xdsl_ge.interpreters.kernels.arranging import NUMPY_PAD_MODES
 from xdsl_ge.interpreters.kernels.parameters import Ints
 from xdsl_ge.transforms.lowering.patterns.definition import lowers
 from xdsl_ge.transforms.lowering.tensors.functions import clip, converted
@@ -25,13 +25,6 @@ from xdsl_ge.transforms.lowering.tensors.movement import (
     transpose,
 )
 from xdsl_ge.transforms.lowering.tensors.tensor import Tensor, broadcast_to, positions
-
-_NUMPY_MODES: dict[str, Any] = {
-    "reflect": "reflect",
-    "symmetric": "symmetric",
-    "edge": "edge",
-    "circular": "wrap",
-}
 
 
 @lowers(ge.Reshape, ge.Flatten, ge.ExpandDims)
@@ -192,13 +185,13 @@ def _pairs(amounts: Ints) -> list[tuple[int, int]]:
 
 
 def _pad_with_own(x: Tensor, pads: Sequence[tuple[int, int]], mode: str) -> Tensor:
-    require(mode in _NUMPY_MODES, f"mode {mode!r} is not implemented")
+    require(mode in NUMPY_PAD_MODES, f"mode {mode!r} is not implemented")
     x = cut(x, pads)
     require(x.size, f"mode {mode!r} has no elements to repeat")
     for axis, pair in enumerate(pads):
         if max(pair) > 0:
             picks = np.pad(
-                np.arange(x.shape[axis]), np.maximum(pair, 0), _NUMPY_MODES[mode]
+                np.arange(x.shape[axis]), np.maximum(pair, 0), NUMPY_PAD_MODES[mode]
             )
             x = take(x, axis, picks)
     return x
