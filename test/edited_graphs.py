@@ -4,7 +4,7 @@ from small_graphs import expand
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.tools import api
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 class Edited:

@@ -27,7 +27,7 @@ from xdsl_ge.interpreters.runner import differences, run_graph
 from xdsl_ge.tools import api
 from xdsl_ge.tools.passes import available_passes, parse_passes
 from xdsl_ge.transforms.memory.copy_removal import remove_copies
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 REPAIR = "resolve-memory-conflicts"
 

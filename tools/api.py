@@ -30,15 +30,15 @@ from xdsl_ge.tools.loading import give_input_shapes, new_context, read_module
 from xdsl_ge.tools.running import Session, run
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.builder import GraphBuilder
-from xdsl_ge.transforms.edits import (
+from xdsl_ge.transforms.pass_manager import FixedPoint, PassManager, Pipeline
+from xdsl_ge.transforms.rewriting.edits import (
     copy_on_edge,
     remove_node,
     replace_value,
 )
-from xdsl_ge.transforms.names import Names
-from xdsl_ge.transforms.pass_manager import FixedPoint, PassManager, Pipeline
-from xdsl_ge.transforms.patterns import PatternPass, apply_patterns, pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.names import Names
+from xdsl_ge.transforms.rewriting.patterns import PatternPass, apply_patterns, pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 __all__ = [
     "Diagnostic",

@@ -247,7 +247,7 @@ class GeOptMain(xDSLOptMain):
         module = self.frontend.parse(self.ctx, part, self.get_input_name())
         self.apply_passes(module)
         if self.args.elide_weights is not None:
-            from xdsl_ge.transforms.elide_weights import elide_weights
+            from xdsl_ge.transforms.trimming.elide_weights import elide_weights
 
             elide_weights(module, self.args.elide_weights)
         self.progress.step("writing")

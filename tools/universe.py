@@ -18,7 +18,7 @@ from xdsl_ge.transforms import ascend, lowering, memory, ops, simplify
 def _dialect() -> Dialect:
     from xdsl_ge.dialects.ge import GE, NODE_CLASSES
 
-    import_module("xdsl_ge.transforms.stock_rewriting")
+    import_module("xdsl_ge.transforms.rewriting.stock_rewriting")
     # Other packages may have defined ops since the dialect was imported.
     ops = dict.fromkeys([*GE.operations, *NODE_CLASSES.values()])
     return Dialect(GE.name, list(ops), list(GE.attributes))

@@ -1,4 +1,4 @@
-"""GE's five passes, the rewriter and the pass manager. Other passes are in folders."""
+"""GE's five passes and the pass manager. Other passes are in folders, by family."""
 
 PASSES: tuple[str, ...] = (
     "ge-pipeline",

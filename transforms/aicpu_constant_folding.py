@@ -24,9 +24,9 @@ from xdsl_ge.dialects.ge.edges import users
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.interpreters.aicpu import SimulatedAicpu
 from xdsl_ge.interpreters.device import Device, DeviceError, run_on_device
-from xdsl_ge.transforms.folding_edits import apply_folds
 from xdsl_ge.transforms.options import FoldingOptions
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.folding_edits import apply_folds
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("aicpu-constant-folding")
 

@@ -16,9 +16,9 @@ from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.syntax.binding import bind_in_order
-from xdsl_ge.transforms.names import Names
 from xdsl_ge.transforms.ops.descriptors import write_descriptors
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
+from xdsl_ge.transforms.rewriting.names import Names
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

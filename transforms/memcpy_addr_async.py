@@ -16,7 +16,7 @@ from xdsl_ge.dialects.ge.effects import VARIABLE_NAME
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.transforms.options import ZeroCopyOption
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("memcpy-addr-async")
 

@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 from xdsl_ge.analysis.walks import all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("merge-input-memcpy")
 

@@ -23,8 +23,8 @@ from xdsl_ge.dialects.ge.edges import users
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.storage import Blocking
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.ordering import keeping_order
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.ordering import keeping_order
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("same-transdata-breadth-fusion")
 

@@ -16,9 +16,9 @@ from xdsl_ge.dialects.ge.signature import PortRole, Signature
 from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, dynamic_dims
 from xdsl_ge.formats.onnx.values import Operand, Value
 from xdsl_ge.interpreters.arrays import Array, ge_type, numpy_type, to_weights
-from xdsl_ge.transforms.names import Names
 from xdsl_ge.transforms.ops.descriptors import write_descriptors
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
+from xdsl_ge.transforms.rewriting.names import Names
 
 
 def _descriptor(info: ge.TensorInfo) -> ge.Descriptor:

@@ -18,7 +18,7 @@ from xdsl_ge.tools.instruments import CheckPasses
 from xdsl_ge.tools.passes import available_passes, parse_passes
 from xdsl_ge.tools.verification import verify
 from xdsl_ge.transforms.pass_manager import PassManager
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from random_graphs import random_graph
 from xdsl_ge.analysis.order import is_in_order, topological_order
 from xdsl_ge.tools import api
 from xdsl_ge.tools.api import ge
-from xdsl_ge.transforms.ordering import reorder
+from xdsl_ge.transforms.rewriting.ordering import reorder
 
 PASSES = [
     "aicpu-constant-folding",

@@ -9,7 +9,7 @@ from xdsl_ge.tools.command import UsageError, refuse_to_overwrite, write_output
 from xdsl_ge.tools.inspection import subcommand
 from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
 from xdsl_ge.tools.verification import verify
-from xdsl_ge.transforms.extract import drop_bookkeeping, extract
+from xdsl_ge.transforms.trimming.extract import drop_bookkeeping, extract
 
 
 def _add_arguments(add: AddArgument) -> None:

@@ -26,7 +26,7 @@ from xdsl_ge.transforms.ascend.keep_dtype import (
     read_keep_list,
 )
 from xdsl_ge.transforms.ascend.sizes import nodes_that_compute_sizes
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("assign-precision")
 

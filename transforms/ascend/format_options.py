@@ -19,7 +19,7 @@ from xdsl_ge.dialects.ge.support import (
 from xdsl_ge.transforms.ascend.freedom import Constants, why_fixed, why_undefined
 from xdsl_ge.transforms.ascend.insert_conversions import sharing_key
 from xdsl_ge.transforms.ascend.node_kinds import NodeKind, node_kinds
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("assign-formats")
 

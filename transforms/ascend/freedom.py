@@ -10,7 +10,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.dialects.ge.effects import effects_of, is_continuous
 from xdsl_ge.dialects.ge.traits import must_stay, writes_in_place
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 def why_undefined(node: ge.Node) -> str | None:

@@ -14,8 +14,8 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.transforms.ascend.routes import Step, route
-from xdsl_ge.transforms.editor import value_at
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.editor import value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("insert-conversions")
 

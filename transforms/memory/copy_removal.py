@@ -6,7 +6,7 @@ from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.memory.needs import source_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 def remove_copies(rewriter: GraphRewriter, outputs: Collection[OpResult]) -> None:

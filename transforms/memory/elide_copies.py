@@ -15,7 +15,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, counted
 from xdsl_ge.transforms.memory.copy_removal import remove_copies
 from xdsl_ge.transforms.options import ZeroCopyOption
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("elide-copies")
 

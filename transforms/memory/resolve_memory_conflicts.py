@@ -29,12 +29,12 @@ from xdsl_ge.analysis.memory.schedule import BOUNDARY, reads_singly
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
-from xdsl_ge.transforms.copying import KEPT_BY_GE, make_copy
-from xdsl_ge.transforms.creation import duplicate
-from xdsl_ge.transforms.editor import value_at
 from xdsl_ge.transforms.memory.copy_removal import remove_copies
 from xdsl_ge.transforms.options import ZeroCopyOption
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.copying import KEPT_BY_GE, make_copy
+from xdsl_ge.transforms.rewriting.creation import duplicate
+from xdsl_ge.transforms.rewriting.editor import value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("resolve-memory-conflicts")
 

@@ -3,7 +3,7 @@
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, product
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.operands import constant_ints
 
 AxisMap = tuple[int | None, ...]

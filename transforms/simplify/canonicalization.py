@@ -5,8 +5,8 @@ from xdsl_ge.analysis.sharing import Sharing, Usage
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.patterns import pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.patterns import pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("canonicalize")
 

@@ -20,9 +20,9 @@ from xdsl_ge.dialects.diagnostics import Reporter, counted, quote
 from xdsl_ge.dialects.ge.edges import is_control
 from xdsl_ge.dialects.ge.tensor_info import TensorInfo
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
-from xdsl_ge.transforms.copying import own_buffer
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.copying import own_buffer
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.removal import is_unread
 
 report = Reporter("cut-dead-branches")

@@ -12,8 +12,8 @@ from xdsl_ge.analysis.subgraphs import arguments_of, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.editor import value_at
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.editor import value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("drop-unused-arguments")
 

@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms.patterns import apply_patterns, pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.patterns import apply_patterns, pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 MAX_GROWTH = 16 * 2**20
 """Simplifying should not make a file much larger, so this is lower than a compile's."""

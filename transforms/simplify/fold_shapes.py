@@ -22,7 +22,7 @@ from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.transforms.aicpu_constant_folding import MARKS_AGAINST_FOLDING
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.operands import index_vector
 from xdsl_ge.transforms.simplify.removal import is_switched_variable, is_unread
 from xdsl_ge.transforms.simplify.size_origins import SizeOrigins

@@ -19,7 +19,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("ge-cse")
 

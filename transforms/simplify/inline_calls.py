@@ -12,7 +12,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.removal import is_switched_variable
 
 report = Reporter("inline-calls")

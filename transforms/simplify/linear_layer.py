@@ -11,9 +11,9 @@ from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.dtypes import SMALLEST_NORMAL_HALF
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, with_size
 from xdsl_ge.interpreters.arrays import Array, numpy_type, written_by
-from xdsl_ge.transforms.copying import own_buffer
-from xdsl_ge.transforms.editor import value_at
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.copying import own_buffer
+from xdsl_ge.transforms.rewriting.editor import value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined
 from xdsl_ge.transforms.simplify.operands import constant_input, constant_source
 

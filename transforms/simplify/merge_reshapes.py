@@ -10,8 +10,8 @@ from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.origins import inherit_origins
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims
-from xdsl_ge.transforms.patterns import PatternPass, pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.axes import axis_map
 from xdsl_ge.transforms.simplify.operands import constant_ints, index_vector
 from xdsl_ge.transforms.simplify.removal import (

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.origins import inherit_origins
-from xdsl_ge.transforms.patterns import PatternPass, pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.axes import permutation
 from xdsl_ge.transforms.simplify.merge_reshapes import (
     follows_from_size,

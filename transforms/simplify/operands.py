@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.analysis.constants import fixed_arguments
 from xdsl_ge.analysis.shapes.infos import elements_of
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 class _Arguments:

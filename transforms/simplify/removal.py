@@ -12,8 +12,8 @@ from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
-from xdsl_ge.transforms.editor import value_at
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.editor import value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 def is_unread(node: ge.Node) -> bool:

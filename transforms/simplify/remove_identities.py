@@ -9,9 +9,9 @@ from xdsl_ge.analysis.conversions import changes_nothing
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay
-from xdsl_ge.transforms.copying import KEPT_BY_GE
-from xdsl_ge.transforms.patterns import PatternPass, pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.copying import KEPT_BY_GE
+from xdsl_ge.transforms.rewriting.patterns import PatternPass, pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.removal import is_unread, remove_idle, why_not_plain
 
 report = Reporter("remove-identities")

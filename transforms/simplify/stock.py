@@ -25,7 +25,7 @@ from xdsl_ge.analysis.order import is_in_order, topological_order
 from xdsl_ge.analysis.walks import all_graphs, all_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, once_each
-from xdsl_ge.transforms.ordering import reorder
+from xdsl_ge.transforms.rewriting.ordering import reorder
 
 
 @contextmanager

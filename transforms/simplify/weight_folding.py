@@ -8,8 +8,8 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
 from xdsl_ge.dialects.ge.origins import record_origins
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.editor import value_at
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.editor import value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined, affine_of
 from xdsl_ge.transforms.simplify.axes import axis_after
 from xdsl_ge.transforms.simplify.linear_layer import LinearLayer, channels_of

@@ -12,10 +12,10 @@ from xdsl_ge.analysis.subgraphs import arguments_of, results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.origins import record_origins
-from xdsl_ge.transforms.editor import graph_of, inherit, pin_shape, value_at
+from xdsl_ge.transforms.rewriting.editor import graph_of, inherit, pin_shape, value_at
 
 if TYPE_CHECKING:
-    from xdsl_ge.transforms.rewriter import GraphRewriter
+    from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 def why_not_inline(call: ge.Node, graph: ge.Graph) -> str | None:

@@ -47,7 +47,7 @@ def _replace(
         and safe_erase
     ):
         # Every run loads this module, and few need the rewriter for it.
-        from xdsl_ge.transforms.stock_replacement import replace_node
+        from xdsl_ge.transforms.rewriting.stock_replacement import replace_node
 
         replace_node(self, op, nodes, list(new_results))
     else:

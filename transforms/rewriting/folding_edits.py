@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.edges import is_control, users
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 MAX_SHARED_WAITS = 64
 """Nodes that would each wait for more than so many wait for one NoOp instead."""

@@ -6,7 +6,7 @@ from xdsl_ge.analysis.selection import Part, around, find_graphs
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.tools import api
-from xdsl_ge.transforms.extract import drop_bookkeeping, extract
+from xdsl_ge.transforms.trimming.extract import drop_bookkeeping, extract
 
 GRAPH = f"""ge.graph "g" {{
   %unrelated = ge.Data() {{index = 0}} -> tensor<2xf32>

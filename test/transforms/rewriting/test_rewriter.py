@@ -7,8 +7,8 @@ from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.tools import api
-from xdsl_ge.transforms.patterns import apply_patterns, pattern
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.patterns import apply_patterns, pattern
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 F32 = ge.DataType.FLOAT
 

@@ -6,9 +6,9 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.rewriting import comes_from_variable
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms.copying import make_copy, read_after
-from xdsl_ge.transforms.editor import check_value, prepare_consumers, value_at
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.copying import make_copy, read_after
+from xdsl_ge.transforms.rewriting.editor import check_value, prepare_consumers, value_at
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 def copy_on_edge(

@@ -6,7 +6,7 @@ from edited_graphs import Edited
 from xdsl.pattern_rewriter import PatternRewriteWalker
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms.patterns import PatternPass, apply_patterns, pattern
+from xdsl_ge.transforms.rewriting.patterns import PatternPass, apply_patterns, pattern
 
 CHAIN = "%x = ge.Data() -> F\n%a = ge.Neg(%x) -> F\n%b = ge.Neg(%a) -> F"
 

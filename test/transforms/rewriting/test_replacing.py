@@ -4,8 +4,8 @@ import pytest
 from edited_graphs import Edited, sources, waits
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.transforms import edits
-from xdsl_ge.transforms.copying import make_copy
+from xdsl_ge.transforms.rewriting import edits
+from xdsl_ge.transforms.rewriting.copying import make_copy
 
 PLAIN = """
 %x = ge.Data() -> F

@@ -8,7 +8,7 @@ from random_graphs import random_graph
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.runner import differences, run_graph
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 GRAPH_COUNT = int(os.environ.get("GE_PROPERTY_GRAPHS", "25"))
 

@@ -5,9 +5,9 @@ from edited_graphs import Edited, sources, waits
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.transforms import edits
-from xdsl_ge.transforms.copying import make_copy
-from xdsl_ge.transforms.ordering import keeping_order
+from xdsl_ge.transforms.rewriting import edits
+from xdsl_ge.transforms.rewriting.copying import make_copy
+from xdsl_ge.transforms.rewriting.ordering import keeping_order
 
 NODES = """
 %x = ge.Data() -> F

@@ -11,8 +11,8 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.transforms.copying import own_buffer
-from xdsl_ge.transforms.editor import GraphEditor, check_value, graph_of
+from xdsl_ge.transforms.rewriting.copying import own_buffer
+from xdsl_ge.transforms.rewriting.editor import GraphEditor, check_value, graph_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

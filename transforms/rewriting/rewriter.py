@@ -18,8 +18,8 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms import calls, copying, creation, ports
-from xdsl_ge.transforms.editor import (
+from xdsl_ge.transforms.rewriting import calls, copying, creation, ports
+from xdsl_ge.transforms.rewriting.editor import (
     GraphEditor,
     check_value,
     graph_of,

@@ -16,7 +16,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, once_each
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 Rule = Callable[[ge.Node, GraphRewriter], None]
 

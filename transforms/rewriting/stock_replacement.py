@@ -5,7 +5,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.edges import is_control
-from xdsl_ge.transforms.rewriter import GraphRewriter
+from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 
 def replace_node(

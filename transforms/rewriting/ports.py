@@ -9,7 +9,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.descriptor import ABSENT_INPUT
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
-from xdsl_ge.transforms.editor import GraphEditor, check_value, graph_of
+from xdsl_ge.transforms.rewriting.editor import GraphEditor, check_value, graph_of
 
 _Inputs = list[tuple[SSAValue | None, ge.Descriptor]]
 

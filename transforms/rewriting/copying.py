@@ -17,7 +17,7 @@ from xdsl_ge.analysis.rewriting import imposes_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.effects import VARIABLE_NAME, effects_of
-from xdsl_ge.transforms.editor import GraphEditor, value_at
+from xdsl_ge.transforms.rewriting.editor import GraphEditor, value_at
 
 KEPT_BY_GE = {"no_need_constant_folding": False}
 """GE deletes an Identity that lacks this attribute, whatever its value."""

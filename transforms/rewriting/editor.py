@@ -20,8 +20,8 @@ from xdsl_ge.dialects.diagnostics import GeError, quote
 from xdsl_ge.dialects.ge.edges import is_control, users
 from xdsl_ge.dialects.ge.engines import STREAM_LABEL
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.names import Names
-from xdsl_ge.transforms.stock_rewriting import RUNNING_WALKER
+from xdsl_ge.transforms.rewriting.names import Names
+from xdsl_ge.transforms.rewriting.stock_rewriting import RUNNING_WALKER
 
 _T = TypeVar("_T")
 _NodeT = TypeVar("_NodeT", bound=ge.Node)
