@@ -54,6 +54,7 @@ EXACT_PASSES = (
     "remove-identities",
     "merge-transposes",
     "merge-reshapes",
+    "fold-pads",
     *CLEAN_UPS,
 )
 """They keep every result to the bit. Add each new pass that does."""
