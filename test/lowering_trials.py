@@ -93,6 +93,11 @@ def whole_graph(seed):
     (root,) = ge.root_graphs(module)
     if any(map(obstacle_of_kind, root.all_nodes())):
         return None
+    nodes = root.all_nodes()
+    if any(node.acts_as(ge.Tanh) for node in nodes) and any(
+        node.acts_as(ge.Cast) and node.output_desc(0).dtype.is_integer for node in nodes
+    ):
+        return None  # The last bit of a tanh near 1 would decide between 0 and 1.
     descs = {node.node_name: node.output_desc(0) for node in input_nodes(root)}
     feeds = {
         name: rng.integers(-2, 3, desc.shape).astype(numpy_type(desc.dtype))

@@ -20,5 +20,5 @@ def test_each_known_value_of_a_kernel(tmp_path):
 @pytest.mark.parametrize("generate", GENERATORS, ids=lambda each: each.__name__)
 def test_random_graphs(generate, tmp_path):
     found = trials(generate, range(GENERATORS[generate]))
-    assert len(found) > GENERATORS[generate] / 2
+    assert len(found) > GENERATORS[generate] / 3
     assert not disagreements(found, tmp_path)

@@ -43,7 +43,6 @@ _UNARY: dict[type[ge.Node], Callable[[Tensor], Tensor]] = {
     ge.Acos: unary(mlir_math.AcosOp),
     ge.Acosh: unary(mlir_math.AcoshOp),
     ge.Asin: unary(mlir_math.AsinOp),
-    ge.Asinh: unary(mlir_math.AsinhOp),
     ge.Atan: unary(mlir_math.AtanOp),
     ge.Atanh: unary(mlir_math.AtanhOp),
     ge.Ceil: unary(mlir_math.CeilOp),
@@ -105,6 +104,12 @@ def of_one(x: Tensor, *, node: ge.Node) -> Tensor:
 @lowers(*_BINARY)
 def of_two(x1: Tensor, x2: Tensor, *, node: ge.Node) -> Tensor:
     return _BINARY[type(node)](x1, x2)
+
+
+@lowers(ge.Asinh)
+def asinh(x: Tensor) -> Tensor:
+    """By symmetry, since IREE's loses digits below zero."""
+    return unary(mlir_math.AsinhOp)(absolute(x)).binary(mlir_math.CopySignOp, x)
 
 
 @lowers(ge.Sign)
