@@ -2,10 +2,11 @@
 Splits items in two at the least cost, where a net of items costs once if it is split.
 
 This is a minimum cut in a hypergraph. Each net becomes a few edges of a flow network,
-and Dinic's algorithm finds the maximum flow.
+in which supply and demand move towards each other in rounds, until no way is left.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import combinations, cycle
 from typing import NamedTuple
 
 
@@ -21,7 +22,7 @@ class Net(NamedTuple):
 def cheapest_left(count: int, nets: Sequence[Net]) -> set[int]:
     """Of the items 0 to `count`, those on the left: the fewest that do, in a tie."""
     network = _Network(count)
-    uncuttable = sum(net.cost for net in nets) + 1
+    uncuttable = 2 * sum(net.cost for net in nets) + 1
     for net in nets:
         network.add_net(net, uncuttable)
     return {item for item in network.saturate() if item < count}
@@ -39,13 +40,17 @@ class _Network:
 
     def add_net(self, net: Net, uncuttable: int) -> None:
         cost, items, has_left, has_right = net
+        cost *= 2  # So that half of it is a whole number.
         ends = len(items) + has_left + has_right
         if (has_left and has_right) or ends < 2:
             return
-        if len(items) == 1:
-            self._supply[items[0]] += cost if has_left else -cost
-        elif ends == 2:
-            self._connect(items[0], items[1], cost, cost)
+        if ends <= 3:
+            # An edge joins each two ends. A split cuts the only one, or two of three.
+            share = cost // (ends - 1)
+            for item in items:
+                self._supply[item] += share * (has_left - has_right)
+            for one, other in combinations(items, 2):
+                self._connect(one, other, share, share)
         else:
             # All flow across the net passes one edge, from its entry to its exit.
             entry = None if has_left else self._vertex(-cost if has_right else 0)
@@ -70,20 +75,21 @@ class _Network:
         self._room += room, back
 
     def saturate(self) -> Iterable[int]:
-        """Sends the maximum flow, and gives what the source still reaches."""
-        supply, reached = self._supply, set[int]()
+        """
+        Sends the maximum flow, and gives what the source still reaches.
+
+        A round that moves supply is quick where many vertices feed a few, and one that
+        moves demand is quick where a few feed many. So the two take turns.
+        """
         # One hard part must not make every round go over all the easy ones.
         for part in self._connected_parts():
-            while True:
-                sources = [vertex for vertex in part if supply[vertex] > 0]
-                level = self._levels(sources)
-                if all(supply[vertex] >= 0 for vertex in level):
+            for backward in cycle((False, True)):
+                if not (distance := self._distances(part, backward)):
                     break
-                tried = dict.fromkeys(level, 0)
-                for source in sources:
-                    self._push_from(source, level, tried)
-            reached.update(level)
-        return reached
+                self._move(distance, backward)
+                # A vertex that is cut off from either end stays so.
+                part = distance
+        return self._reached([v for v, left in enumerate(self._supply) if left > 0])
 
     def _connected_parts(self) -> Iterable[list[int]]:
         seen = [False] * len(self._edges)
@@ -97,46 +103,50 @@ class _Network:
                             part.append(other)
                 yield part
 
-    def _levels(self, sources: list[int]) -> dict[int, int]:
-        level, queue = dict.fromkeys(sources, 0), list(sources)
-        head, room = self._head, self._room
+    def _distances(self, part: Iterable[int], backward: bool) -> dict[int, int]:
+        """
+        How far each vertex has to go to a demand, the nearest first. Going `backward`,
+        against the edges, it is to a supply.
+        """
+        edges, head, room = self._edges, self._head, self._room
+        sign, inward = (-1, 0) if backward else (1, 1)
+        queue = [vertex for vertex in part if sign * self._supply[vertex] < 0]
+        distance, unseen = dict.fromkeys(queue, 0), set(part).difference(queue)
+        for vertex in queue:
+            for edge in edges[vertex]:
+                if (other := head[edge]) in unseen and room[edge ^ inward]:
+                    unseen.remove(other)
+                    distance[other] = distance[vertex] + 1
+                    queue.append(other)
+        return distance
+
+    def _move(self, distance: dict[int, int], backward: bool) -> None:
+        """
+        Each vertex, the furthest first, hands what it can to nearer ones. If there is
+        any supply, some of it thus meets a demand, and so the rounds come to an end.
+        """
+        edges, head, room, supply = self._edges, self._head, self._room, self._supply
+        sign = -1 if backward else 1
+        for vertex in reversed(distance):
+            if (left := sign * supply[vertex]) <= 0:
+                continue
+            nearer = distance[vertex] - 1
+            for edge in edges[vertex]:
+                used = edge ^ backward
+                if room[used] and distance.get(other := head[edge]) == nearer:
+                    amount = min(left, room[used])
+                    room[used] -= amount
+                    room[used ^ 1] += amount
+                    supply[other] += sign * amount
+                    if not (left := left - amount):
+                        break
+            supply[vertex] = sign * left
+
+    def _reached(self, queue: list[int]) -> set[int]:
+        reached = set(queue)
         for vertex in queue:
             for edge in self._edges[vertex]:
-                if room[edge] and (other := head[edge]) not in level:
-                    level[other] = level[vertex] + 1
+                if self._room[edge] and (other := self._head[edge]) not in reached:
+                    reached.add(other)
                     queue.append(other)
-        return level
-
-    def _push_from(
-        self, source: int, level: dict[int, int], tried: dict[int, int]
-    ) -> None:
-        """
-        Carries the source's supply down the levels, to whatever can take some. What
-        cannot go on is handed back, so that a path is walked once for many sinks.
-        """
-        head, room, supply = self._head, self._room, self._supply
-        # For each vertex on the path: the edge to it, what it was given, what is left.
-        path = [[-1, supply[source], supply[source]]]
-        while True:
-            came, given, left = path[-1]
-            vertex = source if came < 0 else head[came]
-            edges = self._edges[vertex]
-            if left and tried[vertex] < len(edges):
-                edge = edges[tried[vertex]]
-                if room[edge] and level.get(other := head[edge]) == level[vertex] + 1:
-                    amount = min(left, room[edge])
-                    taken = min(amount, max(-supply[other], 0))
-                    supply[other] += taken
-                    path.append([edge, amount, amount - taken])
-                else:
-                    tried[vertex] += 1
-                continue
-            path.pop()
-            if not path:
-                supply[source] = left
-                return
-            room[came] -= given - left
-            room[came ^ 1] += given - left
-            path[-1][2] -= given - left
-            if left:
-                tried[head[came ^ 1]] += 1
+        return reached
