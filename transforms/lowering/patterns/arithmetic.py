@@ -109,6 +109,7 @@ def of_two(x1: Tensor, x2: Tensor, *, node: ge.Node) -> Tensor:
 @lowers(ge.Asinh)
 def asinh(x: Tensor) -> Tensor:
     """By symmetry, since IREE's loses digits below zero."""
+    x = widened(x)  # It also squares x, which overflows in 16 bits.
     return unary(mlir_math.AsinhOp)(absolute(x)).binary(mlir_math.CopySignOp, x)
 
 

@@ -22,6 +22,7 @@ def unary(op: Callable[[SSAValue], Operation]) -> Callable[[Tensor], Tensor]:
     return lambda x: apply(op, x.dtype, x)
 
 
+erf = unary(mlir_math.ErfOp)
 exp = unary(mlir_math.ExpOp)
 expm1 = unary(mlir_math.ExpM1Op)
 floor = unary(mlir_math.FloorOp)
@@ -38,12 +39,6 @@ def where(condition: Tensor, then: Tensor, otherwise: Operand) -> Tensor:
 
 def absolute(x: Tensor) -> Tensor:
     return unary(mlir_math.AbsFOp)(x) if x.is_float else maximum(x, -x)
-
-
-def erf(x: Tensor) -> Tensor:
-    """Exactly 1 far out, where IREE's stays just under, which Gelu would magnify."""
-    one = x.like(1).binary(mlir_math.CopySignOp, x)
-    return where(absolute(x) >= 6, one, unary(mlir_math.ErfOp)(x))
 
 
 def is_nan(x: Tensor) -> Tensor:
