@@ -38,3 +38,7 @@ def test_a_node_runs_in_the_innermost_loop_of_its_inputs():
     assert list(loops.by_name["outer"].nodes()) == [g.outer, g.inner, g.sum, g.left]
     assert [loops.frame_of[node].name for node in (g.sum, g.out)] == ["inner", ""]
     assert not loops.outside.exits
+
+
+def test_a_step_that_waits_for_a_cycle_may_be_on_another():
+    assert topological_sort([[1, 0], [1]]) == ([1, 0], [[1], [0]])

@@ -201,3 +201,37 @@ def test_an_absent_input_shares_no_buffer(node):
     g = Edited(f"{SOURCES}%y = {node}")
     assert not g.rewriter.sharing.may_be_assigned(value(g.y))
     assert find_conflicts(g.root) == []
+
+
+def test_a_variable_is_read_where_it_becomes_a_part_of_another_buffer():
+    g = Edited(f"{SOURCES}%y = ge.Op<Join>(%v, %x) {NO_TASK} -> F")
+    assert not g.rewriter.timing.passes_reference(ge.InputPort(g.y, 0))
+
+
+def test_a_view_that_names_a_variable_changes_with_that_one():
+    g = Edited(f"""{SOURCES}
+        %w = ge.Variable() -> F
+        %view = ge.Squeeze(%w) -> (F {{ref_var_src_var_name = "v"}})
+        ge.Assign(%v, %x)
+    """)
+    assert g.rewriter.timing.changes(value(g.view))
+
+
+def test_a_view_of_a_replaced_value_has_the_new_origin():
+    g = Edited(f"{SOURCES}%y = ge.Neg(%x) -> F\n%view = ge.Squeeze(%y) -> F")
+    assert g.rewriter.sharing.origin(value(g.view)) is value(g.y)
+    g.rewriter.substitute(g.y, value(g.x))
+    assert g.rewriter.sharing.origin(value(g.view)) is value(g.x)
+
+
+def test_a_ref_data_may_be_a_variable_whatever_its_caller_passes():
+    called = CALLED.replace("arg(0)", "ge.RefData() {_parent_node_index = 0}")
+    g = Edited(f"{SOURCES}%y = ge.PartitionedCall(%x) -> F {called}")
+    assert g.rewriter.sharing.may_be_variable(value(g.inner))
+
+
+def test_the_answers_follow_a_new_input_of_a_merge():
+    g = Edited(f"{SOURCES}%m = ge.Merge(%x) -> F")
+    assert not g.rewriter.sharing.may_be_variable(value(g.m))
+    g.rewriter.add_input(g.m, value(g.v))
+    assert g.rewriter.sharing.may_be_variable(value(g.m))

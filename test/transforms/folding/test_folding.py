@@ -7,11 +7,14 @@ from importlib import import_module
 
 import numpy as np
 import pytest
+from small_graphs import graph
 
 from xdsl_ge.interpreters.arrays import to_array
 from xdsl_ge.tools import api
 from xdsl_ge.tools.api import GraphBuilder, ge
 from xdsl_ge.tools.command import UsageError
+from xdsl_ge.transforms import aicpu_constant_folding
+from xdsl_ge.transforms.rewriting.folding_edits import MAX_SHARED_WAITS
 
 FOLD = "aicpu-constant-folding"
 
@@ -103,3 +106,48 @@ def test_waits_along_a_chain_are_kept_and_do_not_pile_up(every_link_is_read):
         assert waits(constant) == set(gates[:count])
     edges = sum(len(node.control_inputs) for node in builder.graph.nodes)
     assert edges <= (40 * length if every_link_is_read else length)
+
+
+@pytest.mark.parametrize(
+    ("value", "stored", "read", "max_bytes", "remark"),
+    [
+        ("1", "4xi32", "8xi16", 16, ": folded"),
+        ("1", "5xi32", "10xi16", 16, "too large to be read as"),
+        ("1", "5xi32", "5xf32", 20, ": folded"),
+        ("1", "5xi32", "5xf32", 19, "its inputs are too large"),
+        ("[1, 2, 3, 4, 5]", "5xi32", "10xi16", 16, ": folded"),
+    ],
+)
+def test_only_a_splat_over_the_limit_is_too_large_an_input(
+    monkeypatch, value, stored, read, max_bytes, remark
+):
+    monkeypatch.setattr(aicpu_constant_folding, "DEFAULT_MAX_BYTES", 16)
+    module = graph(f"""
+        %c = const({value}) -> tensor<{stored}>
+        %y = ge.Neg(%c) : (tensor<{stored}> as tensor<{read}>) -> tensor<{read}>
+        ge.NetOutput(%y)
+    """)
+    [found] = api.run_pipeline(module, f"{FOLD}{{max-bytes={max_bytes}}}")
+    assert remark in str(found)
+
+
+def test_a_constant_of_strings_is_not_read():
+    builder, desc = GraphBuilder(), ge.Descriptor.plain(ge.DataType.STRING, (1,))
+    value = ge.Weights.from_bytes(desc, b"text")
+    text = builder.add("Const", [], [desc], value=value)
+    builder.output([builder.add("Neg", [text], [desc])])
+    [found] = api.run_pipeline(builder.module(), FOLD)
+    assert "no kernel for a tensor of" in found.message
+
+
+@pytest.mark.parametrize("over_the_limit", [0, 1])
+def test_constants_wait_through_one_node_only_if_the_waits_are_many(over_the_limit):
+    builder, count = GraphBuilder(), MAX_SHARED_WAITS + over_the_limit
+    gates = [builder.add("NoOp", name="gate") for _ in range(count)]
+    first = builder.add("Neg", [builder.const(np.int32(1))], after=gates)
+    second = builder.add("Neg", [first])
+    output = builder.output([second, builder.add("Neg", [second])])
+    api.run_pipeline(builder.module(), FOLD)
+    for constant in map(ge.producer, output.inputs):
+        assert len(constant.control_inputs) == (1 if over_the_limit else count)
+        assert waits(constant) == set(gates)

@@ -233,3 +233,17 @@ ge.graph "a_merge_need_not_wait_for_the_branch_of_the_whole_group" {
   %b = ge.TransData(%x) after(%gate_done) #pack -> !blocked // expected-remark {{fused}}
   %m = ge.Merge(%a, %b) -> !blocked
 }
+
+// CHECK-LABEL: "only_the_cast_that_reads_the_variable_waits_for_the_transdata"
+// CHECK:       ge.Cast "c"(%v) after(%a_done)
+// CHECK:       ge.Cast "d"(%c) {{[{:]}}
+ge.graph "only_the_cast_that_reads_the_variable_waits_for_the_transdata" {
+  %v = ge.Variable() -> !nchw
+  %c = ge.Cast(%v) -> !nchw32 // expected-remark {{cloned}}
+  %d = ge.Cast(%c) -> !nchw // expected-remark {{cloned}}
+  %a = ge.TransData(%v) #pack -> !blocked
+  %b = ge.TransData(%d) #pack -> !blocked // expected-remark {{fused}}
+  %new = ge.Op<Update>(%d) -> !nchw
+  ge.Assign(%v, %new)
+  ge.NetOutput(%a, %b)
+}

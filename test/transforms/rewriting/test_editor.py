@@ -198,3 +198,30 @@ def test_a_graph_that_was_out_of_order_is_not_sorted():
     with keeping_order(g.root):
         pass
     assert g.names() == "a x"
+
+
+def test_a_clone_that_is_refused_leaves_no_edge_behind():
+    g = Edited(NODES)
+    with pytest.raises(GeError, match="cannot be read in"):
+        g.rewriter.clone(g.b, [out(g.inner)])
+    assert ge.consumers(out(g.inner)) == [port(g.end)]
+
+
+def test_a_value_of_unknown_shape_pins_none_on_its_readers():
+    g = Edited("""
+        %x = ge.Data() -> F
+        %a = ge.Abs(%x) -> tensor<?xf32>
+        ge.Op<Use> "use"(%a) : (tensor<?xf32> as tensor<*xf32>) -> ()
+    """)
+    before = g.use.input_desc(0)
+    g.rewriter.replace_uses(out(g.a), out(g.x))
+    assert g.use.input_desc(0) == before
+
+
+def test_a_node_that_has_no_name_yet_takes_none():
+    g = Edited(NODES)
+    names, node = g.rewriter.names, g.b
+    assert names.fresh(g.root, "a") == "a_0"
+    del node.properties["name"]
+    names.note(node)
+    assert names.fresh(g.root, "Neg") == "Neg"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from edited_graphs import Edited
-from xdsl.pattern_rewriter import PatternRewriteWalker
+from xdsl.pattern_rewriter import PatternRewriterListener, PatternRewriteWalker
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.rewriting.patterns import PatternPass, apply_patterns, pattern
@@ -71,3 +71,23 @@ def test_a_sweep_of_the_stock_walker_has_one_rewriter_which_sees_stock_edits():
 
     PatternRewriteWalker(add_two, apply_recursively=False).rewrite_module(g.module)
     assert len(rewriters) == 1
+
+
+@pattern(ge.Neg)
+def erase_unused(node, rewriter):
+    if not node.is_used:
+        rewriter.erase(node)
+
+
+def test_a_node_is_visited_again_after_its_reader_has_gone():
+    g = Edited(CHAIN)
+    apply_patterns(g.module, [erase_unused])
+    assert g.names() == "x"
+
+
+def test_a_listener_of_the_stock_walker_hears_of_a_removal_once():
+    g, removed = Edited(CHAIN), []
+    expected = [g.b, g.a]
+    listener = PatternRewriterListener(operation_removal_handler=[removed.append])
+    PatternRewriteWalker(erase_unused, listener=listener).rewrite_module(g.module)
+    assert removed == expected

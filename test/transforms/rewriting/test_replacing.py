@@ -235,3 +235,81 @@ def test_only_a_new_value_takes_the_old_ones_name_in_the_text():
     assert new.outputs[0].name_hint == "sum"
     g.rewriter.replace(new, given)
     assert given.name_hint is None
+
+
+def test_a_reader_for_no_inputs_waits_for_nothing():
+    g = Edited(WRITTEN)
+    copy = g.rewriter.insert(make_copy(ge.Identity, "copy", g.v.outputs), g.one)
+    g.rewriter.keep_read_time(copy, [])
+    assert waits(copy) == ""
+
+
+# Nodes without outputs, and nodes that go together
+
+WAITING = """
+%g = ge.NoOp() -> !ge.control
+%step = ge.Op<Log>() after(%g) -> !ge.control
+ge.NoOp "later"() after(%step)
+"""
+
+
+def test_a_new_node_without_outputs_takes_the_name_and_the_control_edges():
+    g = Edited(WAITING)
+    g.rewriter.replace(g.step, g.rewriter.add(ge.NoOp, [], at=g.step))
+    assert (g.step.op_type, waits(g.step), waits(g.later)) == ("NoOp", "g", "step")
+
+
+def test_a_node_replaced_by_nothing_hands_its_waits_on():
+    g = Edited(WAITING)
+    g.rewriter.replace(g.step, [])
+    assert waits(g.later) == "g"
+
+
+def test_a_whole_chain_that_serves_only_the_node_goes_with_it():
+    g = Edited(f"""{ORDERED}
+        %far = ge.Neg(%drawn) -> F
+        %near = ge.Neg(%far) -> F
+        %last = ge.Neg(%near) -> F
+        ge.Op<Use> "reader"(%last)
+    """)
+    g.rewriter.replace(g.last, g.x.outputs[0])
+    assert waits(g.reader) == "drawn"
+    assert "far" not in g.names()
+
+
+def test_an_absorbed_producer_of_a_merge_hands_on_its_waits_but_is_none_itself():
+    g = Edited("""
+        %x = ge.Data() -> F
+        %g = ge.NoOp() -> !ge.control
+        %inner, %done = ge.Neg "inner"(%x) after(%g) -> (F, !ge.control)
+        %m = ge.Merge(%inner) after(%done) -> F
+        ge.Op<Use> "use"(%m)
+    """)
+    g.rewriter.replace(g.m, g.x.outputs[0], absorbed=[g.inner])
+    assert waits(g.use) == "g"
+
+
+def test_an_absorbed_switch_gates_nothing():
+    g = Edited(SWITCHED)
+    new = g.rewriter.add("NegIf", g.s.inputs, at=g.a)
+    g.rewriter.replace(g.a, new, absorbed=[g.s])
+    assert (g.a.op_type, waits(g.a)) == ("NegIf", "")
+
+
+def test_an_older_merge_of_a_dropped_input_does_not_keep_its_branch():
+    g = Edited(SWITCHED + '%c = ge.Neg(%a) -> F\nge.Op<Use> "reader"(%c)')
+    g.rewriter.replace(g.c, g.m.outputs[0])
+    assert (sources(g.reader), waits(g.reader)) == ("m", "a")
+
+
+def test_a_merge_added_before_does_not_keep_the_branch_of_a_dropped_input():
+    g = Edited(SWITCHED + '%c = ge.Add(%a, %x) -> F\nge.Op<Use> "reader"(%c)')
+    either = g.rewriter.clone(g.m).outputs[0]
+    g.rewriter.set_inputs(g.c, {1: either})
+    g.rewriter.replace(g.c, either)
+    assert waits(g.reader) == "a"
+
+
+def test_a_write_into_any_output_keeps_a_producer_from_being_absorbed():
+    g = Edited(PLAIN + "ge.Assign(%first, %x)")
+    assert "writes into the output" in g.rewriter.why_not_absorb(g.two, g.use)
