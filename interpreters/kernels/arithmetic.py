@@ -168,7 +168,8 @@ def erf(x: Array) -> Array:
     """numpy has none. Both formulas are right but for the last few bits."""
     if x.dtype == np.float64:
         return _erf_by_series(x)
-    x = np.clip(x, -4, 4)
+    # From there on the fit gives exactly 1, on which Gelu relies far below 0.
+    x = np.clip(x, -4.5, 4.5)
     square = x * x
     factor = square * _ERF_POLYNOMIAL[0]
     for coefficient in _ERF_POLYNOMIAL[1:-1]:

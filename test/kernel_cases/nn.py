@@ -165,6 +165,7 @@ ACTIVATIONS = [
     case("CeluV2", [[-2.0, 3.0]], [2 / E - 2, 3], alpha=2.0),
     case("Elu", [[-1.0, 3.0]], [6 / E - 6, 9], alpha=2.0, scale=3.0),
     case("Gelu", [[1.0]], [0.8413447]),
+    case("Gelu", [[-1e6]], [0.0]),
     case("GeluV2", [[1.0]], [0.841192], approximate="tanh"),
     case("HardMax", [[[1.0, 2.0, 2.0]]], [[0.0, 1.0, 0.0]]),
     case("HardSigmoid", [[-4.0, 1.5, 4.0]], [0, 0.75, 1]),
