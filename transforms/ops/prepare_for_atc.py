@@ -21,7 +21,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.diagnostics import Reporter, counted, quote
 from xdsl_ge.dialects.ge.attributes import Empty, TypeCode
 from xdsl_ge.dialects.ge.fields import DESCRIBED_INPUTS, TYPE_AS_INTEGER
 from xdsl_ge.dialects.ge.ports import AbsentInputs
@@ -68,8 +68,16 @@ class PrepareForAtcPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         report = Reporter(self.name)
+        alike: dict[str, list[Gap]] = {}
         for gap in prepare_for_atc(op):
-            report.warning(gap.subject, gap.problem)
+            if gap.is_fatal:
+                report.warning(gap.subject, gap.problem)
+            else:
+                # A dump has these at nearly every node, and they would bury the rest.
+                alike.setdefault(gap.problem, []).append(gap)
+        for problem, (first, *rest) in alike.items():
+            more = f"; so too at {counted(len(rest), 'other node')}" if rest else ""
+            report.warning(first.subject, problem + more)
 
 
 def prepare_for_atc(module: ModuleOp) -> list[Gap]:

@@ -61,3 +61,11 @@ def test_dst_type_is_written_in_the_kind_that_its_op_declares():
     values = {entry.key: entry.value for entry in exported(module).graph[0].op[1].attr}
     assert values["dst_type"].WhichOneof("value") == "i"
     assert values["dst_type"].i == 1
+
+
+def test_stripped_weights_are_one_warning():
+    nodes = "".join(f"%c{i} = ge.Const() -> tensor<2xf32>\n" for i in range(3))
+    (found,) = api.run_pipeline(
+        api.parse(f'ge.graph "g" {{ {nodes} }}'), "prepare-for-atc"
+    )
+    assert found.message.endswith("were stripped; so too at 2 other nodes")
