@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import DictionaryAttr
 
 from xdsl_ge.analysis.bitsets import set_bits
 from xdsl_ge.analysis.memory import interference
+from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.memory.guards import ALWAYS, MAX_CONDITIONS
 from xdsl_ge.analysis.memory.interference import (
@@ -186,3 +187,37 @@ def test_a_result_stays_copied_if_only_it_holds_back_the_write_of_another(width)
     api.run_pipeline(builder.module(), "subgraph,elide-copies,check-memory")
     [copy] = copies(builder.graph)
     assert (copy.node_name, copy.output_count) == ("body_output_Memcpy", width)
+
+
+def test_without_zero_copy_a_stream_merge_may_take_the_callers_input():
+    builder = GraphBuilder()
+    merge = builder.add("StreamMerge", [builder.data(TENSOR)])
+    builder.output([merge])
+    api.run_pipeline(builder.module(), "resolve-memory-conflicts{zero-copy=false}")
+    [copy] = copies(builder.graph)
+    assert copy.input(0) is merge.results[0]
+
+
+def test_a_wrapped_copy_with_more_inputs_than_outputs_stays():
+    module = api.parse(
+        """
+        ge.graph "main" {
+          %a = ge.Op<Draw>() -> tensor<2xf32>
+          %b = ge.Op<Draw>() -> tensor<2xf32>
+          %c = ge.FrameworkOp(%a, %b) {original_type = "Identity"} -> tensor<2xf32>
+          ge.NetOutput(%c)
+        }
+        """
+    )
+    before = api.to_text(module)
+    api.run_pipeline(module, "elide-copies")
+    assert api.to_text(module) == before
+
+
+def test_a_copy_within_one_buffer_is_not_blamed_on_the_buffers_home():
+    builder = GraphBuilder()
+    value = builder.data(TENSOR)
+    copy = builder.add("Identity", [value])
+    builder.add("Merge", [value, builder.add("Reshape", [copy])])
+    reasons = reasons_to_keep(builder.graph)
+    assert reasons == {copy.results[0]: "its input and output already share a buffer"}
