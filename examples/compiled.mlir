@@ -26,3 +26,6 @@ ge.graph "tiny" model {attributes = {
       fields {input_i = [98816], output_i = [177664]} -> (!plain {size = 65568})
   ge.NetOutput "output"(%shuffle)
 }
+
+// RUN: ge-inspect memory %s | filecheck %s
+// CHECK: the plan agrees with the memory model
