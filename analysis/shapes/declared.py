@@ -75,6 +75,12 @@ class Declarations:
             info = meet(info, read)
         return given._replace(info=info)
 
+    def in_own_format(self, node: ge.Node, port: int, given: Known) -> Known:
+        """An input under the axis names that the node has for it, be that none."""
+        if self.is_void(desc := node.input_desc(port)):
+            return given
+        return given._replace(info=given.info._replace(format=info_of(desc).format))
+
     def as_given(
         self, node: ge.Node, port: int, found: Known
     ) -> tuple[Known, str | None]:

@@ -16,7 +16,13 @@ from xdsl_ge.analysis.shapes.infos import (
     info_of,
 )
 from xdsl_ge.analysis.shapes.known import Known, either, next_iteration
-from xdsl_ge.analysis.shapes.rules import Evaluate, Inferred, apply_rule, has_rule
+from xdsl_ge.analysis.shapes.rules import (
+    Evaluate,
+    Inferred,
+    apply_rule,
+    has_rule,
+    reads_axis_names,
+)
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import TensorInfo
 
@@ -95,6 +101,10 @@ class ShapeInference:
             for port, recorded in node.ports("inputs").items():
                 if recorded.type is not None and (x := inputs[port]) is not None:
                     inputs[port] = self._declared.as_read(node, port, x)
+            for port, x in enumerate(inputs):
+                # A format that spreads from a neighbour must not change the meaning.
+                if x and x.info.format != "ND" and reads_axis_names(node):
+                    inputs[port] = self._declared.in_own_format(node, port, x)
             outputs = self._infer(node, inputs, context, arguments, is_certain)
         except ge.OpError as error:
             self.problems[node] = Problem(str(error), is_certain)

@@ -34,6 +34,11 @@ def has_rule(node: ge.Node) -> bool:
     return node.definition.infer_shape is not ge.Node.infer_shape
 
 
+def reads_axis_names(node: ge.Node) -> bool:
+    """Whether the format of an input can decide what the op computes."""
+    return node.acts_as(ge.Layer) or "data_format" in node.signature.attributes
+
+
 def apply_rule(node: ge.Node, inputs: Infos, evaluate: Evaluate | None) -> Inferred:
     """Raises `OpError` if the inputs or attributes do not fit the op."""
     count = node.output_count

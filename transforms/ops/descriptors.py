@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.shapes.infos import info_of
+from xdsl_ge.analysis.shapes.rules import reads_axis_names
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.operands import retype
@@ -41,13 +42,13 @@ def _outputs(node: ge.Node, found: ShapeInference) -> _Descs:
 def _inputs(node: ge.Node, found: ShapeInference) -> _Descs:
     """Any other input has no descriptor of its own, and follows its producer."""
     inputs = found.inputs[node]
-    reads_axes = "data_format" in node.signature.attributes and node.output_count
+    reads_axes = node.output_count and reads_axis_names(node)
     descs: _Descs = {}
     for port in range(len(inputs)) if reads_axes else node.ports("inputs"):
         if (x := inputs[port]) is None:
             continue
         old, info = node.input_desc(port), x.info
-        # A format that spreads from a neighbour must not change what the op computes.
+        # A port that had no shape takes a neighbour's format only if the op used it.
         if reads_axes and (port or info.format != found.info(node.results[0]).format):
             info = info._replace(format=info_of(old).format)
         descs[port] = _updated(old, info)

@@ -82,6 +82,19 @@ ge.graph "formats" {
 }
 
 // -----
+// It does not spread into a layer that has its shapes, and goes by data_format.
+// CHECK-LABEL: "own_axes"
+// CHECK: ge.BNInfer {{.*}}as tensor<1x2x3x4xf32>, {{.*}} -> tensor<1x2x3x4xf32>
+// expected-remark@+1 {{updated 1 output}}
+ge.graph "own_axes" {
+  %x = ge.Data() -> tensor<1x2x3x4xf32, #ge.layout<NHWC>>
+  %c = ge.Data() -> tensor<2xf32>
+  %r = ge.Relu(%x) -> tensor<1x2x3x4xf32>
+  %n = ge.BNInfer(%r, %c, %c, %c, %c) {epsilon = 0.5} -> tensor<1x2x3x4xf32>
+  ge.NetOutput(%n)
+}
+
+// -----
 // Branches that disagree give a dynamic dimension.
 // CHECK-LABEL: "branches"
 // CHECK: ge.If {{.*}} -> tensor<?xf32>
