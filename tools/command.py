@@ -116,6 +116,19 @@ def as_diagnostic(error: Exception) -> Diagnostic:
     return Diagnostic("error", message)
 
 
+def _drop_standard_output() -> None:
+    """At exit Python would try again to write what is left, and give status 120."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _flush_standard_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _drop_standard_output()
+        raise
+
+
 def run_command(name: str, command: Callable[[], int], trouble: int = 1) -> NoReturn:
     """Runs a command's body and exits. `trouble` is the status for bad input."""
     try:
@@ -123,11 +136,11 @@ def run_command(name: str, command: Callable[[], int], trouble: int = 1) -> NoRe
             status = command()
         finally:
             # Also when --help exits, so that a closed pipe shows here.
-            sys.stdout.flush()
+            _flush_standard_output()
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_standard_output()
         status = _PIPE_CLOSED
     except Exception as error:
         print(as_diagnostic(error).render(name), file=sys.stderr)

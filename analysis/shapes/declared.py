@@ -77,7 +77,9 @@ class Declarations:
 
     def in_own_format(self, node: ge.Node, port: int, given: Known) -> Known:
         """An input under the axis names that the node has for it, be that none."""
-        if self.is_void(desc := node.input_desc(port)):
+        desc = node.input_desc(port)
+        # A port that has no axes yet takes their names along with them.
+        if self.is_void(desc) or info_of(desc).shape is None:
             return given
         return given._replace(info=given.info._replace(format=info_of(desc).format))
 
