@@ -62,10 +62,6 @@ def pack_shape(shape: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(shape)}q", *shape)
 
 
-def unpack_shape(data: bytes) -> tuple[int, ...]:
-    return struct.unpack(f"<{len(data) // 8}q", data)
-
-
 def run_on_device(
     device: Device, node: ge.Node, inputs: Sequence[ge.Weights | None], max_bytes: int
 ) -> list[ge.Weights]:
@@ -74,16 +70,19 @@ def run_on_device(
     gave. Whatever fails, the device is left empty.
     """
     try:
-        return _run(device, node, inputs, max_bytes)
+        blocks = _run(device, node, inputs, max_bytes)
     except BaseException:
         # Until it has read the summaries, the host cannot name all that is allocated.
         device.free_all()
         raise
+    descs = map(ge.descriptor_of, node.outputs)
+    return list(map(_result, descs, blocks[::2], blocks[1::2]))
 
 
 def _run(
     device: Device, node: ge.Node, inputs: Sequence[ge.Weights | None], max_bytes: int
-) -> list[ge.Weights]:
+) -> list[bytes]:
+    """The data and then the shape of each result."""
     tensors: list[DeviceTensor | None] = [None] * len(inputs)
     arguments: list[int] = []
     for port, weights in enumerate(inputs):
@@ -104,14 +103,11 @@ def _run(
     blocks = [device.read(copy.target, copy.size) for copy in copies]
     for address in (*arguments, *summaries, *[copy.target for copy in copies]):
         device.free(address)
-    return [
-        _result(node.output_desc(port), blocks[2 * port], blocks[2 * port + 1])
-        for port in range(len(summaries))
-    ]
+    return blocks
 
 
 def _result(declared: ge.Descriptor, data: bytes, shape: bytes) -> ge.Weights:
-    desc = declared.changed(shape=unpack_shape(shape))
+    desc = declared.changed(shape=struct.unpack(f"<{len(shape) // 8}q", shape))
     if len(data) != desc.byte_count:
         raise DeviceError(f"the device gave {len(data)} bytes for {desc}")
     return ge.Weights.from_bytes(desc, data)

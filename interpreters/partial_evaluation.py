@@ -27,9 +27,8 @@ def evaluate_partially(
 ) -> list[_Elements] | None:
     """The elements of each output, with None for an unknown one."""
     given = [x for x in inputs if x is not None]
-    if not has_kernel(node) or not all(
-        is_small(x) and x.dtype.numpy_name for x in given
-    ):
+    can_hold = (is_small(x) and x.dtype.numpy_name for x in given)
+    if not (has_kernel(node) and all(can_hold)):
         return None
     try:
         if all(x.is_constant for x in given):
@@ -58,13 +57,10 @@ def _run(
     node: ge.Node, arrays: Sequence[Array | None], outputs: Sequence[TensorInfo]
 ) -> Sequence[Array]:
     """Runs a stand-in, because the node's own descriptors may not be inferred yet."""
-    sources = [
-        None
-        if x is None
-        else ge.Data("x", [], [ge.Descriptor.plain(ge_type(x.dtype), x.shape)]).y
-        for x in arrays
-    ]
-    descs = [ge.Descriptor.plain(y.dtype, y.dims) for y in outputs]
+    plain = ge.Descriptor.plain
+    given = (x if x is None else plain(ge_type(x.dtype), x.shape) for x in arrays)
+    sources = [desc and ge.Data("x", [], [desc]).y for desc in given]
+    descs = [plain(y.dtype, y.dims) for y in outputs]
     stand_in = node.definition("y", sources, descs)
     stand_in.attributes = node.attributes
     results = run_kernel(stand_in, arrays, _MAX_BYTES)
@@ -103,11 +99,6 @@ def _map(
     for x in filter(None, inputs):
         mask = [element is not None for element in _elements(x)]
         is_known = is_known & np.array(mask, bool).reshape(x.dims)
-    flags = is_known.reshape(-1).tolist()
-    return [
-        tuple(
-            element if flag else None
-            for element, flag in zip(y.reshape(-1).tolist(), flags, strict=True)
-        )
-        for y in _run(node, [x and _array(x) for x in inputs], outputs)
-    ]
+    results = _run(node, [x and _array(x) for x in inputs], outputs)
+    unknown = np.array(None)
+    return [tuple(np.where(is_known, y.astype(object), unknown).flat) for y in results]

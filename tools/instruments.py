@@ -1,11 +1,10 @@
-"""What `ge-opt` shows of each pass: its progress, its time and its result."""
+"""What `ge-opt` shows of each pass: its progress, time, verdict and result."""
 
 from __future__ import annotations
 
 import sys
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
@@ -13,14 +12,20 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.pass_traits import PassTraits
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics, listing
+from xdsl_ge.dialects.diagnostics import Reporter, counted, listing
 from xdsl_ge.formats.streams import protect
-from xdsl_ge.interpreters.equivalence.verdicts import NoVerdictError
+from xdsl_ge.interpreters.equivalence.verdicts import (
+    CheckReport,
+    NoVerdictError,
+    RejectedError,
+)
 from xdsl_ge.tools.progress import Progress
 from xdsl_ge.transforms.pass_manager import Instrument
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+_check = Reporter("check-passes")
 
 
 class ProtectInput(Instrument):
@@ -55,24 +60,9 @@ class TimePasses(Instrument):
         print(f"Pass {current.name} took {seconds:.6f} seconds", file=sys.stderr)
 
 
-def _copy_to_run(graph: ge.Graph) -> ge.Graph:
-    from xdsl_ge.transforms.ops.infer_shapes import copy_of, ensure_shapes
-
-    copy = copy_of(graph)
-    # What inference has to say is for the passes to report, if they ask for it.
-    with handle_diagnostics(lambda _: None), suppress(GeError):
-        ensure_shapes(copy)
-    return copy
-
-
-def _find_faults(graph: ge.Graph) -> dict[ge.Node, str | None]:
-    from xdsl_ge.transforms.ops.check_ops import find_faults
-
-    with handle_diagnostics(lambda _: None):
-        return find_faults(graph)
-
-
 class CheckPasses(Instrument):
+    """A pass must keep the results, and bring in no faulty node and no conflict."""
+
     needs_valid_module = True
 
     def __init__(
@@ -82,19 +72,65 @@ class CheckPasses(Instrument):
         *,
         needs_verdict: bool = False,
     ) -> None:
-        from xdsl_ge.interpreters.equivalence.pass_check import PassChecker, Setup
+        from xdsl_ge.tools.graph_check import GraphCheck
 
-        self._checker = PassChecker(module, Setup(_copy_to_run, _find_faults, inputs))
-        self.report, self._needs_verdict = self._checker.report, needs_verdict
+        self.report, self._needs_verdict = CheckReport(), needs_verdict
+        self._checks = [GraphCheck(graph, inputs) for graph in ge.root_graphs(module)]
+        self._zero_copy = True
 
     def before(self, current: ModulePass, module: ModuleOp) -> None:
-        self._checker.before(current)
+        self.report.record(current.name, "unchanged")
+        # A pass that is told of a device without zero copy speaks for the whole run.
+        self._zero_copy &= getattr(current, "zero_copy", True) is not False
+        if PassTraits.of(current).leaves_dialect:
+            self._end_checks()
 
     def changed(self, current: ModulePass, module: ModuleOp) -> None:
-        self._checker.after(current, module)
+        """Raises `RejectedError` if the pass is wrong."""
+        name, graphs = current.name, list(ge.root_graphs(module))
+        if not self._checks:
+            reason = "only ge graphs can be run; check the passes that keep them alone"
+            self._undecided(name, None, reason)
+            return
+        try:
+            if len(graphs) != len(self._checks):
+                raise RejectedError(
+                    f"pass {name} left {counted(len(graphs), 'graph')} of "
+                    f"{len(self._checks)}, so --check-passes cannot compare them"
+                )
+            for check, graph in zip(self._checks, graphs, strict=True):
+                if reason := check.after(current, graph, self._zero_copy):
+                    self._undecided(name, graph, reason)
+        except RejectedError as error:
+            self.report.record(name, "rejected", error.diagnostic.message)
+            raise
+        self.report.record(name, "accepted")
+
+    def _undecided(self, name: str, graph: ge.Graph | None, reason: str) -> None:
+        if self.report.passes[name].verdict != "no verdict":
+            _check.warning(graph, f"no verdict on pass {name}: {reason}")
+        self.report.record(name, "no verdict", reason)
+
+    def _end_checks(self) -> None:
+        """Says what was not checked, and rejects a pass whose conflict is left."""
+        errors: list[tuple[str, ge.Node | ge.Graph]] = []
+        for check in self._checks:
+            check.conflicts.set_zero_copy(check.graph, self._zero_copy)
+            for gap in check.results.gaps() + check.conflicts.gaps():
+                self.report.not_checked.append(gap)
+                _check.warning(check.graph, f"not checked: {gap}")
+            for name, found in check.conflicts.new():
+                text = f"pass {name} brought in a memory conflict: {found.message}"
+                self.report.record(name, "rejected", f"{found.node.describe()}: {text}")
+                errors.append((text, found.node))
+        self._checks = []
+        for text, node in errors[:-1]:
+            Reporter().error(node, text)
+        if errors:
+            raise RejectedError(*errors[-1])
 
     def finish(self) -> None:
-        self._checker.finish()
+        self._end_checks()
         passes = self.report.passes.values()
         names = [each.name for each in passes if each.verdict == "no verdict"]
         if names and self._needs_verdict:

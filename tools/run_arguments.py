@@ -8,8 +8,10 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import TYPE_CHECKING
 
+from xdsl_ge.analysis.interface import model_inputs
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, UsageError, counted, quote
 from xdsl_ge.dialects.ge.chips import chip_named
@@ -41,6 +43,7 @@ def add_soc_version(add: Callable[..., argparse.Action], help: str) -> None:
 
 def add_run_arguments(add: Callable[..., argparse.Action]) -> None:
     """`add` is a parser's `add_argument`."""
+    add_number = partial(add, type=whole_number, metavar="N")
     add(
         "--input",
         action="append",
@@ -50,12 +53,7 @@ def add_run_arguments(add: Callable[..., argparse.Action]) -> None:
         "JSON. Without NAME=, an .npz gives all that it names, and any other file the "
         "next input",
     )
-    add(
-        "--random-inputs",
-        type=whole_number,
-        metavar="SEED",
-        help="fill in what is not given",
-    )
+    add_number("--random-inputs", metavar="SEED", help="fill in what is not given")
     add(
         "--shape",
         action="append",
@@ -71,28 +69,17 @@ def add_run_arguments(add: Callable[..., argparse.Action]) -> None:
         help="saturate gives 65504 for a float16 overflow and 0 for NaN, as the older "
         "chips do (default: as the chip, or ieee)",
     )
-    add(
-        "--max-iterations",
-        type=whole_number,
-        default=MAX_ITERATIONS,
-        metavar="N",
-        help=f"where to stop a loop (default: {MAX_ITERATIONS})",
-    )
-    add(
-        "--max-bytes",
-        type=whole_number,
-        default=MAX_TENSOR_BYTES,
-        metavar="N",
-        help=f"the largest tensor to make (default: {MAX_TENSOR_BYTES})",
-    )
+    for flag, limit, what in (
+        ("--max-iterations", MAX_ITERATIONS, "where to stop a loop"),
+        ("--max-bytes", MAX_TENSOR_BYTES, "the largest tensor to make"),
+    ):
+        add_number(flag, default=limit, help=f"{what} (default: {limit})")
 
 
 def read_inputs(
     texts: list[str], graph: ge.Graph, max_bytes: int = MAX_TENSOR_BYTES
 ) -> dict[str, ArrayLike]:
     """The values of `--input`, by name."""
-    from xdsl_ge.analysis.interface import model_inputs
-
     inputs: dict[str, ArrayLike] = {}
     unnamed: list[tuple[str, ArrayLike]] = []
     names = [node.node_name for node in model_inputs(graph)]
@@ -119,9 +106,8 @@ def run_options(args: argparse.Namespace, graph: ge.Graph) -> RunOptions:
     inputs = read_inputs(args.input, graph, args.max_bytes)
     if len(shapes := dict(args.shape)) < len(args.shape):
         raise UsageError("--shape is given twice for one name")
-    flags = {
-        f.name: getattr(args, f.name) for f in fields(RunOptions) if f.name in args
-    }
+    names = (option.name for option in fields(RunOptions))
+    flags = {name: getattr(args, name) for name in names if name in args}
     return RunOptions(inputs, shapes=shapes, **flags)
 
 

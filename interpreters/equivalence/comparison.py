@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,10 @@ from xdsl_ge.analysis.pass_traits import PassTraits
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, printable, quote
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.interpreters.equivalence.observations import (
-    Observation,
-    interface_change,
-    observations,
-)
+from xdsl_ge.interpreters.equivalence import observations
+from xdsl_ge.interpreters.equivalence.observations import Observation, Place
 from xdsl_ge.interpreters.equivalence.probe import Event, Moment, Probe
-from xdsl_ge.interpreters.equivalence.rounding import Noisy, coarsest_noise, distance
+from xdsl_ge.interpreters.equivalence.rounding import Noisy, distance
 from xdsl_ge.interpreters.equivalence.samples import Values
 from xdsl_ge.interpreters.equivalence.verdicts import GIVE_INPUTS
 from xdsl_ge.interpreters.runner.dependencies import sources, upstream
@@ -46,27 +43,27 @@ class Finding(NamedTuple):
 
 
 class Comparison:
-    def __init__(
-        self, old: Probe, new: Probe, leeway: PassTraits, watched: Moment | None = None
-    ) -> None:
-        self._old, self._new, self._leeway, self._watched = old, new, leeway, watched
-        self._noisy_runs: list[tuple[Probe | None, Probe | None]] = []
+    def __init__(self, old: Probe, new: Probe, leeway: PassTraits) -> None:
+        self._old, self._new, self._leeway = old, new, leeway
+        self._is_usual = old.sample.values is Values.USUAL
+        self._new_calls = _calls_only_in(new, old)
+        self._lost_calls = _calls_only_in(old, new)
+        self._noisy_runs: dict[int, Probe] = {}
 
     def findings(self) -> Iterator[Finding]:
-        if change := interface_change(self._old, self._new):
+        if change := observations.interface_change(self._old, self._new):
             yield Finding(*change)
             return
         for node, refusal in self._new.refusals.items():
             if self._is_new_fault(node):
                 # Large inputs leave a narrower type's range, and TopK refuses a NaN.
-                is_usual = self._old.sample.values is Values.USUAL
-                if is_usual or not self._leeway.changes_types:
+                if self._is_usual or not self._leeway.changes_types:
                     text = f"{node.describe()} cannot run: {refusal.reason}"
                     yield Finding(text, node)
                 return
         yield from self._judge_merges()
         yield from self._judge_first_changed_call()
-        for seen in observations(self._old, self._new):
+        for seen in observations.paired(self._old, self._new):
             yield from self._judge(seen)
         for event in self._lost_calls.values():
             if not can_run(event.node):
@@ -93,51 +90,37 @@ class Comparison:
 
     # Stand-ins
 
-    @cached_property
-    def _new_calls(self) -> dict[Moment, Event]:
-        return _calls_only_in(self._new, self._old)
-
-    @cached_property
-    def _lost_calls(self) -> dict[Moment, Event]:
-        return _calls_only_in(self._old, self._new)
-
     def _judge_first_changed_call(self) -> Iterator[Finding]:
         """
         An unknown op that is as it was must get the inputs that it got. It may have
         side effects, and its stand-in would make much of the least rounding.
         """
-        for moment, now in self._new_calls.items():
+        for moment, (now, _, call) in self._new_calls.items():
             was = self._lost_calls.get(moment)
-            if was is None or was.call is None or now.call is None:
+            if not (was and was.call and call and was.call.function == call.function):
                 continue
-            if was.call.function != now.call.function or (
-                Counter(was.call.arguments) == Counter(now.call.arguments)
-            ):
-                continue
-            yield from self._judge_inputs(moment, was, now)
-            return
+            if Counter(was.call.arguments) != Counter(call.arguments):
+                return self._judge_inputs(moment, was.node, now)
+        return iter(())
 
     def _judge_inputs(
-        self, moment: Moment, was: Event, now: Event
+        self, at: Moment, was: ge.Node, now: ge.Node
     ) -> Iterator[Finding]:
-        def rerun(probe: Probe) -> Probe:
-            return Probe(probe.program, probe.sample, probe.exact, watched=moment)
-
-        inner = Comparison(rerun(self._old), rerun(self._new), self._leeway, moment)
-        for port, _ in now.node.connected_inputs():
-            label = f"input {port} of {now.node.describe()}"
-            old_desc, new_desc = was.node.input_desc(port), now.node.input_desc(port)
-            if (old_desc.dtype, old_desc.format) != (new_desc.dtype, new_desc.format):
+        old, new = (probe.again(probe.exact, at) for probe in (self._old, self._new))
+        inner = Comparison(old, new, self._leeway)
+        for port, value in now.connected_inputs():
+            if _kind(was.input_desc(port)) != _kind(now.input_desc(port)):
                 return
-            value = partial(_watched_input, port)
-            ends = _producer(was.node, port), _producer(now.node, port)
-            yield from inner._judge(Observation(label, value, value, *ends, now.node))
+            before = Place(port, [ge.producer(x)] if (x := was.input(port)) else [])
+            after = Place(port, [ge.producer(value)])
+            label = f"input {port} of {now.describe()}"
+            yield from inner._judge(Observation(label, before, after, now))
 
     def _rewritten_ahead_of(self, seen: Observation) -> Finding | None:
         """A pass may know what an op means where the kernels do not."""
         for probe, calls, ends in (
-            (self._old, self._lost_calls, seen.old_sources),
-            (self._new, self._new_calls, seen.new_sources),
+            (self._old, self._lost_calls, seen.before.sources),
+            (self._new, self._new_calls, seen.after.sources),
         ):
             involved = upstream(probe.root, ends) if calls else ()
             for event in calls.values():
@@ -158,114 +141,99 @@ class Comparison:
     # Values
 
     def _judge(self, seen: Observation) -> Iterator[Finding]:
-        expected, found = seen.before(self._old), seen.after(self._new)
+        expected = self._old.visible.get(seen.before.key)
+        found, is_usual = self._new.visible.get(seen.after.key), self._is_usual
         if (how := mismatch(expected, found)) is None:
             return
         if (rewritten := self._rewritten_ahead_of(seen)) is not None:
             yield rewritten
             return
-        is_usual = self._old.sample.values is Values.USUAL
         if expected is None or found is None:
             how = seen.lack or how
         if expected is not None and found is not None and _is_numeric(expected, found):
-            wrong, spread = self._beyond_rounding(seen, expected, found)
+            wrong, spread = self._beyond_rounding(seen, distance(expected, found))
             if not wrong.any():
                 if is_usual and _is_swamped(expected, spread):
                     text = f"rounding alone decides most of {seen.label}; {GIVE_INPUTS}"
                     yield Finding(text, is_certain=False)
                 return
             how = mismatch(expected, found, wrong)
-        elif self._is_unstable(seen, expected, found):
+        elif not all(_is_like(*pair) for pair in self._with_noise(seen)):
+            # Noise too changes the shape of the value, or takes another branch.
             if is_usual:
                 text = f"rounding alone decides whether {seen.label} {how}"
                 yield Finding(f"{text}; {GIVE_INPUTS}", is_certain=False)
             return
-        if self._leeway.changes_types and _may_be_range(expected, found, is_usual):
-            # Large inputs are bound to leave the range of a narrower type.
-            if is_usual:
-                text = f"{seen.label} {how}, which a narrower type's range may explain"
-                cure = "ge-inspect precision finds the nodes to keep wide"
-                yield Finding(f"{text}; {cure}", is_certain=False)
-        else:
+        if not self._may_be_range(expected, found):
             yield Finding(f"{seen.label} {how}", self._first_to_differ(seen))
+        elif is_usual:  # Large inputs are bound to leave the range of a narrower type.
+            text = f"{seen.label} {how}, which a narrower type's range may explain"
+            cure = "ge-inspect precision finds the nodes to keep wide"
+            yield Finding(f"{text}; {cure}", is_certain=False)
+
+    def _may_be_range(self, old: Array | None, new: Array | None) -> bool:
+        """An overflow changes elements, and so branches and computed shapes too."""
+        if not self._leeway.changes_types or old is None or new is None:
+            return self._leeway.changes_types
+        return old.dtype == new.dtype and (not self._is_usual or old.shape == new.shape)
 
     def _beyond_rounding(
-        self, seen: Observation, expected: Array, found: Array
+        self, seen: Observation, difference: Array
     ) -> tuple[Array, Array]:
         """The elements whose difference no noisy run explains, and their spreads."""
-        difference = distance(expected, found)
-        wrong, spread = difference > 0, np.zeros(expected.shape)
-        for pair in self._noisy_values(seen):
-            for exact, noisy in zip((expected, found), pair, strict=True):
-                if noisy is not None and _is_numeric(exact, noisy):
-                    spread = np.maximum(spread, distance(exact, noisy))
-            if not (
-                wrong := np.asarray(difference > _MARGIN * spread + _SUBNORMAL)
-            ).any():
+        wrong, spread = difference > 0, np.zeros(difference.shape)
+        for runs, (exact, noisy) in enumerate(self._with_noise(seen), 1):
+            if exact is not None and noisy is not None and _is_numeric(exact, noisy):
+                spread = np.maximum(spread, distance(exact, noisy))
+            wrong = difference > _MARGIN * spread + _SUBNORMAL
+            # On usual inputs the spread itself is judged, so it needs both graphs.
+            if not (wrong.any() or (self._is_usual and runs % 2)):
                 break
         return np.asarray(wrong), spread
 
-    def _is_unstable(
-        self, seen: Observation, expected: Array | None, found: Array | None
-    ) -> bool:
-        """Whether noise too changes the shape of a value, or takes another branch."""
-        return any(
-            not _is_like(exact, noisy)
-            for pair in self._noisy_values(seen)
-            for exact, noisy in zip((expected, found), pair, strict=True)
-        )
+    def _with_noise(
+        self, seen: Observation
+    ) -> Iterator[tuple[Array | None, Array | None]]:
+        """The value without noise and with it, from each graph in turn."""
+        # The new graph goes first, since a pass mostly leaves less to compute.
+        sides = (1, self._new, seen.after), (0, self._old, seen.before)
+        for number, (side, probe, place) in product(range(_MAX_ROUNDS), sides):
+            if (seed := 2 * number + side) not in self._noisy_runs:
+                self._noisy_runs[seed] = self._run_with_noise(probe, seed)
+            noisy = self._noisy_runs[seed]
+            yield probe.visible.get(place.key), noisy.visible.get(place.key)
 
-    def _noisy_values(self, seen: Observation) -> Iterator[tuple[Array | None, ...]]:
-        for number in range(_MAX_ROUNDS):
-            if number == len(self._noisy_runs):
-                self._noisy_runs.append(self._run_with_noise(number))
-            old, new = self._noisy_runs[number]
-            yield seen.before(old or self._old), seen.after(new or self._new)
-
-    def _run_with_noise(self, number: int) -> tuple[Probe | None, Probe | None]:
+    @cached_property
+    def _changed(self) -> dict[Probe, dict[ge.Node, None]]:
+        """For each run, the nodes whose values the other lacks."""
         old, new = self._old, self._new
-        # A pass may not excuse itself by computing in a narrower type than before.
-        casts_round = self._leeway.changes_rounding or self._leeway.changes_types
-        limit = 1 if casts_round else coarsest_noise(old.novel(new))
-        runs: list[Probe | None] = [None, None]
-        for side, (probe, other) in enumerate([(old, new), (new, old)]):
-            nodes, seed = probe.novel(other), 2 * number + side
-            noisy = Noisy(
-                probe.exact,
-                nodes,
-                seed,
-                limit=limit,
-                casts_round=casts_round,
-                is_original=not side,
-            )
-            # With noise, a loop may not end.
-            with suppress(GeError):
-                runs[side] = Probe(
-                    probe.program, probe.sample, noisy, watched=self._watched
-                )
-        return runs[0], runs[1]
+        return {old: old.novel(new), new: new.novel(old)}
+
+    def _run_with_noise(self, probe: Probe, seed: int) -> Probe:
+        nodes, originals = self._changed[probe], self._changed[self._old]
+        noisy = Noisy(probe.exact, nodes, originals, self._leeway, seed)
+        try:
+            return probe.again(noisy, probe.watched, has_events=False)
+        except GeError:
+            return probe  # With noise, a loop may not end.
 
     def _first_to_differ(self, seen: Observation) -> ge.Node | None:
         old, new = self._old, self._new
-        involved = upstream(new.root, seen.new_sources)
-        first = next(
-            (
-                event.node
-                for moment, event in new.events.items()
-                if event.node in involved
-                and (was := old.events.get(moment)) is not None
-                and was.digests != event.digests
-                # A node that now has another type was meant to change.
-                and _stored(was.node) == _stored(event.node)
-            ),
-            None,
+        involved = upstream(new.root, seen.after.sources)
+        differing = (
+            node
+            for moment, (node, digests, _) in new.events.items()
+            if node in involved and (was := old.events.get(moment)) is not None
+            # A node that now has another type was meant to change.
+            if was.digests != digests and _stored(was.node) == _stored(node)
         )
+        first = next(differing, None)
         if first and _is_rewritten(first, old):
             return first
         # A node that the pass made has no namesake, but gives new values. Those behind
         # it may well be right, and a constant is only wrong for what reads it.
-        inputs = set(sources(first) if first else seen.new_sources)
-        made = [node for node in new.novel(old) if node in inputs]
+        inputs = set(sources(first) if first else seen.after.sources)
+        made = [node for node in self._changed[new] if node in inputs]
         working = (node for node in made if not node.acts_as(ge.AnyConst))
         return next(working, first or next(iter(made), seen.reader))
 
@@ -280,17 +248,12 @@ def _calls_only_in(probe: Probe, other: Probe) -> dict[Moment, Event]:
     return {m: event for m, event in probe.events.items() if event.call not in known}
 
 
-def _watched_input(port: int, probe: Probe) -> Array | None:
-    return probe.watched_inputs[port] if port < len(probe.watched_inputs) else None
-
-
-def _producer(node: ge.Node, port: int) -> list[ge.Node]:
-    return [] if (value := node.input(port)) is None else [ge.producer(value)]
+def _kind(desc: ge.Descriptor) -> tuple[ge.DataType, ge.Format]:
+    return desc.dtype, desc.format
 
 
 def _stored(node: ge.Node) -> list[object]:
-    descs = map(node.output_desc, range(node.output_count))
-    return [(desc.dtype, desc.format) for desc in descs]
+    return [_kind(ge.descriptor_of(value)) for value in node.outputs]
 
 
 def _is_like(first: Array | None, second: Array | None) -> bool:
@@ -298,13 +261,6 @@ def _is_like(first: Array | None, second: Array | None) -> bool:
     if first is None or second is None:
         return first is second
     return (first.dtype, first.shape) == (second.dtype, second.shape)
-
-
-def _may_be_range(first: Array | None, second: Array | None, is_usual: bool) -> bool:
-    """An overflow changes elements, and through them branches and computed shapes."""
-    if first is None or second is None:
-        return True
-    return first.dtype == second.dtype and (not is_usual or first.shape == second.shape)
 
 
 def _is_numeric(first: Array, second: Array) -> bool:

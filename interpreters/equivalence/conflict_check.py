@@ -19,14 +19,16 @@ _INPUT = ""
 """The origin of a conflict that no pass brought in."""
 
 
+def _is_at(conflict: Conflict, op: type[ge.Node]) -> bool:
+    return isinstance(conflict.node, ge.Node) and conflict.node.acts_as(op)
+
+
 def _is_race(conflict: Conflict) -> bool:
     """
     An unordered assignment is only a warning in a graph, but a fault in the pass that
     lost the order. One run by value would seldom show it.
     """
-    node = conflict.node
-    is_assignment = isinstance(node, ge.Node) and node.acts_as(ge.Assignment)
-    return conflict.kind == "ambiguous" and is_assignment
+    return conflict.kind == "ambiguous" and _is_at(conflict, ge.Assignment)
 
 
 class _Findings(NamedTuple):
@@ -65,10 +67,8 @@ class ConflictCheck:
     def race(self) -> str | None:
         """A write to a variable that no edge orders, on which results may depend."""
         for found in self._now.warnings:
-            node = found.node
-            is_merge = isinstance(node, ge.Node) and node.acts_as(ge.AnyMerge)
-            if found.kind == "ambiguous" and not is_merge:
-                return f"{node.describe()}: {found.message}"
+            if found.kind == "ambiguous" and not _is_at(found, ge.AnyMerge):
+                return f"{found.node.describe()}: {found.message}"
         return None
 
     def set_zero_copy(self, graph: ge.Graph, zero_copy: bool) -> None:
@@ -135,8 +135,6 @@ def _former_whole(buffer: Buffer, before: dict[SSAValue, Buffer]) -> Buffer | No
     moves it to other nodes, but it neither joins two buffers nor adds a location.
     """
     wholes = {before[value] for value in buffer.values if value in before}
-    if len(wholes) != 1 or len((whole := wholes.pop()).locations) < len(
-        buffer.locations
-    ):
-        return None
-    return whole
+    whole = wholes.pop() if len(wholes) == 1 else None
+    is_part = whole is not None and len(buffer.locations) <= len(whole.locations)
+    return whole if is_part else None

@@ -1,6 +1,7 @@
 """Picks samples that a graph accepts, and that between them reach all of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import cast
 
 from xdsl.ir import OpResult
@@ -10,20 +11,11 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, listing
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
-from xdsl_ge.interpreters.equivalence.probe import (
-    BYTES_PER_STEP,
-    AbandonedError,
-    Limits,
-    Probe,
-)
+from xdsl_ge.interpreters.equivalence.probe import BYTES_PER_STEP, Probe
 from xdsl_ge.interpreters.equivalence.samples import Key, Sampler, Values
 from xdsl_ge.interpreters.equivalence.sizes import Sizes
 from xdsl_ge.interpreters.equivalence.verdicts import GIVE_INPUTS
-from xdsl_ge.interpreters.runner.dependencies import (
-    follows_values,
-    opaque_switches,
-    upstream,
-)
+from xdsl_ge.interpreters.runner import dependencies
 from xdsl_ge.interpreters.runner.evaluator import Evaluator, can_run, is_stripped
 from xdsl_ge.interpreters.runner.program import Program
 
@@ -44,6 +36,13 @@ _SEARCH = 10_000 * BYTES_PER_STEP
 """Up to this, about a second, more samples are tried for branches not yet reached."""
 
 
+class _Abandoned(Exception):
+    """The graph was not made for a sample, as this node has shown."""
+
+    def __init__(self, node: ge.Node) -> None:
+        self.node = node
+
+
 class _Search:
     def __init__(
         self, root: ge.Graph, exact: Evaluator, given: Mapping[Key, Array]
@@ -52,35 +51,35 @@ class _Search:
         self._program = Program(root)
         self._indexes: set[Key] = set()
         """The integer inputs for which even the usual values are too large."""
-        self._limits = Limits(may_refuse=())
-        self.spent = 0
+        self._may_refuse: Collection[ge.Node] = ()
+        self._max_cost, self.spent = math.inf, 0
         self._sizes = self._sampler.sizes()
         self._working = self._sizes[0]
         self.is_dynamic = len(self._sizes) > 1
 
     def first(self) -> Probe:
         """On usual values. Raises `GeError` if the graph does not run at all."""
-        found = self._with_any_size(0, Values.USUAL)
-        if found is None:
+        if (found := self._with_any_size(0, _USUAL)) is None:
             # What refuses whatever the size is given a stand-in.
-            self._sizes = self._sampler.sizes()[:2]
-            self._indexes = set()
-            self._limits = Limits()
+            self._sizes, self._indexes = self._sampler.sizes()[:2], set()
             found = self._lenient()
-        self._limits = Limits(20 * found.cost + 5 * _CHEAP, found.refusals)
+        self._max_cost, self._may_refuse = 20 * found.cost + 5 * _CHEAP, found.refusals
         self._working, self.spent = found.sample.sizes, found.cost
         return found
 
-    def _lenient(self) -> Probe:
-        failure = None
-        for seed in range(_LEAST_SAMPLES):
-            sample = self._sampler.make(seed, Values.USUAL, self._sizes[0])
-            try:
-                return Probe(self._program, sample, self._exact)
-            except GeError as error:
-                failure = error  # A loop may end on other inputs.
-        assert failure is not None
-        raise failure
+    def _lenient(self, seed: int = 0) -> Probe:
+        sample = self._sampler.make(seed, _USUAL, self._sizes[0])
+        try:
+            return Probe(self._program, sample, self._exact)
+        except GeError:
+            if seed == _LEAST_SAMPLES - 1:
+                raise
+        return self._lenient(seed + 1)  # A loop may end on other inputs.
+
+    def _guard(self, probe: Probe, node: ge.Node) -> None:
+        refusal = None if node in self._may_refuse else probe.refusals.get(node)
+        if probe.cost > self._max_cost or (refusal and not refusal.is_our_limit):
+            raise _Abandoned(node)
 
     def next(self, seed: int) -> Probe | None:
         """With other sizes than the last time, if the graph takes any."""
@@ -105,9 +104,9 @@ class _Search:
         while True:
             sample = self._sampler.make(seed, values, sizes, indexes)
             try:
-                found = Probe(self._program, sample, self._exact, self._limits)
-            except GeError as error:
-                is_placed = isinstance(error, AbandonedError)
+                found = Probe(self._program, sample, self._exact, guard=self._guard)
+            except (_Abandoned, GeError) as error:
+                is_placed = isinstance(error, _Abandoned)
                 suspects = self._integers([error.node] if is_placed else None)
                 self.spent += _CHEAP if is_placed else _SEARCH // 4
                 if suspects <= indexes:
@@ -116,7 +115,7 @@ class _Search:
                 continue
             self.spent += found.cost
             live = {name for name, x in found.run.outputs.items() if x is not None}
-            if live - found.telling_outputs() and not self._integers(None) <= indexes:
+            if live - found.telling_outputs and not self._integers(None) <= indexes:
                 # An integer may be a mask, which makes NaN of all if it is not 0 or 1.
                 indexes |= self._integers(None)
                 continue
@@ -126,7 +125,7 @@ class _Search:
 
     def _integers(self, readers: list[ge.Node] | None) -> set[Key]:
         """The integer inputs that reach these nodes, or all."""
-        reach = None if readers is None else upstream(self._root, readers)
+        reach = None if readers is None else dependencies.upstream(self._root, readers)
         return {
             key
             for key, node in self._sampler.nodes.items()
@@ -140,7 +139,7 @@ def choose_probes(
     """A few for a large graph, and many for a small one. Raises if none runs."""
     search = _Search(root, exact, given)
     probes = [search.first()]
-    unseen = _everything(root) - probes[0].reached()
+    unseen = _everything(root) - probes[0].reached
     kept = probes[0].cost
     for seed in range(1, len(_VALUES)):
         # Zeros and other sizes show what no further random values would.
@@ -150,9 +149,9 @@ def choose_probes(
             break
         if (probe := search.next(seed)) is None:
             continue
-        if is_wanted or not unseen.isdisjoint(probe.reached()):
+        if is_wanted or not unseen.isdisjoint(probe.reached):
             probes.append(probe)
-            unseen -= probe.reached()
+            unseen -= probe.reached
             kept += probe.cost
     return probes
 
@@ -165,18 +164,18 @@ def _everything(root: ge.Graph) -> set[tuple[ge.Node, int | None]]:
 
 
 def _idle(probes: Sequence[Probe]) -> list[ge.Node]:
-    ran = {event.node for probe in probes for event in probe.events.values()}
+    ran = {node for probe in probes for node, _ in probe.reached}
     return [node for node in probes[0].root.all_nodes() if node not in ran]
 
 
 def _mute(probes: Sequence[Probe]) -> list[str]:
-    telling = {name for probe in probes for name in probe.telling_outputs()}
+    telling = {name for probe in probes for name in probe.telling_outputs}
     return [name for name in probes[0].run.outputs if name not in telling]
 
 
 def _open_choices(probes: Sequence[Probe]) -> Iterator[ge.Node]:
     """What decided on each branch that was not taken, or on a loop that never ran."""
-    reached = {found for probe in probes for found in probe.reached()}
+    reached = {found for probe in probes for found in probe.reached}
     for node, port in _everything(probes[0].root) - reached:
         chooser = node if port is not None else node.graph.holder
         if chooser is None or (chooser, None) not in reached:
@@ -194,8 +193,8 @@ def unseen_change(old: ge.Graph, probes: Sequence[Probe]) -> str | None:
     hidden = dict.fromkeys(_idle(probes), "no input reached it")
     if mute:
         ends = {r.name: ge.producer(r.value) for r in probes[0].results}
-        silent = upstream(root, [ends.pop(name) for name in mute])
-        silent -= upstream(root, ends.values())
+        silent = dependencies.upstream(root, [ends.pop(name) for name in mute])
+        silent -= dependencies.upstream(root, ends.values())
         hidden = dict.fromkeys(silent, "its output is always NaN or dead") | hidden
     if not hidden:
         return None
@@ -206,7 +205,7 @@ def unseen_change(old: ge.Graph, probes: Sequence[Probe]) -> str | None:
     # dead code, if the pass could be judged by its work elsewhere.
     is_excused = len(unseen) < len(changed) and not mute
     if not unseen or (
-        is_excused and not any(map(follows_values, _open_choices(probes)))
+        is_excused and not any(map(dependencies.follows_values, _open_choices(probes)))
     ):
         return None
     return f"it changed {unseen[0].describe()}, but {hidden[unseen[0]]}; {GIVE_INPUTS}"
@@ -241,7 +240,7 @@ def blind_spots(probes: Sequence[Probe]) -> list[str]:
         gaps.append(
             f"{counted(len(idle), 'node')} that no input reached ({names_of(idle)})"
         )
-    if streams := opaque_switches(nodes):
+    if streams := dependencies.opaque_switches(nodes):
         gaps.append(f"which streams {names_of(streams)} would start")
     if mute := _mute(probes):
         gaps.append(f"the values of {listing(mute)}: always NaN or dead")

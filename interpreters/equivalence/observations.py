@@ -1,33 +1,33 @@
 """Pairs up what a caller can see of two runs: outputs and variables."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
 from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.aliasing.aliases import variable_name
-from xdsl_ge.analysis.interface import Result, has_declared_results
+from xdsl_ge.analysis.interface import VARIABLE_PREFIX, Result, has_declared_results
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, printable, quote
-from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.dialects.ge.edge_shapes import fits
 from xdsl_ge.interpreters.equivalence.probe import Probe
 from xdsl_ge.interpreters.equivalence.samples import keyed_inputs
-from xdsl_ge.interpreters.equivalence.stand_ins import digest
+from xdsl_ge.interpreters.runner.results import variable_lack
 
-Getter = Callable[[Probe], Array | None]
+
+class Place(NamedTuple):
+    """A value's key in `Probe.visible`, and the nodes that give the value."""
+
+    key: str | int
+    sources: Sequence[ge.Node]
 
 
 class Observation(NamedTuple):
     """One value in the graph before a pass, and the one that takes its place."""
 
     label: str
-    before: Getter
-    after: Getter
-    old_sources: Sequence[ge.Node]
-    new_sources: Sequence[ge.Node]
-    """The nodes that give it."""
+    before: Place
+    after: Place
     reader: ge.Node | None = None
     lack: str | None = None
     """What to say if one of the runs has no such value, in place of `dead`."""
@@ -78,7 +78,7 @@ def _layout_change(old: ge.Descriptor, new: ge.Descriptor) -> str | None:
     )
 
 
-def observations(old: Probe, new: Probe) -> Iterator[Observation]:
+def paired(old: Probe, new: Probe) -> Iterator[Observation]:
     """The two graphs must have the same interface."""
     if has_declared_results(old.root):
         for was, now in zip(old.results, new.results, strict=True):
@@ -86,39 +86,19 @@ def observations(old: Probe, new: Probe) -> Iterator[Observation]:
     else:
         yield from _sinks(old, new)
     for name in {**old.run.variables, **new.run.variables}:
-        lack = "is written, but should not be"
-        if name in old.run.variables:
-            lack = "is not written, but should be"
-        value = partial(_variable, name)
-        ends = _variable_nodes(old.root, name), _variable_nodes(new.root, name)
-        yield Observation(f"variable {quote(name)}", value, value, *ends, lack=lack)
+        lack = variable_lack(name in old.run.variables)
+        before, after = (_variable(probe.root, name) for probe in (old, new))
+        yield Observation(f"variable {quote(name)}", before, after, lack=lack)
 
 
-def _result(name: str, probe: Probe) -> Array | None:
-    return probe.run.outputs[name]
-
-
-def _nothing(_: Probe) -> None:
-    return None
-
-
-def _variable(name: str, probe: Probe) -> Array | None:
-    return probe.run.variables.get(name)
-
-
-def _variable_nodes(root: ge.Graph, name: str) -> list[ge.Node]:
-    return [node for node in root.all_nodes() if variable_name(node) == name]
+def _variable(root: ge.Graph, name: str) -> Place:
+    nodes = [node for node in root.all_nodes() if variable_name(node) == name]
+    return Place(VARIABLE_PREFIX + name, nodes)
 
 
 def _output(label: str, was: Result, now: Result) -> Observation:
-    return Observation(
-        label,
-        partial(_result, was.name),
-        partial(_result, now.name),
-        [ge.producer(was.value)],
-        [ge.producer(now.value)],
-        now.reader and now.reader.node,
-    )
+    before, after = (Place(each.name, [ge.producer(each.value)]) for each in (was, now))
+    return Observation(label, before, after, now.reader and now.reader.node)
 
 
 def _sinks(old: Probe, new: Probe) -> Iterator[Observation]:
@@ -126,23 +106,15 @@ def _sinks(old: Probe, new: Probe) -> Iterator[Observation]:
     sinks = {_label(result): result for result in new.results}
     labels = set(map(_label, old.results))
     added = (result for label, result in sinks.items() if label not in labels)
-    heirs = (r for r in added if not _comes_up(new.run.outputs[r.name], old))
+    heirs = (result for result in added if not old.gave(new.visible[result.name]))
     for was in old.results:
-        label = _label(was)
-        if label in sinks:
-            yield _output(label, was, sinks[label])
-        elif _comes_up(old.run.outputs[was.name], new):
+        if (label := _label(was)) not in sinks and new.gave(old.visible[was.name]):
             continue
-        elif (heir := next(heirs, None)) is not None:
-            yield _output(label, was, heir)
+        if now := sinks.get(label) or next(heirs, None):
+            yield _output(label, was, now)
         else:
-            ends = [ge.producer(was.value)], list[ge.Node]()
-            before, lack = partial(_result, was.name), "is no longer computed"
-            yield Observation(label, before, _nothing, *ends, lack=lack)
-
-
-def _comes_up(array: Array | None, probe: Probe) -> bool:
-    return array is None or digest(array) in probe.digests
+            before, nowhere = Place(was.name, [ge.producer(was.value)]), Place("", [])
+            yield Observation(label, before, nowhere, lack="is no longer computed")
 
 
 def _label(result: Result) -> str:

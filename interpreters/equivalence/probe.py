@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from xdsl_ge.analysis.aliasing.aliases import variable_name
+from xdsl_ge.analysis.interface import VARIABLE_PREFIX
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.interpreters.equivalence.samples import Sample, keyed_inputs
 from xdsl_ge.interpreters.equivalence.stand_ins import Call, StandIns, digest
@@ -45,22 +44,6 @@ class Event(NamedTuple):
     """What its stand-in was given, if it had one."""
 
 
-class AbandonedError(GeError):
-    """A run went beyond what its `Limits` allow."""
-
-    def __init__(self, message: str, node: ge.Node) -> None:
-        super().__init__(message, node)
-        self.node = node
-
-
-class Limits(NamedTuple):
-    """When to give up on a sample that the graph was not made for."""
-
-    cost: float = math.inf
-    may_refuse: Collection[ge.Node] | None = None
-    """The only nodes that may refuse their inputs, or None for any."""
-
-
 class Probe:
     """One run by value, with stand-ins. Of all but the results it keeps only hashes."""
 
@@ -69,33 +52,39 @@ class Probe:
         program: Program,
         sample: Sample,
         exact: Evaluator,
-        limits: Limits = Limits(),  # noqa: B008
+        guard: Callable[[Probe, ge.Node], None] | None = None,
         watched: Moment | None = None,
+        has_events: bool = True,
     ) -> None:
+        """`guard` is called after each node, and may end the run with an error."""
         self.program, self.sample, self.exact = program, sample, exact
         self.root, self.results = program.root, program.results
         self.events: dict[Moment, Event] = {}
         """In the order in which they happened."""
         self.cost = 0
         """A measure of the time that it took, in bytes."""
-        self.watched_inputs: Sequence[Array | None] = ()
-        """What the stand-in of the `watched` moment was given."""
-        self._limits, self._watched = limits, watched
+        self.visible: dict[str | int, Array | None] = {}
+        """Outputs and variables by name; a `watched` stand-in's inputs by port."""
+        self.watched, self._guard, self._has_events = watched, guard, has_events
         self._counts: Counter[ge.Node] = Counter()
         draws = Draws(program, sample.seed, compared=True, aliases=sample.aliases)
         self._stand_ins = StandIns(sample, exact, draws.sequences)
         self.refusals = self._stand_ins.refusals
-        inputs = {
-            node: self._given(key, node)
-            for key, node in keyed_inputs(self.root).items()
-        }
+        inputs = {n: self._given(key, n) for key, n in keyed_inputs(self.root).items()}
         memory = ValueMemory(self._load)
         executor = Executor(
             program, memory, self._stand_ins, draws, _MAX_ITERATIONS, self._record
         )
         self.run = executor.run(1, inputs)
-        self.crowded_merges = executor.operations.crowded_merges
+        self.visible |= self.run.outputs
+        self.visible |= {VARIABLE_PREFIX + k: x for k, x in self.run.variables.items()}
+        self.crowded_merges = executor.crowded_merges
         self._stand_ins.arguments = ()
+
+    def again(
+        self, exact: Evaluator, watched: Moment | None, has_events: bool = True
+    ) -> Probe:
+        return Probe(self.program, self.sample, exact, None, watched, has_events)
 
     def _given(self, key: int | str, node: ge.Node) -> Array:
         if (array := self.sample.arrays.get(key)) is None:
@@ -109,22 +98,19 @@ class Probe:
 
     def _record(self, node: ge.Node, outputs: Sequence[Array | None]) -> None:
         self._counts[node] += 1
-        self.cost += BYTES_PER_STEP + sum([x.nbytes for x in outputs if x is not None])
         moment = Moment(node.graph.graph_name, node.node_name, self._counts[node])
-        digests = tuple([None if x is None else digest(x) for x in outputs])
-        self.events[moment] = Event(
-            node, digests, self._stand_ins.calls.pop(node, None)
-        )
-        if moment == self._watched:
-            self.watched_inputs = self._stand_ins.arguments
-        if self.cost > self._limits.cost:
-            raise AbandonedError("the run takes too long", node)
-        refusal, allowed = self.refusals.get(node), self._limits.may_refuse
-        if allowed is None or node in allowed:
+        if moment == self.watched:
+            self.visible.update(enumerate(self._stand_ins.arguments))
+        if not self._has_events:
             return
-        if refusal is not None and not refusal.is_our_limit:
-            raise AbandonedError(refusal.reason, node)
+        self.cost += BYTES_PER_STEP + sum([x.nbytes for x in outputs if x is not None])
+        digests = tuple([None if x is None else digest(x) for x in outputs])
+        call = self._stand_ins.calls.pop(node, None)
+        self.events[moment] = Event(node, digests, call)
+        if self._guard is not None:
+            self._guard(self, node)
 
+    @cached_property
     def reached(self) -> set[tuple[ge.Node, int | None]]:
         """Each node that ran, with None, and each of its outputs that was live."""
         found: set[tuple[ge.Node, int | None]] = {(node, None) for node in self._counts}
@@ -133,14 +119,17 @@ class Probe:
                 found |= {(node, i) for i, d in enumerate(digests) if d is not None}
         return found
 
+    def gave(self, array: Array | None) -> bool:
+        """Whether the value is dead, or came up anywhere in the run."""
+        return array is None or digest(array) in self._digests
+
     @cached_property
-    def digests(self) -> set[int | None]:
-        """Of every value that came up, and None."""
-        return {None, *(d for event in self.events.values() for d in event.digests)}
+    def _digests(self) -> set[int | None]:
+        return {d for event in self.events.values() for d in event.digests}
 
     @cached_property
     def used_digests(self) -> set[int | None]:
-        """The same, less the nodes that a pass has left behind for `dce`."""
+        """Of every value but those that a pass has left behind for `dce`, and None."""
         events = self.events.values()
         ends = [ge.producer(result.value) for result in self.results]
         ends += [event.node for event in events if event.call is not None]
@@ -149,17 +138,12 @@ class Probe:
 
     def novel(self, other: Probe) -> dict[ge.Node, None]:
         """In order, the nodes that gave a value which the other run never used."""
-        return {
-            event.node: None
-            for event in self.events.values()
-            if not other.used_digests.issuperset(event.digests)
-        }
+        used, events = other.used_digests, self.events.values()
+        return dict.fromkeys(e.node for e in events if not used.issuperset(e.digests))
 
+    @cached_property
     def telling_outputs(self) -> set[str]:
         """The outputs that could show a difference: not dead, and not all NaN."""
+        live = ((name, y) for name, y in self.run.outputs.items() if y is not None)
         with np.errstate(all="ignore"):
-            return {
-                name
-                for name, array in self.run.outputs.items()
-                if array is not None and (not array.size or np.any(array == array))
-            }
+            return {name for name, y in live if not y.size or np.any(y == y)}

@@ -1,7 +1,6 @@
 """Follows a graph's results from pass to pass."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -13,12 +12,8 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.arrays import Array, numpy_type
 from xdsl_ge.interpreters import layouts
+from xdsl_ge.interpreters.equivalence import coverage
 from xdsl_ge.interpreters.equivalence.comparison import Comparison, Finding
-from xdsl_ge.interpreters.equivalence.coverage import (
-    blind_spots,
-    choose_probes,
-    unseen_change,
-)
 from xdsl_ge.interpreters.equivalence.probe import Probe
 from xdsl_ge.interpreters.equivalence.samples import MAX_BYTES, keyed_values
 from xdsl_ge.interpreters.equivalence.verdicts import GIVE_INPUTS, RejectedError
@@ -77,7 +72,7 @@ class ResultCheck:
         if self._probes is None:
             try:
                 exact = self._evaluator(MAX_BYTES)
-                self._probes = choose_probes(self.graph, exact, self._given)
+                self._probes = coverage.choose_probes(self.graph, exact, self._given)
             except GeError as error:
                 self._probes, self._problem = [], error.diagnostic.message
         return self._probes
@@ -110,7 +105,7 @@ class ResultCheck:
             self._probes = self._run_again(current, probes, aliases)
             finding = _worst(PassTraits.of(current), probes, self._probes)
             if finding is None:
-                return unseen_change(before, self._probes)
+                return coverage.unseen_change(before, self._probes)
             if not finding.is_certain:
                 return finding.text
             faults.append(finding)
@@ -128,7 +123,7 @@ class ResultCheck:
     ) -> list[Probe]:
         try:
             program, exact = Program(self.graph), self._evaluator(MAX_BYTES)
-            samples = (replace(old.sample, aliases=aliases) for old in probes)
+            samples = (old.sample._replace(aliases=aliases) for old in probes)
             return [Probe(program, sample, exact) for sample in samples]
         except GeError as error:
             found = error.diagnostic
@@ -139,7 +134,7 @@ class ResultCheck:
     def gaps(self) -> list[str]:
         """What the comparisons could not see in the graph as it is now."""
         if probes := self._current_probes():
-            return blind_spots(probes)
+            return coverage.blind_spots(probes)
         return [f"its results, since it does not run: {self._problem}"]
 
 

@@ -9,11 +9,12 @@ into the nodes whose values a pass has changed, so the others stay exact.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 
+from xdsl_ge.analysis.pass_traits import PassTraits
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.interpreters.kernels.definition import KERNELS
@@ -39,7 +40,7 @@ _PATTERN_SIZE = 65521
 """A prime, so that the noise does not repeat along a tensor's rows."""
 
 
-def coarsest_noise(nodes: Iterable[ge.Node]) -> float:
+def _coarsest_noise(nodes: Iterable[ge.Node]) -> float:
     """That of the narrowest float that these nodes compute."""
     types = (
         node.output_desc(port).dtype.numpy_name or ""
@@ -69,24 +70,26 @@ class Noisy(Evaluator):
         self,
         exact: Evaluator,
         nodes: Collection[ge.Node],
+        originals: Collection[ge.Node],
+        leeway: PassTraits,
         seed: int,
-        *,
-        limit: float,
-        casts_round: bool,
-        is_original: bool,
     ) -> None:
         """
-        Unless `casts_round`, a Cast is taken to be meant, and so to be exact. If the
-        graph `is_original`, a value that leaves its type's range is noise too.
+        `originals` are the changed nodes of the graph before the pass. If `nodes` are
+        those, a value that leaves its type's range is noise too.
         """
         super().__init__(exact.max_bytes)
-        self._is_original = is_original
-        self._exact, self._nodes, self._limit = exact, nodes, limit
-        self._rng, self._casts_round = np.random.default_rng(seed), casts_round
+        self._exact, self._nodes, self._is_original = exact, nodes, nodes is originals
+        self._rng = np.random.default_rng(seed)
+        # Otherwise a Cast is taken to be meant, and so to be exact.
+        self._casts_round = leeway.changes_rounding or leeway.changes_types
+        # A pass may not excuse itself by computing in a narrower type than before.
+        self._limit = 1 if self._casts_round else _coarsest_noise(originals)
 
     def read(self, node: ge.Node, port: int, array: Array) -> Array:
         return self._exact.read(node, port, array)
 
+    @np.errstate(all="ignore")
     def apply(
         self, node: ge.Node, arguments: Sequence[Array | None]
     ) -> Sequence[Array]:
@@ -105,22 +108,20 @@ class Noisy(Evaluator):
         if not _noise_of(result.dtype) or result.dtype.kind == "c":
             return result
         info = np.finfo(result.dtype if result.dtype.kind == "f" else np.float32)
-        with np.errstate(all="ignore"):
-            if node.acts_as(*_NEVER_ZERO):
-                units = info.smallest_subnormal * self._rng.integers(1, 4, result.shape)
-                result = np.asarray(result + units.astype(result.dtype))
-            if not (overflowed := np.isinf(result)).any():
+        if node.acts_as(*_NEVER_ZERO):
+            units = info.smallest_subnormal * self._rng.integers(1, 4, result.shape)
+            result = np.asarray(result + units.astype(result.dtype))
+        if not (overflowed := np.isinf(result)).any():
+            return result
+        for x in (x for x in arguments if x is not None and _noise_of(x.dtype)):
+            if KERNELS[node.definition].is_elementwise:
+                # The infinity of Log(0) or of 1 / 0 is exact.
+                overflowed = overflowed & np.isfinite(x) & (x != 0)
+            elif np.isinf(x).any():
                 return result
-            for x in (x for x in arguments if x is not None and _noise_of(x.dtype)):
-                if KERNELS[node.definition].is_elementwise:
-                    # The infinity of Log(0) or of 1 / 0 is exact.
-                    overflowed = overflowed & np.isfinite(x) & (x != 0)
-                elif np.isinf(x).any():
-                    return result
-            large = (
-                np.sign(result) * info.max * self._rng.uniform(0.1, 0.9, result.shape)
-            )
-            return np.where(overflowed, large, result).astype(result.dtype)
+        shares = self._rng.uniform(0.1, 0.9, result.shape)
+        large = np.sign(result) * info.max * shares
+        return np.where(overflowed, large, result).astype(result.dtype)
 
     def _rounded(
         self, node: ge.Node, arguments: Sequence[Array | None]
@@ -154,8 +155,7 @@ class Noisy(Evaluator):
     def _noisy_fractions(self, array: Array) -> Array:
         """Whole numbers stay: a negative number to the power 2.00001 is NaN."""
         if (noisy := self._noisy(array)) is not array:
-            with np.errstate(all="ignore"):
-                np.copyto(noisy, array, where=np.rint(array) == array)
+            np.copyto(noisy, array, where=np.rint(array) == array)
         return noisy
 
     def _noisy(self, array: Array) -> Array:
@@ -165,15 +165,14 @@ class Noisy(Evaluator):
         factors = _factors(size, _noise_of(array.dtype) < _NOISE["float32"])
         factors = factors[start : start + min(array.size, _PATTERN_SIZE)]
         if factors.size < array.size:
-            factors = np.resize(factors, array.size)
+            factors = np.tile(factors, -(-array.size // factors.size))[: array.size]
         factors = factors.reshape(array.shape)
-        with np.errstate(all="ignore"):
-            noisy = array * factors
-            if array.dtype == np.float16 and size == _NOISE["float16"]:
-                # One to three units, since equal steps in two nodes would often cancel.
-                units = np.sign(factors - 1) + (factors - 1) * (2 / size)
-                noisy += units * _SMALLEST_HALF
-            return np.asarray(noisy, array.dtype)
+        noisy = array * factors
+        if array.dtype == np.float16 and size == _NOISE["float16"]:
+            # One to three units, since equal steps in two nodes would often cancel.
+            units = np.sign(factors - 1) + (factors - 1) * (2 / size)
+            noisy += units * _SMALLEST_HALF
+        return np.asarray(noisy, array.dtype)
 
 
 def _reads_other_type(node: ge.Node) -> bool:
@@ -184,14 +183,13 @@ def _reads_other_type(node: ge.Node) -> bool:
     )
 
 
-def _all_short(arrays: Iterable[Array | None]) -> Array:
+def _all_short(arrays: Sequence[Array | None]) -> Array:
     """Marks where each array has a float32 of no more than eight significant bits."""
-    short = np.asarray(True)
-    for array in arrays:
-        if array is None or array.dtype != np.float32:
-            return np.asarray(False)
-        short = np.asarray(short & (array.view(np.uint32) & 0xFFFF == 0))
-    return short
+    floats = [x for x in arrays if x is not None and x.dtype == np.float32]
+    if len(floats) < len(arrays):
+        return np.asarray(False)
+    low_bits = (x.view(np.uint32).astype(np.uint16) for x in floats)
+    return np.asarray(reduce(np.bitwise_or, low_bits) == 0)
 
 
 def distance(first: Array, second: Array) -> Array:

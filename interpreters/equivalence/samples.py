@@ -1,12 +1,12 @@
 """The inputs on which a graph is compared with what a pass has made of it."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import Enum, auto
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from xdsl_ge.analysis.aliasing.aliases import variable_name
@@ -15,15 +15,11 @@ from xdsl_ge.analysis.interface import default_of, input_indexes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array, numpy_type, to_array
 from xdsl_ge.interpreters.equivalence.sizes import Sizes, shape_for, sizes_to_try
+from xdsl_ge.interpreters.runner import samples
 from xdsl_ge.interpreters.runner.inputs import Inputs, default_value
 from xdsl_ge.interpreters.runner.options import RunOptions
 from xdsl_ge.interpreters.runner.program import Program
-from xdsl_ge.interpreters.runner.samples import (
-    OPAQUE,
-    bytes_needed,
-    fingerprint,
-    sample,
-)
+from xdsl_ge.interpreters.runner.samples import OPAQUE, fingerprint
 
 MAX_BYTES = 2**28
 """As for constant folding, so that what it computes is computed here too."""
@@ -50,31 +46,24 @@ class Values(Enum):
     """Floats that are all zero."""
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     """The values for one run."""
 
     seed: int
     values: Values
     sizes: Sizes
-    arrays: Mapping[Key, Array] = field(default_factory=lambda: {})
-    aliases: Mapping[str, str] = field(default_factory=lambda: {})
+    arrays: Mapping[Key, Array]
+    aliases: Mapping[str, str] = {}
     """The first names of the random nodes that passes have renamed."""
 
-    def shape(self, desc: ge.Descriptor, place: int) -> tuple[int, ...] | None:
-        """For a tensor of this descriptor, or None if no such tensor can be made."""
-        shape = shape_for(desc, self.sizes, place)
-        if desc.dtype.numpy_name is None:
-            return None
-        is_small = bytes_needed(shape, numpy_type(desc.dtype)) <= MAX_BYTES
-        return shape if is_small else None
-
     def usual(self, desc: ge.Descriptor, *identity: object, place: int = 0) -> Array:
-        """The same tensor for the same identity, or a mere hash in its place."""
+        """The same tensor for the same identity, or a hash if none can be made."""
         seed = fingerprint(self.seed, *identity)
-        if (shape := self.shape(desc, place)) is None:
-            return np.array(seed, OPAQUE)
-        return sample(seed, numpy_type(desc.dtype), shape)
+        if desc.dtype.numpy_name is not None:
+            shape, dtype = shape_for(desc, self.sizes, place), numpy_type(desc.dtype)
+            if samples.bytes_needed(shape, dtype) <= MAX_BYTES:
+                return samples.sample(seed, dtype, shape)
+        return np.array(seed, OPAQUE)
 
 
 def keyed_inputs(root: ge.Graph) -> dict[Key, ge.Node]:
@@ -134,12 +123,11 @@ class Sampler:
         return found
 
     def make(
-        self, seed: int, values: Values, sizes: Sizes, indexes: Iterable[Key] = ()
+        self, seed: int, values: Values, sizes: Sizes, indexes: Collection[Key] = ()
     ) -> Sample:
         """The integer inputs in `indexes` hold only 0 and 1, which few tables lack."""
         arrays: dict[Key, Array] = {}
-        found = Sample(seed, values, sizes, arrays)
-        indexes = frozenset(indexes)
+        found, is_usual = Sample(seed, values, sizes, arrays), values is Values.USUAL
         for place, (key, node) in enumerate(self.nodes.items()):
             array = found.usual(node.output_desc(0), "input", key, place=place)
             rng = np.random.default_rng([seed, place])
@@ -154,31 +142,27 @@ class Sampler:
             elif array.dtype == bool and array.size == 1 and place < 3:
                 # Chance would miss some branches, so predicates and indexes count up.
                 array = np.full_like(array, seed >> place & 1)
-            elif (
-                array.dtype.kind in "iu" and array.size == 1 and values is Values.USUAL
-            ):
+            elif array.dtype.kind in "iu" and array.size == 1 and is_usual:
                 array = np.full_like(array, (seed // 2 + place) % _COUNTED_BRANCHES)
             elif values in (Values.TINY, Values.ZERO):
                 array = _shrunk(array, values, seed)
-            elif values is not Values.USUAL and _is_number(array.dtype):
-                array = self._unusual(node, array, values, rng)
+            elif not is_usual and _is_number(array.dtype):
+                pool = self._pool(node, array.dtype, values, rng)
+                picks = rng.integers(len(pool), size=array.shape, dtype=np.int32)
+                array = np.asarray(pool[picks])
             arrays[key] = array
         return found
 
-    def _unusual(
-        self, node: ge.Node, like: Array, values: Values, rng: np.random.Generator
+    @np.errstate(all="ignore")
+    def _pool(
+        self, node: ge.Node, dtype: np.dtype[Any], values: Values, rng: Generator
     ) -> Array:
-        with np.errstate(all="ignore"):
-            if values is Values.WIDE:
-                pool = _wide(like.dtype, rng)
-            else:
-                # A threshold most likely stands next to what it is compared with.
-                users = (edge.node for edge in ge.consumers(node.results[0]))
-                near = sorted(set(_numbers(_with_producers(users))))
-                pool = _boundaries(like.dtype, self._constants, near, rng)
-        return np.asarray(
-            pool[rng.integers(len(pool), size=like.shape, dtype=np.int32)]
-        )
+        if values is Values.WIDE:
+            return _wide(dtype, rng)
+        # A threshold most likely stands next to what it is compared with.
+        users = (edge.node for edge in ge.consumers(node.results[0]))
+        near = sorted(set(_numbers(_with_producers(users))))
+        return _boundaries(dtype, self._constants, near, rng)
 
 
 def _is_number(dtype: np.dtype[Any]) -> bool:
@@ -228,10 +212,7 @@ def _numbers(nodes: Iterable[ge.Node]) -> Iterator[float]:
 
 
 def _boundaries(
-    dtype: np.dtype[Any],
-    anywhere: list[float],
-    near: list[float],
-    rng: np.random.Generator,
+    dtype: np.dtype[Any], anywhere: list[float], near: list[float], rng: Generator
 ) -> Array:
     """In equal shares: small numbers, near constants, any constants, and neighbours."""
     is_integer = dtype.kind in "iu"
@@ -246,12 +227,8 @@ def _boundaries(
     for _ in range(64):
         x, y, z = (group[rng.integers(len(group))] for group in (small, *groups))
         other = [y, z][rng.integers(2)]
-        pool += [
-            x,
-            y,
-            z,
-            [other + step, other - step, -other, 2 * other][rng.integers(4)],
-        ]
+        neighbours = other + step, other - step, -other, 2 * other
+        pool += x, y, z, neighbours[rng.integers(4)]
     if not is_integer:
         return np.array(pool).astype(dtype)
     info = np.iinfo(dtype)
@@ -265,7 +242,7 @@ def _largest(dtype: np.dtype[Any]) -> float:
     return 1e2 if dtype == np.float16 else 1e6
 
 
-def _wide(dtype: np.dtype[Any], rng: np.random.Generator) -> Array:
+def _wide(dtype: np.dtype[Any], rng: Generator) -> Array:
     count, largest = 1024, _largest(dtype)
     signs = rng.choice([1] if dtype.kind == "u" else [1, -1], count)
     lowest = 1 if dtype.kind in "iu" else 1e-3

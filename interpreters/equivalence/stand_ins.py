@@ -1,7 +1,8 @@
 """Takes what cannot be computed for an unknown but fixed function."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,6 +15,8 @@ from xdsl_ge.interpreters.equivalence.samples import MAX_BYTES, Sample
 from xdsl_ge.interpreters.kernels import TooLargeError
 from xdsl_ge.interpreters.runner.evaluator import Evaluator, can_run, is_stripped
 from xdsl_ge.interpreters.runner.samples import OPAQUE, fingerprint
+
+_OUR_LIMITS = ge.Unimplemented, TooLargeError, NoArrayType
 
 
 def digest(array: Array) -> int:
@@ -56,33 +59,21 @@ class StandIns(Evaluator):
     def constant(self, node: ge.Node) -> Array:
         if is_stripped(node):
             return self._stand_in(node, ())[0]
-        try:
+        with self._noting_refusal(node, is_our_limit=True):
             return self._exact.constant(node)
-        except GeError as error:
-            self._refused(node, error, is_our_limit=True)
-            desc, content, _ = cast(ge.Weights, node.attributes["value"]).data
-            return np.array(fingerprint(str(desc), zlib.crc32(content)), OPAQUE)
+        desc, content, _ = cast(ge.Weights, node.attributes["value"]).data
+        return np.array(fingerprint(str(desc), zlib.crc32(content)), OPAQUE)
 
     def read(self, node: ge.Node, port: int, array: Array) -> Array:
-        try:
-            return (
-                array if array.dtype == OPAQUE else self._exact.read(node, port, array)
-            )
-        except GeError as error:
-            if can_run(node):
-                self._refused(node, error)
-            return array
+        with self._noting_refusal(node):
+            return array if _is_opaque(array) else self._exact.read(node, port, array)
+        return array
 
     def as_declared(self, node: ge.Node, port: int, array: Array) -> Array:
-        try:
-            return (
-                array
-                if array.dtype == OPAQUE
-                else super().as_declared(node, port, array)
-            )
-        except GeError as error:
-            self._refused(node, error)
-            return array
+        if not _is_opaque(array):
+            with self._noting_refusal(node):
+                return self._exact.as_declared(node, port, array)
+        return array
 
     def choice(self, node: ge.Node, port: int, array: Array) -> int:
         if array.dtype != OPAQUE and array.size == 1:
@@ -101,39 +92,38 @@ class StandIns(Evaluator):
         return fingerprint(self._sample.seed, digest(array))[0] % max(choices, 2)
 
     def compute(self, node: ge.Node, inputs: Sequence[Array | None]) -> Sequence[Array]:
-        if node.acts_as(ge.Copy) and any(map(_is_opaque, inputs)):
+        has_opaque = any(map(_is_opaque, inputs))
+        if has_opaque and node.acts_as(ge.Copy):
             return [array for array in inputs if array is not None]
-        if not node.output_count or not can_run(node):
-            return self._stand_in(node, inputs)
-        if any(map(_is_opaque, inputs)):
+        is_known = node.output_count and can_run(node)
+        if is_known and has_opaque:
             reason = "an input is too large, or of a type that numpy lacks"
             self.refusals[node] = Refusal(reason, True)
-            return self._stand_in(node, inputs)
-        try:
-            return self._exact.compute(node, inputs)
-        except GeError as error:
-            self._refused(node, error)
-            return self._stand_in(node, inputs)
+        elif is_known:
+            with self._noting_refusal(node):
+                return self._exact.compute(node, inputs)
+        return self._stand_in(node, inputs)
 
     def assigned(self, node: ge.Node, old: Array | None, value: Array) -> Array:
         if old is None or OPAQUE not in (old.dtype, value.dtype):
-            try:
+            with self._noting_refusal(node):
                 return super().assigned(node, old, value)
-            except GeError as error:
-                self._refused(node, error)
         return self._sample.usual(node.input_desc(0), self._call(node, [old, value]))
 
-    def _refused(
-        self, node: ge.Node, error: GeError, is_our_limit: bool = False
-    ) -> None:
-        reason = error.diagnostic.message.removeprefix(f"{node.describe()}: ")
-        cause = error.__cause__
-        while cause is not None and not is_our_limit:
-            is_our_limit = isinstance(
-                cause, ge.Unimplemented | TooLargeError | NoArrayType
-            )
-            cause = cause.__cause__
-        self.refusals.setdefault(node, Refusal(reason, is_our_limit))
+    @contextmanager
+    def _noting_refusal(
+        self, node: ge.Node, is_our_limit: bool = False
+    ) -> Generator[None]:
+        """An error ends only the block, so that a stand-in can follow."""
+        try:
+            yield
+        except GeError as error:
+            reason = error.diagnostic.message.removeprefix(f"{node.describe()}: ")
+            cause: BaseException | None = error
+            while not is_our_limit and (cause := cause and cause.__cause__):
+                is_our_limit = isinstance(cause, _OUR_LIMITS)
+            if can_run(node):
+                self.refusals.setdefault(node, Refusal(reason, is_our_limit))
 
     def _call(self, node: ge.Node, inputs: Sequence[Array | None]) -> Call:
         attributes = [
@@ -158,11 +148,9 @@ class StandIns(Evaluator):
 
     def _stand_in(self, node: ge.Node, inputs: Sequence[Array | None]) -> list[Array]:
         call = self.calls[node] = self._call(node, inputs)
-        descs = map(node.output_desc, range(node.output_count))
+        descs = map(ge.descriptor_of, node.outputs)
         identity = call, self._draws.get(node)
-        return [
-            self._sample.usual(desc, identity, port) for port, desc in enumerate(descs)
-        ]
+        return [self._sample.usual(d, identity, port) for port, d in enumerate(descs)]
 
 
 def _is_opaque(array: Array | None) -> bool:

@@ -8,6 +8,8 @@ from xdsl_ge.dialects.diagnostics import Diagnostic, GeError
 Verdict = Literal["rejected", "no verdict", "accepted", "unchanged"]
 """From the worst to the best."""
 
+_rank = get_args(Verdict).index
+
 GIVE_INPUTS = "give inputs that suit the graph, with --check-input"
 
 
@@ -36,9 +38,8 @@ class CheckReport:
 
     @property
     def verdict(self) -> Verdict:
-        passes = self.passes.values()
-        worst = min(passes, key=lambda found: _rank(found.verdict), default=None)
-        return "unchanged" if worst is None else worst.verdict
+        verdicts: list[Verdict] = [each.verdict for each in self.passes.values()]
+        return min(verdicts, key=_rank) if verdicts else "unchanged"
 
     def __bool__(self) -> bool:
         return self.verdict in ("accepted", "unchanged")
@@ -47,7 +48,3 @@ class CheckReport:
         known = self.passes.get(name)
         if known is None or _rank(verdict) < _rank(known.verdict):
             self.passes[name] = PassVerdict(name, verdict, reason)
-
-
-def _rank(verdict: Verdict) -> int:
-    return get_args(Verdict).index(verdict)

@@ -63,22 +63,20 @@ def each_run(
     draws = partial(Draws, program, seed, compared=compared)
     memory = ValueMemory(load)
     by_value = Executor(program, memory, evaluator, draws(), limit, options.observer)
-    on_device = None
+    device = None
     if options.memory == "device":
         shared = SharedBuffers(load, graph, options.seed or 0, options.zero_copy)
-        on_device = Executor(program, shared, evaluator, draws(), limit)
+        device = Executor(program, shared, evaluator, draws(), limit), shared
 
     for number in range(1, options.run_count + 1):
         arrays, gear = given.for_run(number)
         try:
             run = by_value.run(number, arrays)
         except EndlessLoopError as error:
-            problem, place = error.diagnostic.message, error.diagnostic.source
-            raise GeError(
-                f"{problem}; raise it with --max-iterations", source=place
-            ) from error
-        if on_device is not None:
-            run = _checked_run(on_device, arrays, run, by_value)
+            problem = f"{error.diagnostic.message}; raise it with --max-iterations"
+            raise GeError(problem, source=error.diagnostic.source) from error
+        if device is not None:
+            run = _checked_run(*device, arrays, run, by_value)
         if gear is not None:
             _cut_to_gear(program, run, gear)
         yield run
@@ -94,7 +92,11 @@ def _cut_to_gear(program: Program, run: Run, gear: Gear) -> None:
 
 
 def _checked_run(
-    device: Executor, inputs: Mapping[ge.Node, Array], expected: Run, by_value: Executor
+    device: Executor,
+    memory: SharedBuffers,
+    inputs: Mapping[ge.Node, Array],
+    expected: Run,
+    by_value: Executor,
 ) -> Run:
     try:
         run = device.run(expected.number, inputs)
@@ -103,10 +105,10 @@ def _checked_run(
         stopped = f"the run stopped at {error.diagnostic.message}"
         return Run(expected.number, faults=[stopped])
     run.faults += run_differences(expected, run)
-    for (node, port), array in by_value.operations.stream_reads.items():
-        if how := mismatch(array, device.operations.stream_reads.get((node, port))):
+    for (node, port), array in by_value.stream_reads.items():
+        if how := mismatch(array, device.stream_reads.get((node, port))):
             run.faults.append(f"input {port} of {node.describe()} {how}")
-    for kind, node, before, after in device.memory.read_only():
+    for kind, node, before, after in memory.read_only():
         if how := mismatch(before, after):
             name = quote(node.node_name)
             run.faults.append(f"{kind} {name} was overwritten: it {how}")

@@ -11,8 +11,7 @@ from xdsl_ge.dialects.ge.marks import STREAM_LABEL
 
 def sources(node: ge.Node) -> list[ge.Node]:
     """The nodes whose results or signals it takes, those of its subgraphs included."""
-    inner = [found for graph in node.subgraphs for found in graph.nodes]
-    return predecessors(node) + inner
+    return predecessors(node) + [n for graph in node.subgraphs for n in graph.nodes]
 
 
 def writers(root: ge.Graph) -> list[ge.Node]:

@@ -148,17 +148,17 @@ class Evaluator:
         self, node: ge.Node, arguments: Sequence[Array | None]
     ) -> Sequence[Array]:
         """A node's results from inputs that are as it reads them."""
-        kernel, hf32_ports, saturates = self._step(node)
-        if kernel is None:
-            return [x for x in arguments if x is not None][: node.output_count]
-        arrays, size = list(arguments), 0
-        for port, x in enumerate(arguments):
-            if x is not None:
-                # numpy's rounding depends on strides, and folding makes values dense.
-                x = np.asarray(x, order="C")
-                arrays[port] = _as_hf32(x) if port in hf32_ports else x
-                size += x.nbytes
         try:
+            kernel, hf32_ports, saturates = self._step(node)
+            if kernel is None:
+                return [x for x in arguments if x is not None][: node.output_count]
+            arrays, size = list(arguments), 0
+            for port, x in enumerate(arguments):
+                if x is not None:
+                    # numpy's rounding depends on strides, and folded values are dense.
+                    x = np.asarray(x, order="C")
+                    arrays[port] = _as_hf32(x) if port in hf32_ports else x
+                    size += x.nbytes
             results = kernel(arrays, max(self.max_bytes, size))
         except KernelError as error:
             raise GeError(str(error), node) from error
@@ -167,15 +167,12 @@ class Evaluator:
     def _prepare(self, node: ge.Node) -> _Step:
         if node.acts_as(ge.Copy, ge.LoopCond) or _is_signal(node):
             return _Step(None)
-        try:
-            step = _Step(prepare_kernel(node))
-        except KernelError as error:
-            raise GeError(str(error), node) from error
+        ports: Sequence[int] = ()
         if self._has_hf32 and node.acts_as(ge.Convolution):
             layer = node.as_op(ge.Convolution)
-            step = step._replace(hf32_ports=(layer.image_port, layer.filter_port))
-        moves = node.definition.moves_elements
-        return step._replace(saturates=self._saturates and not moves)
+            ports = layer.image_port, layer.filter_port
+        saturates = self._saturates and not node.definition.moves_elements
+        return _Step(prepare_kernel(node), ports, saturates)
 
     def assigned(self, node: ge.Node, old: Array | None, value: Array) -> Array:
         """What an assignment leaves in its target. Assign has no use for `old`."""

@@ -37,7 +37,7 @@ class _Activation:
     returned: list[tuple[ge.NetOutput, Tensors]] = field(default_factory=lambda: [])
 
 
-class Executor:
+class Executor(Operations):
     """Runs a root graph, as often as it is asked to."""
 
     def __init__(
@@ -49,30 +49,29 @@ class Executor:
         max_iterations: int,
         observer: Observer | None = None,
     ) -> None:
-        self._root, self._results = program.root, program.results
-        self._cut_edges = program.cut_edges
-        self.memory, self._evaluator, self._observer = memory, evaluator, observer
-        self.operations = Operations(program, memory, evaluator)
+        super().__init__(program, memory, evaluator)
+        self._observer = observer
         self._draws, self._max_iterations = draws, max_iterations
         self._iterations = self._open_loops = 0
         self._activation = _Activation(())
-        self._program = program
         self._plans: dict[ge.Graph, Plan] = {}
         self._operations: dict[type[ge.Node], tuple[_Operation, bool]] = {}
         self._is_pure = not (memory.shares_buffers or program.has_variables)
 
     def run(self, number: int, inputs: Mapping[ge.Node, Array]) -> Run:
-        self.memory.start_run(inputs)
+        memory = self._memory
+        memory.start_run(inputs)
         self._plans.clear()
-        self.operations.stream_reads = {}
-        values = self._run_graph(self._root, ()).values
-        run = Run(number, variables=self.memory.assigned_variables())
-        for value, reader, name in self._results:
-            array = None
-            if (tensor := values.get(id(value))) is not None and reader is None:
-                array = self.memory.read(tensor)
-            elif tensor is not None and reader is not None:
-                array = self._evaluator.read(*reader, self.memory.result(value, tensor))
+        self.stream_reads = {}
+        values = self._run_graph(self._program.root, ()).values
+        run = Run(number, variables=memory.assigned_variables())
+        for value, reader, name in self._program.results:
+            if (tensor := values.get(id(value))) is None:
+                array = None
+            elif reader is None:
+                array = memory.read(tensor)
+            else:
+                array = self._evaluator.read(*reader, memory.result(value, tensor))
             run.outputs[name] = _unless_list(array)
         values.clear()
         return run
@@ -81,7 +80,7 @@ class Executor:
 
     def _run_graph(self, graph: ge.Graph, arguments: Tensors) -> _Activation:
         if (plan := self._plans.get(graph)) is None:
-            plan = self._plans[graph] = self.memory.plan(self._program, graph)
+            plan = self._plans[graph] = self._memory.plan(self._program, graph)
         outer, steps = self._activation, plan.steps
         activation = self._activation = _Activation(arguments)
         if self._is_pure and self._observer is None and self._evaluator.is_steady:
@@ -158,31 +157,26 @@ class Executor:
 
     def _find_operation(self, op: type[ge.Node]) -> tuple[_Operation, bool]:
         """What runs an op, and whether it does so even with dead inputs."""
-        operations = self.operations
         by_class: dict[type, _Operation] = {
             ge.Data: self._data,
             ge.NetOutput: self._net_output,
-            ge.AnyConst: operations.constant,
-            ge.Variable: operations.variable,
-            ge.Assignment: operations.assign,
-            ge.View: operations.view,
+            ge.AnyConst: self._constant,
+            ge.Variable: self._variable,
+            ge.Assignment: self._assign,
+            ge.View: self._view,
             ge.Sampling: self._draw,
-            ge.Switch: operations.switch,
-            ge.AnyMerge: self._merge,
-            ge.AnyStreamSwitch: operations.stream_switch,
-            ge.Enter: operations.forward,
-            ge.Exit: operations.forward,
-            ge.NextIteration: operations.forward,
+            ge.Switch: self._switch,
+            ge.AnyMerge: self._any_merge,
+            ge.AnyStreamSwitch: self._stream_switch,
             ge.While: self._while,
-            ge.If: self._call,
-            ge.Case: self._call,
-            ge.PartitionedCall: self._call,
+            **dict.fromkeys([ge.Enter, ge.Exit, ge.NextIteration], self._forward),
+            **dict.fromkeys([ge.If, ge.Case, ge.PartitionedCall], self._call),
         }
         bases = (by_class[base] for base in op.__mro__ if base in by_class)
-        found = next(bases, operations.compute)
-        is_kernel = found in (operations.compute, operations.view)
+        found = next(bases, self._compute)
+        is_kernel = found in (self._compute, self._view)
         if self._is_pure and is_kernel and not issubclass(op, ge.SwitchN):
-            found = operations.pure
+            found = self._pure
         self._operations[op] = found, issubclass(op, ge.AnyMerge | ge.NetOutput)
         return self._operations[op]
 
@@ -201,36 +195,34 @@ class Executor:
             found[control] = None if outputs is None else _DONE
         if self._observer is not None and outputs is not None:
             # A variable that is only passed on may not have a value yet.
-            effects = self.operations.effects
             made = [
-                t if t and (t.form or effects(node).has_declared_write) else None
+                t if t and (t.form or self._effects(node).has_declared_write) else None
                 for t in outputs
             ]
-            arrays = self.operations.read_all(made)
-            self._observer(node, list(map(_unless_list, arrays)))
+            self._observer(node, list(map(_unless_list, self._read_all(made))))
 
     def _data(self, node: ge.Node, _: Tensors) -> Tensors:
         assert isinstance(node, ge.Data)
-        if node.graph is self._root:
-            return [self.memory.input(node)]
+        if node.graph is self._program.root:
+            return [self._memory.input(node)]
         if (edge := node.parent_input) is not None:
             tensor = self._activation.arguments[edge.port]
             if tensor and node.geared_dims:
-                tensor = self.operations.resized(node.results[0], tensor)
-            return [tensor and self.operations.given(node, 0, tensor)]
+                tensor = self._resized(node.results[0], tensor)
+            return [tensor and self._given(node, 0, tensor)]
         if isinstance(node, ge.RefData):
-            return [self.memory.variable(node)]
+            return [self._memory.variable(node)]
         raise GeError("it reads no input of the node that holds its graph", node)
 
-    def _merge(self, node: ge.Node, inputs: Tensors) -> Tensors | None:
-        if (cut := self._cut_edges.get(node)) is not None:
+    def _any_merge(self, node: ge.Node, inputs: Tensors) -> Tensors | None:
+        if (cut := self._program.cut_edges.get(node)) is not None:
             carried = self._activation.values.get(id(cut.value))
             inputs = [*inputs[: cut.port], carried, *inputs[cut.port + 1 :]]
-        return self.operations.merge(node, inputs)
+        return self._merge(node, inputs)
 
     def _draw(self, node: ge.Node, inputs: Tensors) -> Tensors:
         with self._draws.next(node):
-            return self.operations.compute(node, inputs)
+            return self._compute(node, inputs)
 
     def _net_output(self, node: ge.Node, inputs: Tensors) -> Tensors:
         """Each result is live or dead on its own."""
@@ -243,65 +235,58 @@ class Executor:
     def _results_of(self, graph: ge.Graph, inputs: Tensors) -> dict[int, Slot | None]:
         """Runs a subgraph, and gives what it has for each output of its holder."""
         return {
-            index: tensor and self.operations.received(output, port, tensor)
+            index: tensor and self._received(output, port, tensor)
             for output, tensors in self._run_graph(graph, inputs).returned
             for port, tensor in enumerate(tensors)
             if (index := output.parent_index(port)) is not None
         }
 
     def _call(self, node: ge.Node, inputs: Tensors) -> Tensors:
-        memory, operations, graphs = self.memory, self.operations, node.subgraphs
-        branch = 0
+        graphs, branch = node.subgraphs, 0
         if node.acts_as(ge.If):
-            branch = 0 if operations.holds(node, inputs) else 1
+            branch = 0 if self._holds(node, inputs) else 1
         elif node.acts_as(ge.Case):
-            branch = or_last(operations.choice(node, 0, inputs), len(graphs))
+            branch = or_last(self._choice(node, 0, inputs), len(graphs))
         found: dict[int, Slot | None] = {}
         if 0 <= branch < len(graphs):
-            found = self._results_of(
-                graphs[branch], operations.all_received(node, inputs)
-            )
+            found = self._results_of(graphs[branch], self._all_received(node, inputs))
         outputs: list[Slot | None] = []
         for port, value in enumerate(node.outputs):
             if port not in found and value.uses:
-                raise GeError(
-                    f"subgraph {branch} gives nothing for output {port}", node
-                )
+                problem = f"subgraph {branch} gives nothing for output {port}"
+                raise GeError(problem, node)
             if (tensor := found.get(port)) is not None:
-                tensor = operations.settled(value, memory.joined(value, tensor))
+                tensor = self._joined(value, tensor)
                 if node.as_op(ge.Call).has_gears:
-                    tensor = operations.resized(value, tensor)
-            outputs.append(tensor and operations.given(node, port, tensor))
+                    tensor = self._resized(value, tensor)
+            outputs.append(tensor and self._given(node, port, tensor))
         return outputs
 
     def _while(self, node: ge.Node, inputs: Tensors) -> Tensors:
-        memory, operations, outputs = self.memory, self.operations, node.outputs
+        memory, outputs = self._memory, node.outputs
         if len(node.subgraphs) != 2:
             raise GeError("a While needs a condition and a body", node)
         condition, body = node.subgraphs
-        state = operations.all_received(node, inputs)
+        state = self._all_received(node, inputs)
         if len(outputs) > len(state):
             raise GeError("a While cannot have more outputs than inputs", node)
         for port, value in enumerate(outputs):
             state[port] = (tensor := state[port]) and memory.joined(value, tensor)
         self._open_loop()
-        while self._holds(node, condition, state):
+        while self._goes_on(node, condition, state):
             self._count_iteration(node)
             for port, tensor in self._results_of(body, state).items():
                 if tensor is not None and tensor != state[port]:
-                    value = outputs[port]
-                    tensor = operations.settled(value, memory.joined(value, tensor))
+                    tensor = self._joined(outputs[port], tensor)
                 state[port] = tensor
         self._open_loops -= 1
         final = enumerate(state[: len(outputs)])
-        return [
-            tensor and operations.given(node, port, tensor) for port, tensor in final
-        ]
+        return [tensor and self._given(node, port, tensor) for port, tensor in final]
 
-    def _holds(self, loop: ge.Node, condition: ge.Graph, state: Tensors) -> bool:
+    def _goes_on(self, loop: ge.Node, condition: ge.Graph, state: Tensors) -> bool:
         for output, tensors in self._run_graph(condition, state).returned:
             if tensors:
-                return self.operations.holds(output, tensors)
+                return self._holds(output, tensors)
         raise GeError("its condition, the first subgraph, gives no result", loop)
 
 

@@ -15,16 +15,13 @@ from xdsl_ge.dialects.diagnostics import GeError, counted, did_you_mean, listing
 from xdsl_ge.dialects.ge.arrays import Array, from_bytes, numpy_type, to_array
 from xdsl_ge.dialects.ge.edge_shapes import fits
 from xdsl_ge.dialects.limits import MAX_RANK
+from xdsl_ge.interpreters.runner import samples
 from xdsl_ge.interpreters.runner.evaluator import describe_array
 from xdsl_ge.interpreters.runner.memory import resized
 from xdsl_ge.interpreters.runner.options import RunOptions
 from xdsl_ge.interpreters.runner.program import Program
-from xdsl_ge.interpreters.runner.samples import (
-    bytes_needed,
-    fingerprint,
-    guess_shape,
-    sample,
-)
+
+_GIVE_SHAPE = "give it with --shape NAME=2x3"
 
 
 def default_value(node: ge.Node) -> Array | None:
@@ -43,11 +40,8 @@ class Inputs:
         self._root, self._seed, self._max_bytes = program.root, seed, options.max_bytes
         inputs = dict.fromkeys(program.inputs)
         self._inputs = {node.node_name: node for node in inputs}
-        self._variables = {
-            variable_name(node): node
-            for node in program.variables
-            if node not in inputs
-        }
+        variables = (node for node in program.variables if node not in inputs)
+        self._variables = {variable_name(node): node for node in variables}
         self._gears = program.gears
         self._shapes = {name: tuple(shape) for name, shape in options.shapes.items()}
         for name, shape in self._shapes.items():
@@ -59,11 +53,8 @@ class Inputs:
                 self.given[name] = default
         self._choices = self._fitting(self._gears) if self._gears else []
         selector = self._gears and self._gears.selector
-        missing = [
-            quote(name)
-            for name, node in self._inputs.items()
-            if name not in self.given and node is not selector
-        ]
+        wanted = (name for name, node in self._inputs.items() if node is not selector)
+        missing = [quote(name) for name in wanted if name not in self.given]
         if missing and seed is None:
             hint = "give --input NAME=FILE.npy, or --random-inputs SEED"
             raise self._error(f"no value for {listing(missing)} ({hint})")
@@ -90,18 +81,16 @@ class Inputs:
         named = self.given.get(gears.selector.node_name)
         shapes = self._shapes | {name: x.shape for name, x in self.given.items()}
 
-        def takes(gear: Gear, node: ge.Node, shape: ge.Ints) -> bool:
+        def takes(gear: Gear, name: str, node: ge.Node) -> bool:
+            shape = shapes.get(name)
             is_whole = named is not None and shape == node.output_desc(0).shape
-            return is_whole or gear.shapes.get(node.results[0], shape) == shape
+            return is_whole or shape in (None, gear.shapes.get(node.results[0], shape))
 
-        given = [
-            (n, shapes[name]) for name, n in self._inputs.items() if name in shapes
-        ]
         if found := [
             gear
             for gear in gears.all
             if (named is None or tuple(named.ravel().tolist()) == gear.sizes)
-            and all(takes(gear, node, shape) for node, shape in given)
+            and all(takes(gear, *each) for each in self._inputs.items())
         ]:
             return found
         listed = listing([str(list(gear.sizes)) for gear in gears.all])
@@ -143,70 +132,57 @@ class Inputs:
 
     def _checked(self, name: str, value: ArrayLike) -> Array:
         desc, dtype = self._desc(name), self._dtype(name)
+        subject = f"the value for {quote(name)}"
         if isinstance(value, bytes | memoryview):
-            return self._from_raw(name, cast(bytes, value))
+            return self._from_raw(name, cast(bytes, value), subject)
         if isinstance(value, np.ndarray | np.generic):
             array = _as_stored(np.asarray(cast(Array, value)), dtype)
         elif (array := _from_python(value, dtype)) is None:
-            raise self._error(
-                f"the value for {quote(name)} is no tensor of {desc.dtype}"
-            )
+            raise self._error(f"{subject} is no tensor of {desc.dtype}")
         if array.shape != (shape := self._shapes.get(name, array.shape)):
-            raise GeError(
-                f"the value for {quote(name)} has the shape {list(array.shape)}, "
-                f"but --shape says {list(shape)}"
-            )
+            problem = f"{subject} has the shape {list(array.shape)}"
+            raise GeError(f"{problem}, but --shape says {list(shape)}")
         if array.dtype == dtype and _fits(array.shape, desc):
             return array
         try:
             found = describe_array(array)
         except ValueError:
             found = f"of numpy's type {array.dtype}"
-        raise self._error(f"the value for {quote(name)} is {found}")
+        raise self._error(f"{subject} is {found}")
 
-    def _from_raw(self, name: str, data: bytes) -> Array:
+    def _from_raw(self, name: str, data: bytes, subject: str) -> Array:
         """Raw bytes have no shape, but their number can tell one unknown dimension."""
         desc = self._desc(name)
         shape = self._shapes.get(name, desc.shape)
         if -2 in shape or shape.count(-1) > 1:
-            raise GeError(
-                f"{quote(name)} is {desc}, and raw bytes do not tell its shape; "
-                "give it with --shape NAME=2x3"
-            )
+            problem = f"{quote(name)} is {desc}, and raw bytes do not tell its shape"
+            raise GeError(f"{problem}; {_GIVE_SHAPE}")
         if -1 in shape and not 0 < len(data) <= self._max_bytes:
             limit = f"over the limit of {self._max_bytes} bytes (--max-bytes)"
-            raise GeError(
-                f"the value for {quote(name)} is {limit if data else 'empty'}"
-            )
+            raise GeError(f"{subject} is {limit if data else 'empty'}")
         slice_bits = math.prod(n for n in shape if n >= 0) * (desc.dtype.bits or 8)
         shape = tuple(len(data) * 8 // (slice_bits or 1) if n < 0 else n for n in shape)
-        if len(data) != (size := desc.dtype.byte_count(math.prod(shape))):
-            needed = ge.Descriptor.plain(desc.dtype, shape)
-            raise self._error(
-                f"the value for {quote(name)} has {counted(len(data), 'byte')}, "
-                f"but {needed} takes {size}"
-            )
+        needed = ge.Descriptor.plain(desc.dtype, shape)
+        if len(data) != needed.byte_count:
+            problem = f"{subject} has {counted(len(data), 'byte')}"
+            raise self._error(f"{problem}, but {needed} takes {needed.byte_count}")
         return from_bytes(bytes(data), desc.dtype, shape)
 
     def _value(self, name: str, run: int, shape: ge.Ints | None = None) -> Array:
         if name in self.given:
             return self.given[name]
-        shape = shape or self._shapes.get(name, guess_shape(self._desc(name)))
-        seed = fingerprint(self._seed, run, name)
-        return sample(seed, self._dtype(name), self._within_limit(name, shape))
+        shape = shape or self._shapes.get(name, samples.guess_shape(self._desc(name)))
+        seed = samples.fingerprint(self._seed, run, name)
+        return samples.sample(seed, self._dtype(name), self._within_limit(name, shape))
 
     def _within_limit(self, name: str, shape: ge.Ints) -> ge.Ints:
         desc, dtype = self._desc(name), self._dtype(name)
         if min(shape, default=0) < 0:
-            raise GeError(
-                f"{quote(name)} is {desc}, and its shape cannot be guessed; "
-                "give it with --shape NAME=2x3, or give a value"
-            )
-        if (size := bytes_needed(shape, dtype)) > self._max_bytes:
-            raise GeError(
-                f"{quote(name)} would take {size} bytes, "
-                f"over the limit of {self._max_bytes}"
-            )
+            problem = f"{quote(name)} is {desc}, and its shape cannot be guessed"
+            raise GeError(f"{problem}; {_GIVE_SHAPE}, or give a value")
+        if (size := samples.bytes_needed(shape, dtype)) > self._max_bytes:
+            limit = f"over the limit of {self._max_bytes}"
+            raise GeError(f"{quote(name)} would take {size} bytes, {limit}")
         return shape
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,9 +15,6 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.interpreters.runner.program import Plan, Program
 
-Loader = Callable[[ge.Node], Array]
-"""Gives what a constant or a variable holds before the first run."""
-
 
 @dataclass(eq=False, slots=True)
 class Cell:
@@ -26,6 +23,16 @@ class Cell:
     contents: Array | None = None
     variable: ge.Node | None = None
     is_assigned: bool = False
+
+    def store(self, array: Array, form: Form | None) -> Slot:
+        # An empty tensor takes up none of a buffer that it shares.
+        if array.size or form is None:
+            self.contents, self.is_assigned = array, True
+        return Slot(self, form)
+
+    def poison(self) -> None:
+        if self.contents is not None:
+            self.contents = Form.of(self.contents).poison()
 
 
 class Form(NamedTuple):
@@ -61,7 +68,8 @@ class ValueMemory:
 
     shares_buffers = False
 
-    def __init__(self, load: Loader) -> None:
+    def __init__(self, load: Callable[[ge.Node], Array]) -> None:
+        """`load` gives what a constant or a variable holds before the first run."""
         self._load = load
         self._variables: dict[str, Cell] = {}
         self._inputs: dict[ge.Node, Array] = {}
@@ -86,18 +94,11 @@ class ValueMemory:
             if cell.is_assigned and cell.contents is not None
         }
 
-    def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
-        """What could be overwritten but must not be: what it held, and holds now."""
-        return iter(())
-
     # Tensors that have a fixed location
 
     def input(self, node: ge.Node) -> Slot:
-        return (
-            own_cell(self._inputs[node])
-            if node in self._inputs
-            else self.variable(node)
-        )
+        array = self._inputs.get(node)
+        return self.variable(node) if array is None else own_cell(array)
 
     def constant(self, node: ge.Node) -> Slot:
         return own_cell(self._load(node))
@@ -139,13 +140,13 @@ class ValueMemory:
         old = target.cell.contents
         if target.view is not None and old is not None and old.size == array.size:
             array = array.reshape(old.shape)
-        store(target.cell, array, None)
+        target.cell.store(array, None)
         return target
 
     def write_variable(self, name: str, value: SSAValue, array: Array) -> Slot:
         """A write to an output that is the variable `name`."""
         cell = self._variables.setdefault(name, Cell(variable=ge.producer(value)))
-        return store(cell, array, None)
+        return cell.store(array, None)
 
     def clobber(self, target: Slot) -> None:
         """A declared write of no stated value."""
@@ -178,10 +179,3 @@ def resized(array: Array, shape: tuple[int, ...]) -> Array:
 
 def own_cell(array: Array) -> Slot:
     return Slot(Cell(array), Form(array.dtype, array.shape))
-
-
-def store(cell: Cell, array: Array, form: Form | None) -> Slot:
-    # An empty tensor takes up none of a buffer that it shares.
-    if array.size or form is None:
-        cell.contents, cell.is_assigned = array, True
-    return Slot(cell, form)

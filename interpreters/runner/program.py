@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from xdsl_ge.analysis.aliasing.sharing import Sharing
@@ -62,19 +62,15 @@ class Program:
 
     def __init__(self, root: ge.Graph) -> None:
         self.root, self.results = root, model_results(root)
-        self.nodes = root.all_nodes()
-        self.cut_edges = cut_back_edges(self.nodes)
-        self.variables = [
-            n for n in self.nodes if isinstance(n, ge.Variable | ge.RefData)
-        ]
-        self.has_variables = bool(self.variables) or any(
-            map(variable_outputs, self.nodes)
-        )
+        self.nodes = nodes = root.all_nodes()
+        self.cut_edges = cut_back_edges(nodes)
+        self.variables = [n for n in nodes if isinstance(n, ge.Variable | ge.RefData)]
+        self.has_variables = bool(self.variables) or any(map(variable_outputs, nodes))
         self.inputs, self.gears = model_inputs(root), gears_of(root)
-        self.random_names = random_names(self.nodes)
+        self.random_names = random_names(nodes)
         self.effects, self.sharing = cache(effects_of), Sharing()
         self.wiring = cache(Wiring.of)
-        self.plan_by_value = cache(self._plan_by_value)
+        self.plan_by_value = cache(partial(self.plan, priorities=self._writes_last))
         self.split_plan = cache(self._split_plan)
         self.evaluator = cache(Evaluator)
         """One for each set of options."""
@@ -90,9 +86,8 @@ class Program:
         last_use: dict[int, list[int]] = {}
         for step in orders[schedule.frames[0]]:
             released: list[int] = []
-            steps.append(
-                (step if isinstance(step, Frame) else self.wiring(step), released)
-            )
+            ready = step if isinstance(step, Frame) else self.wiring(step)
+            steps.append((ready, released))
             for node in nodes_of(step):
                 for value in (*node.results, *node.operand_values):
                     last_use[id(value)] = released
@@ -121,15 +116,13 @@ class Program:
                 varying.append((step, released))
         return fixed, varying
 
-    def _plan_by_value(self, graph: ge.Graph) -> Plan:
-        # Without a variable, every order gives the same values.
-        return self.plan(graph, self._writes_last if self.has_variables else _any_order)
-
-    def _writes_last(self, steps: Sequence[Step]) -> list[tuple[int, str]]:
+    def _writes_last(self, steps: Sequence[Step]) -> list[tuple[int, str]] | None:
         """
         Assignments go as late as they can, by name. Where edges leave a variable's uses
         unordered, added copies and moved nodes then change no result.
         """
+        if not self.has_variables:
+            return None  # Every order gives the same values.
         return [
             (1, step.name if isinstance(step, Frame) else step.node_name)
             if self._writes(step)
@@ -154,10 +147,6 @@ def _folded_bytes(node: ge.Node) -> float:
         return math.inf
     sizes = (ge.descriptor_of(value).byte_count for value in node.outputs)
     return sum(math.inf if size is None else size for size in sizes)
-
-
-def _any_order(_: Sequence[Step]) -> None:
-    return None
 
 
 def _is_random(node: ge.Node) -> bool:

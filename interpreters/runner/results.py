@@ -1,6 +1,6 @@
 """What counts as the result of a graph, and how two results differ."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,28 +68,22 @@ def mismatch(
     )
 
 
-def variable_mismatches(
-    expected: Mapping[str, Array], found: Mapping[str, Array]
-) -> Iterator[tuple[str, str]]:
-    """Each variable that is wrong, and how."""
-    for name in {**expected, **found}:
-        if name not in found:
-            yield name, "is not written, but should be"
-        elif name not in expected:
-            yield name, "is written, but should not be"
-        elif how := mismatch(expected[name], found[name]):
-            yield name, how
+def variable_lack(is_expected: bool) -> str:
+    """What is wrong with a variable that only one of two runs wrote."""
+    if is_expected:
+        return "is not written, but should be"
+    return "is written, but should not be"
 
 
-def run_differences(expected: Run, found: Run) -> list[str]:
-    if len(found.outputs) != len(expected.outputs):
-        return [f"{len(found.outputs)} outputs came out, not {len(expected.outputs)}"]
-    wrong = [
-        f"{name} {how}"
-        for (name, array), other in zip(
-            expected.outputs.items(), found.outputs.values(), strict=True
-        )
-        if (how := mismatch(array, other))
-    ]
-    variables = variable_mismatches(expected.variables, found.variables)
-    return wrong + [f"variable {quote(name)} {how}" for name, how in variables]
+def run_differences(expected: Run, found: Run) -> Iterator[str]:
+    """For two runs with as many outputs."""
+    outputs = zip(expected.outputs.items(), found.outputs.values(), strict=True)
+    for (name, array), other in outputs:
+        if how := mismatch(array, other):
+            yield f"{name} {how}"
+    for name in expected.variables | found.variables:
+        old, new = expected.variables.get(name), found.variables.get(name)
+        if old is None or new is None:
+            yield f"variable {quote(name)} {variable_lack(old is not None)}"
+        elif how := mismatch(old, new):
+            yield f"variable {quote(name)} {how}"

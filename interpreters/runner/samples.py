@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -58,13 +58,10 @@ def guess_shape(desc: ge.Descriptor, wanted: Sequence[int] = ()) -> tuple[int, .
     """
     shape = tuple(wanted or desc.shape)
     found = desc.details.data.get("shape_range")
-    ranges = cast(object, () if found is None else ge.to_python(found))
-    if not isinstance(ranges, tuple) or -2 in desc.shape:
+    ranges = None if found is None else ge.to_python(found)
+    if not isinstance(ranges, tuple) or -2 in desc.shape or len(ranges) != len(shape):
         return shape
-    bounds = cast(tuple[object, ...], ranges)
-    if len(bounds) != len(shape):
-        return shape
-    return tuple(map(_within, desc.shape, shape, bounds))
+    return tuple(map(_within, desc.shape, shape, ranges))
 
 
 def _within(declared: int, wanted: int, bounds: object) -> int:

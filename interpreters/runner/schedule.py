@@ -52,10 +52,8 @@ class Schedule:
 
     def order(self, frame: Frame, priorities: Sequence[Any] | None) -> list[Step]:
         """Of the steps that are ready, the one of lowest priority goes first."""
-        steps = frame.steps
-        order, cycles = topological_sort(
-            [self._waits_for[s] for s in steps], priorities
-        )
+        steps, waits_for = frame.steps, [self._waits_for[s] for s in frame.steps]
+        order, cycles = topological_sort(waits_for, priorities)
         if cycles:
             raise _cycle_error([steps[number] for number in cycles[0]])
         return [steps[number] for number in order]

@@ -1,7 +1,7 @@
 """Keeps a run's tensors in the buffers that they would share on the device."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from xdsl.ir import SSAValue
 
@@ -9,15 +9,7 @@ from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
 from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.interpreters.runner.memory import (
-    Cell,
-    Form,
-    Loader,
-    Slot,
-    ValueMemory,
-    own_cell,
-    store,
-)
+from xdsl_ge.interpreters.runner.memory import Cell, Form, Slot, ValueMemory, own_cell
 from xdsl_ge.interpreters.runner.program import Plan, Program
 
 
@@ -31,13 +23,20 @@ class SharedBuffers(ValueMemory):
     shares_buffers = True
 
     def __init__(
-        self, load: Loader, root: ge.Graph, seed: int, zero_copy: bool
+        self,
+        load: Callable[[ge.Node], Array],
+        root: ge.Graph,
+        seed: int,
+        zero_copy: bool,
     ) -> None:
         super().__init__(load)
         self._rng = random.Random(seed)
         self._zero_copy = zero_copy
         self._buffers = Buffers(root)
-        self._dynamic = _placed_at_run_time(root)
+        memory = Memory(root)
+        unchecked = memory.unchecked_buffers
+        self._dynamic = {y for y, b in memory.buffers.of.items() if b in unchecked}
+        """The values that are placed at run time."""
         self._locations = {
             buffer: locations
             for buffer in self._buffers
@@ -54,7 +53,7 @@ class SharedBuffers(ValueMemory):
     def start_run(self, inputs: Mapping[ge.Node, Array]) -> None:
         # The caller has put its old buffers to other use.
         for tensor in self._callers.values():
-            _poison(tensor.cell)
+            tensor.cell.poison()
         super().start_run(inputs)
         self._callers = {node: own_cell(array) for node, array in self._inputs.items()}
         self._first_callers = self._first_callers or self._callers
@@ -64,6 +63,7 @@ class SharedBuffers(ValueMemory):
         return program.plan(graph, lambda steps: [self._rng.random() for _ in steps])
 
     def read_only(self) -> Iterator[tuple[str, ge.Node, Array, Array]]:
+        """What could be overwritten but must not be: what it held, and holds now."""
         for node, tensor in self._callers.items():
             yield "the caller's input", node, self._inputs[node], self.read(tensor)
         for node, (tensor, array) in self._constants.items():
@@ -104,21 +104,21 @@ class SharedBuffers(ValueMemory):
 
     def prepare(self, value: SSAValue) -> None:
         if ge.Descriptor.of(value.type).element_count != 0:
-            _poison(self._cell(value))
+            self._cell(value).poison()
 
     def write(self, value: SSAValue, array: Array) -> Slot:
         if value in self._dynamic:
             return own_cell(array)
-        return store(self._cell(value), array, Form.of(array))
+        return self._cell(value).store(array, Form.of(array))
 
     def write_over(self, target: Slot, array: Array) -> Slot:
         if target.form is None:
             return super().write_over(target, array)
-        return store(target.cell, array, Form.of(array))
+        return target.cell.store(array, Form.of(array))
 
     def clobber(self, target: Slot) -> None:
         if target.cell.variable is None:
-            _poison(target.cell)
+            target.cell.poison()
 
     def reshaped(self, tensor: Slot, array: Array) -> Slot:
         return Slot(tensor.cell, Form.of(array))
@@ -133,34 +133,17 @@ class SharedBuffers(ValueMemory):
         return tensor if tensor.form else Slot(tensor.cell, Form.of(self.read(tensor)))
 
     def pinned(self, value: SSAValue, tensor: Slot) -> Slot:
-        if (
-            not self._zero_copy
-            or (location := self._first_location(value, "input")) is None
-        ):
+        location = self._first_location(value, "input")
+        if location is None or not self._zero_copy:
             return tensor
         return Slot(self._first_callers[location.node].cell, self.settled(tensor).form)
 
 
 def _fixed_locations(buffer: Buffer) -> list[FixedLocation]:
     """Those that hold something before a run: inputs, constants, then variables."""
-    locations = [
+    return [
         location
+        for kind in ("input", "constant", "variable")
         for location in buffer.locations
-        if location.kind != "output"
-        and ge.Descriptor.of(location.value.type).element_count != 0
+        if location.kind == kind and ge.descriptor_of(location.value).element_count != 0
     ]
-    return sorted(
-        locations,
-        key=lambda location: ("input", "constant", "variable").index(location.kind),
-    )
-
-
-def _placed_at_run_time(root: ge.Graph) -> set[SSAValue]:
-    memory = Memory(root)
-    unchecked = memory.unchecked_buffers
-    return {value for value, buffer in memory.buffers.of.items() if buffer in unchecked}
-
-
-def _poison(cell: Cell) -> None:
-    if cell.contents is not None:
-        cell.contents = Form.of(cell.contents).poison()

@@ -14,5 +14,5 @@ def differences(expected, found):
     return [
         f"run {run.number}: {text}"
         for reference, run in zip(expected, found, strict=False)
-        for text in dict.fromkeys(run_differences(reference, run) + run.faults)
+        for text in dict.fromkeys([*run_differences(reference, run), *run.faults])
     ]
