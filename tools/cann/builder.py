@@ -45,11 +45,8 @@ class TensorHolder:
     set_format = partialmethod(_set, "set_format set_origin_format")
     set_shape = partialmethod(_set, "set_shape set_origin_shape")
 
-    def _apply(
-        self, op_type: str, other: object, *, swap: bool = False
-    ) -> TensorHolder:
-        inputs = [other, self] if swap else [self, other]
-        node = self.builder.add_node(op_type, inputs)
+    def _apply(self, op_type: str, other: object, swap: bool = False) -> TensorHolder:
+        node = self.builder.add_node(op_type, [other, self] if swap else [self, other])
         return TensorHolder(node.results[0], self.builder)
 
     # CANN puts a number second wherever the order does not change the result.

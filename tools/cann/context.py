@@ -23,11 +23,9 @@ def expect(value: object, kind: type[_T]) -> _T:
 
 
 class PassContext:
-    def __init__(
-        self, name: str, options: Mapping[str, str], *, is_before_inference: bool
-    ) -> None:
+    def __init__(self, name: str, options: Mapping[str, str], is_first: bool) -> None:
         self._name, self._options, self._error = name, options, ""
-        self.is_before_inference = is_before_inference
+        self.is_before_inference = is_first
         self.report = Reporter(name)
         self.cut_reshapes: set[ge.InputPort] = set()
         """The inputs that are not connected for now, and whose edge had reshaped."""

@@ -11,7 +11,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge.descriptor import ABSENT_INPUT
 from xdsl_ge.tools.cann.context import expect, require, running_pass
-from xdsl_ge.tools.cann.shapes import describe_constant, following
+from xdsl_ge.tools.cann.shapes import following
 from xdsl_ge.tools.cann.tensors import TensorDesc, from_cann, to_cann
 from xdsl_ge.transforms.ops.prepare_for_atc import as_declared
 from xdsl_ge.transforms.rewriting.rewriter import current_rewriter
@@ -51,20 +51,21 @@ class Node:
         return expect(attr_name, str) in self.ir.attributes | attributes_of(self.ir)
 
     def get_attr(self, key: str) -> Any:
-        attributes = self.ir.attributes | attributes_of(self.ir)
-        return _read(attributes, key, self.ir.describe())
+        node = self.ir
+        return _read(node.attributes | attributes_of(node), key, node.describe())
 
     def set_attr(self, key: str, value: object) -> None:
         node, attribute = self.ir, from_cann(value)
         if declared := node.signature.attributes.get(expect(key, str)):
             attribute = as_declared(declared, ge.to_python(attribute))
             if attribute is None:
-                raise TypeError(
-                    f"the attribute {key} must be {declared.kind.description}"
-                )
+                kind = declared.kind.description
+                raise TypeError(f"the attribute {key} must be {kind}")
         node.attributes[key] = attribute
-        if key == "value":
-            describe_constant(node)
+        if key == "value" and isinstance(node, ge.Const) and node.weights:
+            old, new = node.output_desc(0), node.weights.desc
+            kept = old.changed(dtype=new.dtype, shape=new.shape)
+            node.set_output_desc(0, new if old.format.name == "ND" else kept)
 
     def get_input_attr(self, attr_name: str, input_index: int) -> Any:
         details = self.get_input_desc(input_index).ir.details.data

@@ -1,7 +1,7 @@
 """Patterns, and GE's rules for where they match."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from xdsl.ir import SSAValue
@@ -22,8 +22,7 @@ class NodeIo:
     index: int = 0
 
 
-@dataclass(frozen=True)
-class PatternMatcherConfig:
+class PatternMatcherConfig(NamedTuple):
     constants: bool = False
     attributes: bool = False
 
@@ -38,11 +37,11 @@ class PatternMatcherConfigBuilder:
     _config = PatternMatcherConfig()
 
     def enable_const_value_match(self) -> Self:
-        self._config = replace(self._config, constants=True)
+        self._config = self._config._replace(constants=True)
         return self
 
     def enable_ir_attr_match(self) -> Self:
-        self._config = replace(self._config, attributes=True)
+        self._config = self._config._replace(attributes=True)
         return self
 
     def build(self) -> PatternMatcherConfig:
@@ -104,15 +103,13 @@ class _Binding(NamedTuple):
     """Why it is no match, where GE would take it for one."""
 
 
-@dataclass
 class Matcher:
-    pattern: Pattern
-    config: PatternMatcherConfig
-    nodes: list[ge.Node]
-    """Those of the graph. A replacement's are added at the end."""
-    _places: dict[ge.Node, int] = field(default_factory=dict[ge.Node, int])
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self, pattern: Pattern, config: PatternMatcherConfig, nodes: list[ge.Node]
+    ) -> None:
+        """`nodes` are those of the graph. A replacement's are added at the end."""
+        self.pattern, self.config, self.nodes = pattern, config, nodes
+        self._places: dict[ge.Node, int] = {}
         self._inputs, self._outputs = ends_of(self.pattern.ir)
         self._ends = [*dict.fromkeys(map(ge.producer, self._outputs))]
         reason = self._why_invalid()
@@ -187,14 +184,12 @@ class Matcher:
             return isinstance(node, ge.Const) and (
                 not self.config.constants or _are_equal(wanted.weights, node.weights)
             )
-        is_same_op = _is_same_op(wanted, node)
-        if self.config.attributes:
-            if attributes_of(wanted) != attributes_of(node):
-                return False
-            if not is_same_op:
-                bound.slips.append(f"it takes a {node.op_type} for a {wanted.op_type}")
-        elif not is_same_op:
+        if self.config.attributes and attributes_of(wanted) != attributes_of(node):
             return False
+        if wanted.op_type != node.op_type:
+            if not self.config.attributes:
+                return False
+            bound.slips.append(f"it takes a {node.op_type} for a {wanted.op_type}")
         pairs = zip(wanted.data_operands, node.data_operands, strict=False)
         return len(wanted.data_operands) == len(node.data_operands) and all(
             self._bind_value(x, y, bound) for x, y in pairs

@@ -2,18 +2,19 @@
 
 import inspect
 from collections import namedtuple
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from importlib import import_module
-from keyword import iskeyword
+from keyword import kwlist
 from types import ModuleType
 from typing import Any
 
 from xdsl_ge.analysis.subgraphs import arguments_of
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.open_op import known_types
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.signature import PortDef, Signature
-from xdsl_ge.dialects.ge.signature_table import registered_signature, registered_types
+from xdsl_ge.dialects.ge.signature_table import registered_signature
 from xdsl_ge.dialects.ge.syntax.binding import bind_in_order, gives_outputs
 from xdsl_ge.tools.cann.builder import GraphBuilder, TensorHolder
 from xdsl_ge.tools.cann.context import expect
@@ -47,13 +48,12 @@ def offer_ops(package: ModuleType) -> None:
 
     def find(name: str) -> Callable[..., Any]:
         if signature := signature_of(name):
-            return lambda *args, **keywords: _call(name, signature, args, keywords)
+            return partial(_call, name, signature)
         if is_users and name[0].isupper():
-            return lambda *args, **keywords: _call_custom(name, args, keywords)
+            return partial(_call_custom, name)
         raise AttributeError(f"{package.__name__} has no op {name}")
 
-    names = sorted({*registered_types(), *ge.NODE_CLASSES})
-    vars(package).update(__getattr__=find, __all__=names)
+    vars(package).update(__getattr__=find, __all__=sorted(known_types()))
 
 
 def signature_of(op_type: str) -> Signature | None:
@@ -67,10 +67,9 @@ def _parameters(op_type: str) -> inspect.Signature:
     op: Any = signature_of(op_type)
     counts = [f"{port.name}_num" for port in op.outputs.ports if port.is_variadic]
     places = [*(op.inputs.names or ["owner_builder"]), *counts, *op.subgraphs.names]
-    places = [f"in_{name}" if iskeyword(name) else name for name in places]
-    keywords = [
-        f"attr_{k}" if iskeyword(k) or k in places else k for k in op.attributes
-    ]
+    places = [f"in_{name}" if name in kwlist else name for name in places]
+    taken = {*places, *kwlist}
+    keywords = [f"attr_{name}" if name in taken else name for name in op.attributes]
     parameter = inspect.Parameter
     return inspect.Signature(
         [parameter(k, parameter.POSITIONAL_OR_KEYWORD, default=None) for k in places]
@@ -78,7 +77,7 @@ def _parameters(op_type: str) -> inspect.Signature:
     )
 
 
-def _call(op_type: str, op: Signature, args: Any, keywords: dict[str, Any]) -> Any:
+def _call(op_type: str, op: Signature, /, *args: Any, **keywords: Any) -> Any:
     owner = keywords.pop("owner_builder", None) if op.inputs.ports else None
     try:
         bound = _parameters(op_type).bind(*args, **keywords)
@@ -96,17 +95,13 @@ def _call(op_type: str, op: Signature, args: Any, keywords: dict[str, Any]) -> A
         return [None]
 
     inputs = [x for port in op.inputs.ports for x in take(port)]
-    builder = _builder_of(
-        op_type, [*inputs, owner] if op.inputs.ports else [next(given)]
-    )
+    builder = _builder_of(op_type, [*inputs, owner if op.inputs.ports else next(given)])
     while inputs and inputs[-1] is None:
         inputs.pop()
-    counts = [
-        expect(next(given), int) if y.is_variadic else 1 for y in op.outputs.ports
-    ]
-    graphs = [
-        expect(g, Graph).ir.clone() for port in op.subgraphs.ports for g in take(port)
-    ]
+    ports = op.outputs.ports
+    counts = [expect(next(given), int) if port.is_variadic else 1 for port in ports]
+    built = (graph for port in op.subgraphs.ports for graph in take(port))
+    graphs = [expect(graph, Graph).ir.clone() for graph in built]
     node = builder.add_node(op_type, inputs, sum(counts), subgraphs=graphs)
     _bind_subgraphs(node)
     for declared, value in zip(op.attributes.values(), given, strict=True):
@@ -115,7 +110,7 @@ def _call(op_type: str, op: Signature, args: Any, keywords: dict[str, Any]) -> A
     outputs = (TensorHolder(y, builder) for y in node.outputs)
     results = [
         [next(outputs) for _ in range(count)] if port.is_variadic else next(outputs)
-        for port, count in zip(op.outputs.ports, counts, strict=True)
+        for port, count in zip(ports, counts, strict=True)
     ]
     if len(results) == 1:
         return results[0]
@@ -123,7 +118,7 @@ def _call(op_type: str, op: Signature, args: Any, keywords: dict[str, Any]) -> A
     return record(*results)
 
 
-def _call_custom(op_type: str, args: Any, attributes: dict[str, Any]) -> TensorHolder:
+def _call_custom(op_type: str, /, *args: Any, **attributes: Any) -> TensorHolder:
     builder = _builder_of(op_type, args)
     node = builder.add_node(op_type, [x for x in args if x is not builder])
     for key, value in attributes.items():
@@ -131,7 +126,7 @@ def _call_custom(op_type: str, args: Any, attributes: dict[str, Any]) -> TensorH
     return TensorHolder(node.results[0], builder)
 
 
-def _builder_of(op_type: str, arguments: list[object]) -> GraphBuilder:
+def _builder_of(op_type: str, arguments: Iterable[object]) -> GraphBuilder:
     for given in arguments:
         if isinstance(given, TensorHolder | GraphBuilder):
             return given.builder if isinstance(given, TensorHolder) else given

@@ -102,11 +102,11 @@ def _listed(result: Any) -> list[TensorHolder]:
 
 
 class PatternFusionPass(_HookedPass):
-    _matcher_config: PatternMatcherConfig | None = None
+    matcher_config: PatternMatcherConfig | None = None
     _expressions: list[Callable[..., Any]] = []
 
     def __init__(self, matcher_config: PatternMatcherConfig | None = None) -> None:
-        self._matcher_config = matcher_config
+        self.matcher_config = matcher_config
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -114,10 +114,6 @@ class PatternFusionPass(_HookedPass):
             if "patterns" in vars(cls):
                 raise TypeError(f"{cls.__name__} has both patterns() and @pattern")
             cls._expressions, cls.patterns = marked, PatternFusionPass.patterns
-
-    @property
-    def matcher_config(self) -> PatternMatcherConfig | None:
-        return self._matcher_config
 
     def patterns(self) -> Iterable[Pattern | Graph] | None:
         require(self._expressions, "it needs a method patterns, or one with @pattern")

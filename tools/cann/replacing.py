@@ -117,10 +117,9 @@ def _fill(slots: dict[int, Any], index: int, content: object) -> int:
 class SubgraphRewriter:
     @staticmethod
     def replace(
-        boundary: SubgraphBoundary,
-        replacement: Graph,
-        context: PassContext | None = None,
+        boundary: SubgraphBoundary, replacement: Graph, context: object = None
     ) -> int | None:
+        """With the context a failure is raised, and without it a status is given."""
         try:
             region = expect(boundary, SubgraphBoundary).region()
             if context is not None:
@@ -128,7 +127,7 @@ class SubgraphRewriter:
             replace(region, replacement)
         except RuntimeError as error:
             if context is not None:
-                context.set_error_message(str(error))
+                expect(context, PassContext).set_error_message(str(error))
                 raise
             running_pass.get().report.warning(None, f"nothing replaced: {error}")
             return _FAILED
@@ -227,9 +226,10 @@ def replace(region: Region, replacement: Graph) -> list[ge.Node]:
     for node in shapeless if is_late else ():
         problem = "has no shape, and at this stage GE infers none: call infer_shape"
         context.report.warning(None, f"a new {node.op_type} {problem}")
-    _carry_control_edges(region.nodes, new, readers, results)
+    waits = _carry_control_edges(region.nodes, new)
     for edges, before, value in zip(readers, region.outputs, results, strict=True):
-        _redirect(edges, before, value)
+        # An output that is just an input has no new node to wait in its readers' place.
+        _redirect(edges, before, value, [] if ge.producer(value) in new else waits)
     made = listing([node.op_type for node in new]) or "its input"
     gone = listing([quote(node.node_name) for node in region.nodes])
     context.report.remark(at, f"replaced {gone} by {made}")
@@ -258,28 +258,26 @@ def _copy_in(
     return list(twins.values())
 
 
-def _carry_control_edges(
-    old: Sequence[ge.Node],
-    new: Sequence[ge.Node],
-    readers: Sequence[Sequence[ge.InputPort]],
-    results: Sequence[SSAValue],
-) -> None:
+def _carry_control_edges(old: Sequence[ge.Node], new: list[ge.Node]) -> list[ge.Node]:
+    """Gives what the old nodes waited for."""
     rewriter, inside = current_rewriter(), set(old)
     waits = [source for n in old for source in n.control_inputs if source not in inside]
     for node in new:
         rewriter.wait(node, waits)
     for successor in [s for n in old for s in n.control_successors if s not in inside]:
         rewriter.wait(successor, new or waits)
-    for edges, value in zip(readers, results, strict=True):
-        if waits and ge.producer(value) not in new:
-            for edge in edges:
-                if rewriter.can_wait([edge.node], waits):
-                    rewriter.wait(edge.node, waits)
+    return waits
 
 
-def _redirect(edges: Sequence[ge.InputPort], old: SSAValue, new: SSAValue) -> None:
+def _redirect(
+    edges: Sequence[ge.InputPort], old: SSAValue, new: SSAValue, waits: list[ge.Node]
+) -> None:
+    rewriter = current_rewriter()
+    for node, _ in edges:
+        if rewriter.can_wait([node], waits):
+            rewriter.wait(node, waits)
     plain = [edge for edge in edges if not edge.node.reshapes_input(edge.port)]
-    current_rewriter().redirect(edges, new)
+    rewriter.redirect(edges, new)
     for node, port in plain:
         node.set_input_desc(port, following(node.input_desc(port), new))
     # Until GE adds the NetOutput, a graph lists its results by name.

@@ -74,9 +74,7 @@ class _CannPass(ModulePass, PassTraits):
         return inference.run(root)
 
     def _run(self, root: ge.Graph) -> None:
-        context = PassContext(
-            self.name, self.options, is_before_inference=self.is_first_stage
-        )
+        context = PassContext(self.name, self.options, self.is_first_stage)
         token, failed = running_pass.set(context), f"pass {self.name} failed"
         try:
             with users_code(failed), once_each():
@@ -96,9 +94,8 @@ def _has_stale_shapes(root: ge.Graph, old: ShapeInference, new: ShapeInference) 
     for value in (y for node in root.all_nodes() for y in node.outputs):
         declared = info_of(ge.descriptor_of(value))
         is_open = declared.shape is None and value not in old.known
-        if is_open or contradicts(
-            new.info(value)._replace(format=declared.format, elements=None), declared
-        ):
+        found = new.info(value)._replace(format=declared.format, elements=None)
+        if is_open or contradicts(found, declared):
             return True
     return False
 

@@ -28,15 +28,6 @@ def following(read: ge.Descriptor, value: SSAValue) -> ge.Descriptor:
     return desc if desc is read else desc.with_origin(shape=given.shape)
 
 
-def describe_constant(node: ge.Node) -> None:
-    if isinstance(node, ge.Const) and (weights := node.weights):
-        old, new = node.output_desc(0), weights.desc
-        desc = (
-            new if old.format == ND else old.changed(dtype=new.dtype, shape=new.shape)
-        )
-        node.set_output_desc(0, desc)
-
-
 def describe_new(
     nodes: Sequence[ge.Node],
     stands_for: Mapping[SSAValue, ge.Descriptor],
@@ -51,9 +42,8 @@ def describe_new(
     inference, shapeless = NewOutputs(has_shapes=True), list[ge.Node]()
     own = {y: ge.descriptor_of(y) for node in nodes for y in node.outputs}
     for node in nodes:
-        if node.acts_as(ge.Const) or (
-            isinstance(node, ge.Data) and not node.graph.holder
-        ):
+        is_input = isinstance(node, ge.Data) and not node.graph.holder
+        if is_input or node.acts_as(ge.Const):
             continue
         reads = {
             port: _as_read(node.input_desc(port), value, trusts_shapes)
@@ -87,10 +77,8 @@ def _guess(own: ge.Descriptor, replaced: ge.Descriptor) -> ge.Descriptor:
     """A float32 scalar is what a port is until the pass says otherwise."""
     if own.shape:
         return own
-    is_typed = own.dtype is not ge.DataType.FLOAT
-    return ge.Descriptor.of(replaced.type).changed(
-        dtype=own.dtype if is_typed else None
-    )
+    dtype = replaced.dtype if own.dtype is ge.DataType.FLOAT else own.dtype
+    return ge.Descriptor.of(replaced.type).changed(dtype=dtype)
 
 
 def _as_read(own: ge.Descriptor, value: SSAValue, trusts_shapes: bool) -> ge.Descriptor:
