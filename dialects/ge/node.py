@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr, UnknownLoc
-from xdsl.ir import Attribute, Block, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Block, IRNode, OpResult, Region, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -386,6 +386,10 @@ class Node(ConnectedOperation, OpDefinition):
             self.drop_all_references()
         else:
             super().erase(safe_erase, drop_references)
+
+    def is_ancestor(self, op: IRNode) -> bool:
+        # A block asks this of each op that it is given. xDSL would climb the module.
+        return super().is_ancestor(op) if self.regions else op is self
 
     def verify_node(self) -> None:
         """What an op type checks beyond its signature."""

@@ -24,6 +24,24 @@ _Edge = tuple[str, int]
 """The producer's name, and its port."""
 
 
+_PLACE_IN_THE_GRAPH = (
+    "name id input input_name src_name src_index dst_name dst_index subgraph_name"
+).split()
+
+_MAX_TEMPLATES, _MAX_TEMPLATE_BYTES = 1024, 2**14
+
+
+class _Template(NamedTuple):
+    """What an op says apart from its name, its edges and its subgraphs."""
+
+    cls: type[Node]
+    types: list[Attribute]
+    properties: dict[str, Attribute]
+    attributes: dict[str, Attribute]
+    input_count: int
+    input_descs: list[Descriptor]
+
+
 class _Unconnected(NamedTuple):
     node: Node
     inputs: list[_Edge | None]
@@ -34,7 +52,7 @@ class _Unconnected(NamedTuple):
 def decode_model(model: pb.ModelDef, *, bare: bool = False) -> ModuleOp:
     """
     The root graph comes first, then any graph that no node names. `bare` notes that the
-    file held a GraphDef alone. The result is not verified yet.
+    file held a GraphDef alone. The result is not verified yet, and `model` is used up.
     """
     if not model.graph:
         raise GeError("the file holds no graph")
@@ -50,6 +68,7 @@ class _ModelDecoder:
             if graph.name in self.graphs:
                 raise GeError(f"two graphs are named {quote(graph.name)}")
             self.graphs[graph.name] = graph
+        self.templates: dict[tuple[bytes, int, tuple[int, ...]], _Template] = {}
         self.started: set[str] = set()
         self.open: list[str] = []
 
@@ -105,45 +124,72 @@ class _ModelDecoder:
         where = f" in graph {quote(self.open[-1])}" if len(self.open) > 1 else ""
         return GeError(f"node {quote(node_name)}{where}: {problem}")
 
-    def subgraph(self, op: pb.OpDef, name: str) -> Graph:
+    def subgraph(self, holder: str, name: str) -> Graph:
         if not name:
             return Graph("")
         if name not in self.graphs:
-            raise self.error(op.name, f"its subgraph {quote(name)} is missing")
+            raise self.error(holder, f"its subgraph {quote(name)} is missing")
         if name in self.open:
-            raise self.error(op.name, f"its subgraph {quote(name)} contains itself")
+            raise self.error(holder, f"its subgraph {quote(name)} contains itself")
         if name in self.started:
-            raise self.error(op.name, f"its subgraph {quote(name)} has two parents")
+            raise self.error(holder, f"its subgraph {quote(name)} has two parents")
         return self.graph(self.graphs[name])
 
     def node(self, op: pb.OpDef) -> _Unconnected:
+        name, held = op.name, op.subgraph_name[:]
         try:
-            refuse_unknown_fields(op)
-            if not op.type:
-                raise GeError("it has no type")
             inputs, control_inputs = _split_edges(op)
-            attributes = self.values.attributes(op.attr)
-            fields = decode_fields(op, schema.NODE_FIELDS)
-            input_descs = list(map(self.values.descriptor, op.input_desc[:]))
-            outputs = list(map(self.values.descriptor, op.output_desc[:]))
+            like = self.template(op, len(inputs), absent_among(inputs))
         except GeError as error:
-            raise self.error(op.name, error) from error
+            raise self.error(name, error) from error
+        subgraphs = [self.subgraph(name, each) for each in held] if held else ()
+        properties = {"name": StringAttr(name), **like.properties}
+        node = like.cls.assemble(like.types, properties, like.attributes, subgraphs)
+        if len(inputs) != like.input_count:
+            inputs = (inputs + [None] * like.input_count)[: like.input_count]
+        return _Unconnected(node, inputs, control_inputs, like.input_descs)
+
+    def template(self, op: pb.OpDef, inputs: int, absent: tuple[int, ...]) -> _Template:
+        """A model's layers repeat, so ops that are alike are decoded once."""
+        # Weights seldom repeat, and are too large to copy for a look-up.
+        if op.type in ("Const", "Constant"):
+            return self.decode_template(op, inputs, absent)
+        for field in _PLACE_IN_THE_GRAPH:
+            op.ClearField(field)
+        key = op.SerializeToString(), inputs, absent
+        if (found := self.templates.get(key)) is None:
+            found = self.decode_template(op, inputs, absent)
+            if len(self.templates) >= _MAX_TEMPLATES:
+                self.templates.clear()
+            if len(key[0]) <= _MAX_TEMPLATE_BYTES:
+                self.templates[key] = found
+        return found
+
+    def decode_template(
+        self, op: pb.OpDef, inputs: int, absent: tuple[int, ...]
+    ) -> _Template:
+        refuse_unknown_fields(op)
+        if not op.type:
+            raise GeError("it has no type")
+        attributes = self.values.attributes(op.attr)
+        fields = decode_fields(op, schema.NODE_FIELDS)
+        input_descs = list(map(self.values.descriptor, op.input_desc[:]))
+        outputs = list(map(self.values.descriptor, op.output_desc[:]))
 
         # GE gives each Data one absent input, described like its output.
         implied = int(op.type == Data.__name__)
-        if implied and inputs == [None] and input_descs == outputs:
-            inputs, input_descs = [], []
+        if implied and inputs == len(absent) == 1 and input_descs == outputs:
+            count, absent, input_descs = 0, (), []
         else:
-            count = max(len(inputs), len(input_descs), implied)
-            if len(inputs) < count:
-                fields[schema.LISTED_INPUTS] = to_attribute(len(inputs))
-                inputs += [None] * (count - len(inputs))
+            count = max(inputs, len(input_descs), implied)
+            if inputs < count:
+                fields[schema.LISTED_INPUTS] = to_attribute(inputs)
+                absent += tuple(range(inputs, count))
             if len(input_descs) < count:
                 fields[schema.DESCRIBED_INPUTS] = to_attribute(len(input_descs))
 
-        properties: dict[str, Attribute] = {"name": StringAttr(op.name)}
-        absent = absent_among(inputs)
-        cls = node_class(op.type, len(inputs), absent, len(outputs), attributes)
+        properties: dict[str, Attribute] = {}
+        cls = node_class(op.type, count, absent, len(outputs), attributes)
         if cls is Op:
             properties["type"] = StringAttr(op.type)
         if absent:
@@ -153,9 +199,7 @@ class _ModelDecoder:
             properties["outputs"] = recorded
         if fields:
             properties["fields"] = DictionaryAttr(fields)
-        subgraphs = [self.subgraph(op, name) for name in op.subgraph_name[:]]
-        node = cls.assemble(types, properties, attributes, subgraphs)
-        return _Unconnected(node, inputs, control_inputs, input_descs)
+        return _Template(cls, types, properties, attributes, count, input_descs)
 
     def connect(self, part: _Unconnected, nodes: dict[str, Node]) -> None:
         node, inputs, control_inputs, input_descs = part

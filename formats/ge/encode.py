@@ -15,11 +15,14 @@ from xdsl_ge.dialects.ge.ports import PLAIN_PORT
 from xdsl_ge.formats.ge import conventions as rules
 from xdsl_ge.formats.ge import ge_ir_pb2 as pb
 from xdsl_ge.formats.ge.encode_values import ValueEncoder, set_fields
-from xdsl_ge.formats.ge.wire import Encoded, header
+from xdsl_ge.formats.ge.wire import Encoded, nested
 
 _ATTR = pb.OpDef.ATTR_FIELD_NUMBER
 _INPUT_DESC = pb.OpDef.INPUT_DESC_FIELD_NUMBER
 _OUTPUT_DESC = pb.OpDef.OUTPUT_DESC_FIELD_NUMBER
+
+_DESCRIBING = ("absent", "inputs", "outputs", "fields")
+"""The properties that decide a node's descriptors, together with its values' types."""
 
 
 class EncodedGraph(NamedTuple):
@@ -129,6 +132,7 @@ def _have_clashing_ranks(nodes: list[Node]) -> bool:
 class _Encoder:
     def __init__(self) -> None:
         self.values = ValueEncoder()
+        self._descriptors: dict[tuple[object, ...], list[Encoded]] = {}
 
     def graph(self, graph: Graph) -> EncodedGraph:
         head = pb.GraphDef(name=graph.graph_name)
@@ -148,43 +152,53 @@ class _Encoder:
         return EncodedGraph([(_serialized(head),)], ops, tail)
 
     def node(self, node: Node, position: int, keeps_ranks: bool) -> list[Encoded]:
-        inputs, attributes = node.inputs, node.attributes
+        attributes, fields, inputs = node.attributes, node.fields, _listed_inputs(node)
         if not keeps_ranks:
             attributes = dict(attributes)
             attributes.pop(rules.CONSUMER_RANKS, None)
+        edges = _edges(node, inputs)
+        head = pb.OpDef(name=node.node_name, type=node.op_type, input=edges)
+
+        # GE's loader drops the descriptors of an op without has_out_attr.
+        middle = pb.OpDef(has_out_attr=True, id=position)
+        if fields:
+            set_fields(middle, fields, schema.NODE_FIELDS)
+        is_constant = [v is not None and isinstance(v.op, Const) for v in inputs]
+        if any(is_constant):
+            middle.is_input_const.extend(is_constant)
+
+        encoded: list[Encoded] = [(head.SerializeToString(),)]
+        if attributes:
+            encoded += self.values.attributes(_ATTR, attributes)
+        encoded += (_serialized(middle),), *self.descriptors(node)
+        if node.regions:
+            names = [graph.graph_name for graph in node.subgraphs]
+            encoded.append((_serialized(pb.OpDef(subgraph_name=names)),))
+        return encoded
+
+    def descriptors(self, node: Node) -> list[Encoded]:
+        """Nodes share their types and properties, so most have been seen before."""
+        parts: list[object] = [v.type for v in (*node.operand_values, *node.results)]
+        parts += map(node.properties.get, _DESCRIBING)
+        key = type(node), len(node.results), *map(id, parts)
+        if (known := self._descriptors.get(key)) is None:
+            known = self._descriptors[key] = self._encode_descriptors(node)
+        return known
+
+    def _encode_descriptors(self, node: Node) -> list[Encoded]:
+        inputs, recorded = node.inputs, node.ports("inputs")
         outputs = [node.output_desc(value.index) for value in node.outputs]
-        recorded = node.ports("inputs")
         input_descs = [
             recorded.get(port, PLAIN_PORT).descriptor(value and value.type)
             for port, value in enumerate(inputs)
         ]
         if type(node) is Data and not inputs:
             input_descs = outputs
-
-        # GE's loader drops the descriptors of an op without has_out_attr.
-        middle = pb.OpDef(has_out_attr=True, id=position)
-        if fields := node.fields:
-            set_fields(middle, fields, schema.NODE_FIELDS)
-        if schema.DESCRIBED_INPUTS in fields:
-            described = cast(int, to_python(fields[schema.DESCRIBED_INPUTS]))
-            input_descs = input_descs[: max(described, max(recorded, default=-1) + 1)]
-
-        inputs = _listed_inputs(node)
-        edges = _edges(node, inputs)
-        head = pb.OpDef(name=node.node_name, type=node.op_type, input=edges)
-        is_constant = [v is not None and isinstance(v.op, Const) for v in inputs]
-        if any(is_constant):
-            middle.is_input_const.extend(is_constant)
-
-        encoded: list[Encoded] = [(_serialized(head),)]
-        if attributes:
-            encoded += self.values.attributes(_ATTR, attributes)
-        encoded.append((_serialized(middle),))
-        for number, descs in (_INPUT_DESC, input_descs), (_OUTPUT_DESC, outputs):
-            for desc in descs:
-                data = self.values.descriptor(desc)
-                encoded.append((header(number, len(data)), data))
-        if node.regions:
-            names = [graph.graph_name for graph in node.subgraphs]
-            encoded.append((_serialized(pb.OpDef(subgraph_name=names)),))
-        return encoded
+        if (stated := node.fields.get(schema.DESCRIBED_INPUTS)) is not None:
+            count = max(cast(int, to_python(stated)), max(recorded, default=-1) + 1)
+            input_descs = input_descs[:count]
+        return [
+            nested(number, self.values.descriptor(desc))
+            for number, descs in ((_INPUT_DESC, input_descs), (_OUTPUT_DESC, outputs))
+            for desc in descs
+        ]
