@@ -29,8 +29,8 @@ class FileFormat(NamedTuple):
     """What `-f` and `-t` call it."""
     description: str
     extensions: tuple[str, ...]
-    signature: bytes | None
-    """A regular expression for how such a file starts, if anything marks it."""
+    signature: bytes
+    """A regular expression for how such a file starts."""
     reader: str
     """Its xDSL `Frontend`, as `module:name` within this package."""
     writer: str | None = None
@@ -64,7 +64,7 @@ FORMATS = (
         "air",
         "an .air model",
         (".air",),
-        None,
+        rb"(?!)",  # Nothing marks it, and this matches nothing.
         "ge.air:AirFrontend",
         "ge.air:write_air",
     ),
@@ -188,7 +188,7 @@ def format_to_read(path: str) -> str | None:
     if (format := format_of(path)) == "ge-proto" and os.path.isfile(path):
         with open(path, "rb") as stream:
             start = stream.read(SIGNATURE_BYTES)
-        if re.match(_BY_NAME["tensorflow"].signature or b"", start):
+        if re.match(_BY_NAME["tensorflow"].signature, start):
             return "tensorflow"
     return format
 
@@ -207,8 +207,9 @@ def choose_target(path: str | None, target: str | None) -> str:
     """The format that was asked for, or else the one that the output's name tells."""
     if (target := target or format_of(path or "")) is None:
         check_extension(path, "a graph", [f.extensions[0] for f in FORMATS if f.writer])
-    if reason := why_not_writable(target := target or "mlir"):
-        raise UsageError(reason)
+        return "mlir"
+    if target in _BY_NAME and not _BY_NAME[target].writer:
+        raise UsageError(_BY_NAME[target].why_read_only)
     return target
 
 
@@ -222,12 +223,6 @@ def check_opset(target: str, opset: int | None) -> None:
         raise UsageError(f"the opset must be from {OLDEST_CHOICE} to {newest}")
 
 
-def why_not_writable(name: str) -> str | None:
-    """For a format that is only read, why that is and what to write instead."""
-    format = _BY_NAME.get(name)
-    return format.why_read_only if format and not format.writer else None
-
-
 def refuse_other_formats(start: bytes | str, expected: str | None) -> None:
     """Says what a file is, if its start shows that it is not in the expected format."""
     start = start[:SIGNATURE_BYTES]
@@ -236,11 +231,7 @@ def refuse_other_formats(start: bytes | str, expected: str | None) -> None:
         if re.match(signature, start):
             raise GeError(advice)
     for other in FORMATS:
-        if (
-            other.name != expected
-            and other.signature
-            and re.match(other.signature, start)
-        ):
+        if other.name != expected and re.match(other.signature, start):
             raise GeError(f"this is {other.description}; read it with -f {other.name}")
 
 

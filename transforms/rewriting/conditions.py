@@ -172,16 +172,10 @@ def _renames_axes(rewriter: GraphRewriter, given: ge.Descriptor, node: ge.Node) 
     old, new = node.output_desc(0).origin_format.name, given.origin_format.name
     if new in (old, "ND"):
         return False
-    return old != "ND" or rewriter.analysis(_UnnamedImages).exist_in(node.graph.root)
+    return old != "ND" or rewriter.analysis(_has_unnamed_images, node.graph.root)
 
 
-class _UnnamedImages(dict[ge.Graph, bool]):
-    def exist_in(self, root: ge.Graph) -> bool:
-        """Whether any layer would take the axes of its image from its producer."""
-        if root not in self:
-            layers = (n.as_op(Layer) for n in root.all_nodes() if n.acts_as(Layer))
-            self[root] = any(
-                layer.input_desc(layer.image_port).format.name == "ND"
-                for layer in layers
-            )
-        return self[root]
+def _has_unnamed_images(root: ge.Graph) -> bool:
+    """Whether any layer would take the axes of its image from its producer."""
+    layers = (node.as_op(Layer) for node in root.all_nodes() if node.acts_as(Layer))
+    return any(each.input_desc(each.image_port).format.name == "ND" for each in layers)

@@ -1,7 +1,6 @@
 """The constant inputs of a node, and new ones."""
 
 from collections.abc import Container, Sequence
-from functools import cache
 from typing import cast
 
 from xdsl.ir import SSAValue
@@ -11,11 +10,6 @@ from xdsl_ge.analysis.shapes.infos import elements_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.rewriting.nodes import make_copy
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
-
-
-class _Arguments:
-    def __init__(self) -> None:
-        self.fixed_in = cache(fixed_arguments)
 
 
 def constant_source(
@@ -34,7 +28,7 @@ def constant_source(
             return source if is_fixed else None
         if not isinstance(source, ge.Data):
             break
-        outer = rewriter.analysis(_Arguments).fixed_in(source.graph).get(value)
+        outer = rewriter.analysis(fixed_arguments, source.graph).get(value)
         if outer is None or outer.node.input_desc(outer.port).shape != given.shape:
             break
         node, port = outer

@@ -37,7 +37,7 @@ class GraphEditor:
         self.names = Names()
         self._added: set[ge.Node] = set()
         self._erased = WeakSet[ge.Node]()
-        self._analyses: dict[Callable[[], Any], Any] = {}
+        self._analyses: dict[object, Any] = {}
 
     @classmethod
     def over(cls, stock: PatternRewriter) -> Self:
@@ -54,11 +54,11 @@ class GraphEditor:
         if isinstance(op, ge.Node):
             self.names.note(op)
 
-    def analysis(self, make: Callable[[], _T]) -> _T:
-        """The result of `make()`, which is called once for this rewriter."""
-        if make not in self._analyses:
-            self._analyses[make] = make()
-        return self._analyses[make]
+    def analysis(self, make: Callable[..., _T], *args: object) -> _T:
+        """The result of `make(*args)`, which is called once for this rewriter."""
+        if (key := (make, args) if args else make) not in self._analyses:
+            self._analyses[key] = make(*args)
+        return self._analyses[key]
 
     @property
     def sharing(self) -> Sharing:
@@ -188,10 +188,8 @@ class GraphEditor:
             # The step's value leaves its op now, and so is one of that op's results.
             ge.producer(new).unset(INNER_STEP)
         edges, desc = ge.consumers(old), ge.descriptor_of(old)
-        if (
-            old.type is not new.type
-            and desc.stored[:2] != ge.descriptor_of(new).stored[:2]
-        ):
+        is_retyped = old.type is not new.type
+        if is_retyped and desc.stored[:2] != ge.descriptor_of(new).stored[:2]:
             pin_shape(edges, desc)
         self._connect(edges, new)
 
@@ -252,10 +250,8 @@ class GraphEditor:
         gone = [data for data in arguments if data.parent_index in removed]
         for data in gone:
             for user, at in ge.consumers(data.results[0]):
-                returned = (
-                    user.parent_index(at) if isinstance(user, ge.NetOutput) else None
-                )
-                if not (is_loop and returned in removed):
+                is_result = isinstance(user, ge.NetOutput)
+                if not (is_loop and is_result and user.parent_index(at) in removed):
                     port, reader = data.parent_index, quote(user.node_name)
                     raise GeError(f"input {port} is still read by {reader}", node)
         if is_loop:
@@ -264,9 +260,8 @@ class GraphEditor:
             self.move_control_successors(data, data.control_inputs)
             self.erase(data)
         for data in arguments:
-            if (index := data.parent_index) is not None and (
-                gap := bisect(order, index)
-            ):
+            index = data.parent_index
+            if index is not None and (gap := bisect(order, index)):
                 data.set(PARENT_INDEX, index - gap)
                 if data.index:
                     data.set("index", max(data.index - gap, 0))
@@ -295,9 +290,8 @@ class GraphEditor:
                 if (index := output.parent_index(at)) in ports:
                     continue
                 if index is not None and (gap := bisect(order, index)):
-                    desc = desc.with_details(
-                        {PARENT_INDEX: ge.to_attribute(index - gap)}
-                    )
+                    moved = {PARENT_INDEX: ge.to_attribute(index - gap)}
+                    desc = desc.with_details(moved)
                 kept.append((value, desc))
             self._reconnect(output, kept)
         node.drop_output(*ports)

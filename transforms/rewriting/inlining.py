@@ -55,9 +55,9 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
         for value in call.data_operands:
             starts += rewriter.gates_of(value, call)
         ends += (n for n in body if _feeds_only(n, output) and imposes_order(n))
-        snapshots += (
+        snapshots = [
             i for i in results if _is_read_on_return(rewriter, call, results, i)
-        )
+        ]
     firsts = [node for node in body if _reads_only_arguments(node)]
 
     arguments = arguments_of(graph)
@@ -80,9 +80,8 @@ def inline(rewriter: GraphRewriter, call: ge.Node, graph: ge.Graph) -> list[ge.N
     for index, edge in results.items():
         values[index] = value_at(edge)
         if edge.node.reshapes_input(edge.port):
-            pin_shape(
-                ge.consumers(call.results[index]), edge.node.input_desc(edge.port)
-            )
+            readers = ge.consumers(call.results[index])
+            pin_shape(readers, edge.node.input_desc(edge.port))
     for index in snapshots:
         name = f"{call.node_name}_output_{index}"
         copy = rewriter.protective_copy(value_at(results[index]), call, name)
@@ -122,10 +121,8 @@ def _bind_argument(
 ) -> None:
     edge = ge.InputPort(call, data.parent_index or 0)
     readers, waits = ge.consumers(data.results[0]), data.control_inputs
-    if data.output_desc(0).element_count is None and edge.node.reshapes_input(
-        edge.port
-    ):
-        pin_shape(readers, edge.node.input_desc(edge.port))
+    if data.output_desc(0).element_count is None and call.reshapes_input(edge.port):
+        pin_shape(readers, call.input_desc(edge.port))
     for reader in readers:
         rewriter.wait(reader.node, waits)
     rewriter.replace_uses(data.results[0], value_at(edge))

@@ -73,13 +73,9 @@ class _Matcher(PDLMatcher):
         if (len(pdl_op.operand_values), len(types)) != (len(inputs), node.output_count):
             return False
         self.matching_context[ssa_val] = node
-        names = (key.data for key in pdl_op.attributeValueNames)
+        attributes = (_attribute(node, key.data) for key in pdl_op.attributeValueNames)
         pairs = (
-            *zip(
-                pdl_op.attribute_values,
-                (_attribute(node, n) for n in names),
-                strict=True,
-            ),
+            *zip(pdl_op.attribute_values, attributes, strict=True),
             *zip(types, (y.type for y in node.outputs), strict=True),
             *zip(pdl_op.operand_values, inputs, strict=True),
         )
@@ -147,9 +143,8 @@ def _objections(
     root: ge.Node, absorbed: list[ge.Node], rewriter: GraphRewriter
 ) -> Iterator[str]:
     for inner in absorbed:
-        if not inner.acts_as(ge.Const) and (
-            why := rewriter.why_not_absorb(inner, root)
-        ):
+        why = None if inner.acts_as(ge.Const) else rewriter.why_not_absorb(inner, root)
+        if why:
             yield why
     for node in (root, *absorbed):
         if any(node.reshapes_input(port) for port, _ in node.connected_inputs()):
@@ -168,15 +163,8 @@ def _run(
         case pdl.OperationOp():
             new = _create(step, bound, root, rewriter)
             if not new.acts_as(ge.Const):
-                rewriter.wait(
-                    new,
-                    [
-                        s
-                        for x in absorbed
-                        for s in x.control_inputs
-                        if s not in absorbed
-                    ],
-                )
+                waits = [source for x in absorbed for source in x.control_inputs]
+                rewriter.wait(new, [s for s in waits if s not in absorbed])
             return new
         case pdl.ResultOp():
             node, port = _get(step.parent_, bound), step.index.value.data

@@ -24,7 +24,7 @@ from xdsl_ge.analysis.aliasing.timing import imposes_order
 from xdsl_ge.analysis.walks import successors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
-from xdsl_ge.dialects.ge.effects import effects_of
+from xdsl_ge.dialects.ge.effects import declares_write
 from xdsl_ge.dialects.ge.marks import (
     INNER_STEP,
     KEEP_DTYPE,
@@ -169,8 +169,8 @@ class GraphRewriter(GraphEditor):
         twin.node_name = self.names.fresh(graph, name or node.node_name)
         twin.reconnect(inputs, input_descs)
         if outputs is not None:
-            for port in reversed(range(len(outputs), twin.output_count)):
-                twin.drop_output(port)
+            if unwanted := range(len(outputs), twin.output_count):
+                twin.drop_output(*unwanted)
             twin.set_output_descs(dict(enumerate(outputs)))
         self.insert(twin, node)
         rename_subgraphs(twin)
@@ -199,11 +199,8 @@ class GraphRewriter(GraphEditor):
         stands before a lone consumer and else after the producer, or after `at`.
         """
         value = value_at(edges[0])
-        for edge in edges[1:]:
-            if value_at(edge) is not value:
-                raise GeError(
-                    "the edges do not all carry the same value", edges[0].node
-                )
+        if any(value_at(edge) is not value for edge in edges[1:]):
+            raise GeError("the edges do not all carry the same value", edges[0].node)
         waits = self._common_waits([value], edges)
         if at is None and len(edges) == 1:
             self.insert(node, edges[0].node, label=label)
@@ -226,8 +223,7 @@ class GraphRewriter(GraphEditor):
 
     def keep_read_time(self, reader: ge.Node, edges: Sequence[ge.InputPort]) -> None:
         """`reader` now reads for these inputs, so it waits for the writes they saw."""
-        waits = self._common_waits(reader.data_operands, edges)
-        self.wait(reader, waits)
+        self.wait(reader, self._common_waits(reader.data_operands, edges))
 
     def why_no_copy(self, edge: ge.InputPort) -> str | None:
         """Why a copy or a conversion on this edge would change a result, if so."""
@@ -263,7 +259,7 @@ class GraphRewriter(GraphEditor):
         sources = node.control_inputs
         if isinstance(node, ge.NetOutput) and node.graph.holder is None:
             # A model's outputs are read last, with or without an edge.
-            return sources + self.analysis(_Writers).of(node.graph)
+            return sources + self.analysis(_writers, node.graph)
         # A merge runs on its first live input, so the others order nothing.
         if not node.acts_as(ge.AnyMerge):
             sources += map(ge.producer, node.data_operands)
@@ -391,8 +387,10 @@ class GraphRewriter(GraphEditor):
         if node.control is not None:
             gates = [g for v in values if v for g in self.gates_of(v, node)]
             self.move_control_successors(node, [*waits, *gates])
+        if not waits:
+            return values
         passed = list(values)
-        for port, value in enumerate(values if waits else ()):
+        for port, value in enumerate(values):
             users = [edge.node for edge in ge.consumers(node.results[port])]
             if value is not None and not self.can_wait(users, waits):
                 users = [self.protective_copy(value, node, f"{node.node_name}_gate")]
@@ -523,14 +521,10 @@ def rename_subgraphs(twin: ge.Node) -> None:
             graph.properties["name"] = StringAttr(name)
 
 
-class _Writers(dict[ge.Graph, list[ge.Node]]):
-    def of(self, graph: ge.Graph) -> list[ge.Node]:
-        """The graph's nodes that declare a write, or hold a node that does."""
-        if graph not in self:
-            self[graph] = [
-                node
-                for node in graph.nodes
-                if effects_of(node).has_declared_write
-                or any(map(self.of, node.subgraphs))
-            ]
-        return self[graph]
+def _writers(graph: ge.Graph) -> list[ge.Node]:
+    """The graph's nodes that declare a write, or hold a node that does."""
+    return [
+        node
+        for node in graph.nodes
+        if declares_write(node) or any(map(_writers, node.subgraphs))
+    ]
