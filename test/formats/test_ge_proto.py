@@ -307,3 +307,59 @@ def test_consumer_ranks_are_written_unless_ge_would_drop_an_edge(
             node.set(RANKS, ranks)
     for format in ("ge-proto", "air"):
         assert (RANKS.encode() in write(module, format)) == are_kept
+
+
+def test_nodes_that_are_nearly_alike_keep_their_differences():
+    half = 'input_desc { dtype: DT_FLOAT16 layout: "ND" }'
+    bodies = [
+        f'input: "x:0" {IN} {IN}',
+        f'input: "x:0" input: "" {IN} {IN}',
+        f'input: "" input: "x:0" {IN} {IN}',
+        f'input: "x:0" input: "x:0" {IN} {IN}',
+        f'input: "x:0" {IN} {OUT}',
+        f'input: "x:0" {half} {OUT}',
+        f'input: "x:0" {OUT}',
+        f'input: "x:0" {IN} {OUT} stream_id: 1',
+        f'input: "x:0" {IN} output_desc {{ {DESC} size: 8 }}',
+    ]
+    ops = [op(body, f"n{number}") for number, body in enumerate(bodies)]
+
+    def written(*ops):
+        nodes = pb.ModelDef.FromString(
+            write(read(graph(X, *ops), "ge-proto"), "air")
+        ).graph[0]
+        for node in nodes.op:
+            node.ClearField("id")
+        return nodes.op[1:]
+
+    assert written(*ops) == [written(alone)[0] for alone in ops]
+
+
+def test_an_edit_of_a_node_leaves_its_twin_alone():
+    body = attr("k", "i: 1") + OUT
+    module = read(graph(op(body, "a"), op(body, "b")), "ge-proto")
+    first, second = module.ops.first.nodes
+    first.set("k", 2)
+    first.set_output_desc(0, ge.Descriptor.plain(ge.DataType.INT8, [3]))
+    assert (second.node_name, second.get("k")) == ("b", 1)
+    assert second.output_desc(0).lacks_origin_shape
+
+
+def test_nodes_of_the_same_types_are_written_with_their_own_ports():
+    t = "tensor<2xf32>"
+    lines = [
+        f"(%x) : ({t}) -> {t}",
+        f"(none, %x) : (none, {t}) -> {t}",
+        f"(%x) : ({t} {{size = 8}}) -> {t}",
+        f"(%x) : ({t}) -> ({t} {{size = 8}})",
+        f"(%x) fields {{described_inputs = 0}} : ({t}) -> {t}",
+        f"(%x, %x) : ({t}, {t}) -> ()",
+    ]
+
+    def written(*lines):
+        nodes = "\n".join(f"ge.Op<Vendor>{line}" for line in lines)
+        module = read(f'ge.graph "g" {{\n%x = ge.Data() -> {t}\n{nodes}\n}}', "mlir")
+        ops = pb.ModelDef.FromString(write(module, "air")).graph[0].op[1:]
+        return [(op.input_desc, op.output_desc) for op in ops]
+
+    assert written(*lines) == [written(line)[0] for line in lines]
