@@ -24,9 +24,9 @@ from xdsl_ge.interpreters.runner.results import mismatch
 from xdsl_ge.interpreters.runner.samples import OPAQUE
 
 _MAX_ROUNDS = 8
-"""Of noisy runs. Noise gets an element across a step in one run of two."""
+"""Noisy runs of each graph. Only every other one tips a Floor that is on the edge."""
 _MARGIN = 2
-"""How many times its spread an element may be off."""
+"""An element may be off by so many times its spread: the most that noise moved it."""
 _NEGLIGIBLE = 1e-3
 """On usual inputs, a spread under this hides nothing, even around a zero."""
 _SUBNORMAL = 2.0**-126
@@ -43,6 +43,8 @@ class Finding(NamedTuple):
 
 
 class Comparison:
+    """`leeway` is what the pass has said that it changes on purpose."""
+
     def __init__(self, old: Probe, new: Probe, leeway: PassTraits) -> None:
         self._old, self._new, self._leeway = old, new, leeway
         self._is_usual = old.sample.values is Values.USUAL
@@ -54,13 +56,12 @@ class Comparison:
         if change := observations.interface_change(self._old, self._new):
             yield Finding(*change)
             return
-        for node, refusal in self._new.refusals.items():
-            if self._is_new_fault(node):
-                # Large inputs leave a narrower type's range, and TopK refuses a NaN.
-                if self._is_usual or not self._leeway.changes_types:
-                    text = f"{node.describe()} cannot run: {refusal.reason}"
-                    yield Finding(text, node)
-                return
+        if node := next(filter(self._is_new_fault, self._new.refusals), None):
+            # Large inputs leave a narrower type's range, and TopK refuses a NaN.
+            if self._is_usual or not self._leeway.changes_types:
+                reason = self._new.refusals[node].reason
+                yield Finding(f"{node.describe()} cannot run: {reason}", node)
+            return
         yield from self._judge_merges()
         yield from self._judge_first_changed_call()
         for seen in observations.paired(self._old, self._new):

@@ -76,6 +76,10 @@ class ConflictCheck:
             self.after(_INPUT, graph, zero_copy)
 
     def after(self, pass_name: str, graph: ge.Graph, zero_copy: bool) -> None:
+        """
+        A conflict keeps the origin of an old one that has its key, or lay in its
+        buffer, or put the same value at risk and is gone. Any other is this pass's.
+        """
         self._zero_copy = zero_copy
         old, new = self._now, _Findings.of(graph, zero_copy)
         keys = {conflict.key for conflict in new.conflicts}

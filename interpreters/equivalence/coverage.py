@@ -25,7 +25,10 @@ _VALUES = (
     *(_USUAL, _WIDE, _USUAL, _BOUNDARY, _USUAL, _BOUNDARY, _USUAL, _WIDE),
     *(_TINY, _BOUNDARY, _USUAL, *[_BOUNDARY, _BOUNDARY, _WIDE] * 4),
 )
-"""By seed. Half the seeds of the usual values, modulo 8, count from 0 to 7."""
+"""
+The kind of values for each seed. On usual values a scalar integer is half the seed, so
+those stand where that gives each of the branches 0 to 7 its turn.
+"""
 
 _LEAST_SAMPLES = 4
 
@@ -99,38 +102,35 @@ class _Search:
         return None
 
     def _attempt(self, seed: int, values: Values, sizes: Sizes) -> Probe | None:
-        """Integers that lead to a refusal may be indexes, so it tries smaller ones."""
+        """An integer that leads to a refusal may be an index, so 0 and 1 are tried."""
         indexes = set(self._indexes)
         while True:
             sample = self._sampler.make(seed, values, sizes, indexes)
             try:
                 found = Probe(self._program, sample, self._exact, guard=self._guard)
-            except (_Abandoned, GeError) as error:
-                is_placed = isinstance(error, _Abandoned)
-                suspects = self._integers([error.node] if is_placed else None)
-                self.spent += _CHEAP if is_placed else _SEARCH // 4
-                if suspects <= indexes:
-                    return None
+            except _Abandoned as stop:
+                found, suspects, cost = None, self._integers(stop.node), _CHEAP
+            except GeError:
+                found, suspects, cost = None, self._integers(), _SEARCH // 4
+            else:
+                # An integer may be a mask, which makes NaN of all if it is not 0 or 1.
+                suspects = self._integers() if found.all_nan else set[Key]()
+                cost = found.cost
+            self.spent += cost
+            if not suspects <= indexes:
                 indexes |= suspects
                 continue
-            self.spent += found.cost
-            live = {name for name, x in found.run.outputs.items() if x is not None}
-            if live - found.telling_outputs and not self._integers(None) <= indexes:
-                # An integer may be a mask, which makes NaN of all if it is not 0 or 1.
-                indexes |= self._integers(None)
-                continue
-            if not seed:
+            if found and not seed:
                 self._indexes = indexes
             return found
 
-    def _integers(self, readers: list[ge.Node] | None) -> set[Key]:
+    def _integers(self, *readers: ge.Node) -> set[Key]:
         """The integer inputs that reach these nodes, or all."""
-        reach = None if readers is None else dependencies.upstream(self._root, readers)
-        return {
-            key
-            for key, node in self._sampler.nodes.items()
-            if node.output_desc(0).dtype.is_integer and (reach is None or node in reach)
-        }
+        found = self._sampler.integers
+        if not (found and readers):
+            return set(found)
+        reach = dependencies.upstream(self._root, readers)
+        return {key for key, node in found.items() if node in reach}
 
 
 def choose_probes(
@@ -169,8 +169,12 @@ def _idle(probes: Sequence[Probe]) -> list[ge.Node]:
 
 
 def _mute(probes: Sequence[Probe]) -> list[str]:
-    telling = {name for probe in probes for name in probe.telling_outputs}
-    return [name for name in probes[0].run.outputs if name not in telling]
+    """The outputs that show nothing in any run."""
+    return [
+        name
+        for name in probes[0].run.outputs
+        if all(p.visible[name] is None or name in p.all_nan for p in probes)
+    ]
 
 
 def _open_choices(probes: Sequence[Probe]) -> Iterator[ge.Node]:

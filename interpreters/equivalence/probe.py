@@ -56,7 +56,10 @@ class Probe:
         watched: Moment | None = None,
         has_events: bool = True,
     ) -> None:
-        """`guard` is called after each node, and may end the run with an error."""
+        """
+        `guard` is called after each node, and may end the run with an error. A run of
+        which only `visible` is wanted is quicker without events.
+        """
         self.program, self.sample, self.exact = program, sample, exact
         self.root, self.results = program.root, program.results
         self.events: dict[Moment, Event] = {}
@@ -142,8 +145,8 @@ class Probe:
         return dict.fromkeys(e.node for e in events if not used.issuperset(e.digests))
 
     @cached_property
-    def telling_outputs(self) -> set[str]:
-        """The outputs that could show a difference: not dead, and not all NaN."""
+    @np.errstate(all="ignore")
+    def all_nan(self) -> set[str]:
+        """The outputs that have nothing but NaN, and so can show no difference."""
         live = ((name, y) for name, y in self.run.outputs.items() if y is not None)
-        with np.errstate(all="ignore"):
-            return {name for name, y in live if not y.size or np.any(y == y)}
+        return {name for name, y in live if y.size and np.all(y != y)}

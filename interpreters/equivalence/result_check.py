@@ -1,7 +1,7 @@
 """Follows a graph's results from pass to pass."""
 
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Iterator, Mapping
+from itertools import islice, permutations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +17,8 @@ from xdsl_ge.interpreters.equivalence.comparison import Comparison, Finding
 from xdsl_ge.interpreters.equivalence.probe import Probe
 from xdsl_ge.interpreters.equivalence.samples import MAX_BYTES, keyed_values
 from xdsl_ge.interpreters.equivalence.verdicts import GIVE_INPUTS, RejectedError
-from xdsl_ge.interpreters.runner.draws import renamings
 from xdsl_ge.interpreters.runner.evaluator import Evaluator
-from xdsl_ge.interpreters.runner.program import Program
+from xdsl_ge.interpreters.runner.program import Program, random_names
 
 _MAX_PAIRINGS = 24
 
@@ -99,7 +98,7 @@ class ResultCheck:
             self._probes = None
             return f"the graph did not run before it: {self._problem}; {GIVE_INPUTS}"
         # The pass is right if any pairing of the renamed random nodes makes it so.
-        pairings = renamings(before, graph, probes[0].sample.aliases)
+        pairings = _renamings(before, graph, probes[0].sample.aliases)
         faults: list[Finding] = []
         for aliases in islice(pairings, _MAX_PAIRINGS):
             self._probes = self._run_again(current, probes, aliases)
@@ -136,6 +135,23 @@ class ResultCheck:
         if probes := self._current_probes():
             return coverage.blind_spots(probes)
         return [f"its results, since it does not run: {self._problem}"]
+
+
+def _renamings(
+    old: ge.Graph, new: ge.Graph, aliases: Mapping[str, str]
+) -> Iterator[dict[str, str]]:
+    """
+    The `aliases` of the old graph's random nodes, carried over to the new graph: once
+    for each way in which those with a new name may continue those that are gone.
+    """
+    before, after = (
+        dict.fromkeys(random_names(graph.all_nodes()).values()) for graph in (old, new)
+    )
+    gone = [aliases.get(name, name) for name in before if name not in after]
+    fresh = [name for name in after if name not in before]
+    gone += (f"new {name}" for name in fresh[len(gone) :])
+    for chosen in permutations(gone, len(fresh)):
+        yield {**aliases, **dict(zip(fresh, chosen, strict=True))}
 
 
 def _worst(leeway: PassTraits, old: list[Probe], new: list[Probe]) -> Finding | None:

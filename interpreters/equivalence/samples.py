@@ -103,13 +103,16 @@ class Sampler:
     """Makes samples for one graph. The first has the values that are `given`."""
 
     def __init__(self, root: ge.Graph, given: Mapping[Key, Array]) -> None:
-        self.nodes, self._given = _keyed_sources(root), given
+        self._nodes, self._given = _keyed_sources(root), given
+        self.integers = {
+            k: n for k, n in self._nodes.items() if n.output_desc(0).dtype.is_integer
+        }
         self._all_nodes, self._gears = root.all_nodes(), gears_of(root)
         self._constants = sorted(set(_numbers(self._all_nodes)))
 
     def sizes(self) -> list[Sizes]:
         """Those to try, starting with the ones of the given values."""
-        descs = {key: node.output_desc(0) for key, node in self.nodes.items()}
+        descs = {key: node.output_desc(0) for key, node in self._nodes.items()}
         numbers = {*self._constants, *_integer_attributes(self._all_nodes)}
         bounds = sorted({abs(int(x)) for x in numbers if x == int(x)})
         found = sizes_to_try(list(descs.values()), bounds)
@@ -128,7 +131,7 @@ class Sampler:
         """The integer inputs in `indexes` hold only 0 and 1, which few tables lack."""
         arrays: dict[Key, Array] = {}
         found, is_usual = Sample(seed, values, sizes, arrays), values is Values.USUAL
-        for place, (key, node) in enumerate(self.nodes.items()):
+        for place, (key, node) in enumerate(self._nodes.items()):
             array = found.usual(node.output_desc(0), "input", key, place=place)
             rng = np.random.default_rng([seed, place])
             if not seed and key in self._given:

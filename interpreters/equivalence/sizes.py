@@ -28,7 +28,7 @@ time shows as much as a large square, which only some networks must have.
 
 
 def shape_for(desc: ge.Descriptor, sizes: Sizes, place: int = 0) -> tuple[int, ...]:
-    """That of a tensor which is the input in this place."""
+    """For the input at this place in the model's list."""
     own = sizes[min(place, len(sizes) - 1)]
     wanted = chain(own, repeat(own[-1]))
     if desc.shape == UNRANKED:
@@ -38,8 +38,8 @@ def shape_for(desc: ge.Descriptor, sizes: Sizes, place: int = 0) -> tuple[int, .
 
 def sizes_to_try(descs: Sequence[ge.Descriptor], bounds: Sequence[int]) -> list[Sizes]:
     """
-    For these inputs, and a graph that names these sorted numbers. A network has time
-    for only the first four that it accepts.
+    `bounds` are the sorted numbers that the graph names, such as the end of a slice.
+    The most telling sizes come first, since a network has time for only four.
     """
     candidates: list[Sizes] = [((2,),), ((3, 5, 4, 7),)]
     near = list(_beyond(descs, bounds, 2**8, 2**14))

@@ -1,31 +1,13 @@
 """Which numbers each random node draws, each time that it runs."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import contextmanager
-from itertools import permutations
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.interpreters.kernels.random_numbers import turn
-from xdsl_ge.interpreters.runner.program import Program, random_names
+from xdsl_ge.interpreters.runner.program import Program
 from xdsl_ge.interpreters.runner.samples import fingerprint
-
-
-def renamings(
-    old: ge.Graph, new: ge.Graph, aliases: Mapping[str, str]
-) -> Iterator[dict[str, str]]:
-    """
-    The `aliases` of the old graph's random nodes, carried over to the new graph: once
-    for each way in which those with a new name may continue those that are gone.
-    """
-    before, after = (
-        dict.fromkeys(random_names(graph.all_nodes()).values()) for graph in (old, new)
-    )
-    gone = [aliases.get(name, name) for name in before if name not in after]
-    fresh = [name for name in after if name not in before]
-    gone += (f"new {name}" for name in fresh[len(gone) :])
-    for chosen in permutations(gone, len(fresh)):
-        yield {**aliases, **dict(zip(fresh, chosen, strict=True))}
 
 
 class Draws:

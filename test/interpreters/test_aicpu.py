@@ -6,9 +6,8 @@ import pytest
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.dialects.diagnostics import handle_diagnostics
-from xdsl_ge.interpreters.aicpu import SimulatedAicpu
+from xdsl_ge.interpreters.aicpu import DeviceMemory, SimulatedAicpu
 from xdsl_ge.interpreters.device import BlockCopy, DeviceError
-from xdsl_ge.interpreters.device_memory import DeviceMemory
 from xdsl_ge.tools import api
 from xdsl_ge.transforms.aicpu_constant_folding import (
     AicpuConstantFoldingPass,

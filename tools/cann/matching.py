@@ -97,6 +97,8 @@ class MatchResult(Located):
 
 
 class _Binding(NamedTuple):
+    """What the pattern's nodes and inputs stand for in the graph, so far."""
+
     nodes: dict[ge.Node, ge.Node]
     inputs: dict[SSAValue, SSAValue]
     slips: list[str]

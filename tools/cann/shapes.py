@@ -74,7 +74,7 @@ def describe_new(
 
 
 def _guess(own: ge.Descriptor, replaced: ge.Descriptor) -> ge.Descriptor:
-    """A float32 scalar is what a port is until the pass says otherwise."""
+    """For where inference fails. A float32 scalar means that the pass said nothing."""
     if own.shape:
         return own
     dtype = replaced.dtype if own.dtype is ge.DataType.FLOAT else own.dtype
