@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from xdsl_ge.analysis.order import Frame
 from xdsl_ge.dialects import ge
@@ -155,9 +156,9 @@ class Executor(Operations):
 
     # Nodes
 
-    def _find_operation(self, op: type[ge.Node]) -> tuple[_Operation, bool]:
-        """What runs an op, and whether it does so even with dead inputs."""
-        by_class: dict[type, _Operation] = {
+    @cached_property
+    def _by_class(self) -> dict[type, _Operation]:
+        return {
             ge.Data: self._data,
             ge.NetOutput: self._net_output,
             ge.AnyConst: self._constant,
@@ -172,7 +173,10 @@ class Executor(Operations):
             **dict.fromkeys([ge.Enter, ge.Exit, ge.NextIteration], self._forward),
             **dict.fromkeys([ge.If, ge.Case, ge.PartitionedCall], self._call),
         }
-        bases = (by_class[base] for base in op.__mro__ if base in by_class)
+
+    def _find_operation(self, op: type[ge.Node]) -> tuple[_Operation, bool]:
+        """What runs an op, and whether it does so even with dead inputs."""
+        bases = (self._by_class[base] for base in op.__mro__ if base in self._by_class)
         found = next(bases, self._compute)
         is_kernel = found in (self._compute, self._view)
         if self._is_pure and is_kernel and not issubclass(op, ge.SwitchN):

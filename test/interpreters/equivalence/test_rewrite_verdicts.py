@@ -458,8 +458,8 @@ def test_a_result_that_is_all_rounding_gets_no_verdict():
 def test_no_verdict_either_if_only_the_original_is_all_rounding():
     rest = """[[%a = ge.Mul(%x, %c) -> S  %b = ge.Mul(%c, %x) -> S
       %zero = ge.Sub(%a, %b) -> S  %y = ge.Add(%x, %zero)
-      |%a = ge.Mul(%x, %c) -> S  %y = ge.RealDiv(%a, %c)]] -> S"""
-    nodes = with_constant("S", "[[1.0e9|49.0]]", rest)
+      |%y = ge.Mul(%x, %c)]] -> S"""
+    nodes = with_constant("S", "[[1.0e9|1.0000001]]", rest)
     assert "rounding alone decides most of output_0" in verdict(nodes)
 
 
