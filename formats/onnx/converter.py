@@ -1,9 +1,9 @@
 """
 How an ONNX op becomes GE nodes: by one function, which `converts` registers.
 
-    @converts("LeakyRelu")
-    def leaky_relu(op: OnnxOp, x: Value, *, alpha: float = 0.01) -> Value:
-        return op.emit("LeakyRelu", x, negative_slope=alpha)
+    @converts("Mod")
+    def modulo(op: OnnxOp, a: Value, b: Value, *, fmod: int = 0) -> Value:
+        return op.emit("Mod" if fmod else "FloorMod", a, b)
 
 The positional parameters are the node's inputs, with None for an omitted one. The
 keyword parameters are its attributes, and a node with any other attribute is refused.
@@ -15,15 +15,16 @@ An op without a converter is replaced by its function body, if ONNX defines one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from inspect import Parameter, signature
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import onnx
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.formats.onnx.nodes import domain_of
+from xdsl_ge.formats.onnx.nodes import attribute_value, domain_of, schema_of
 from xdsl_ge.formats.onnx.reading import Unsupported as Unsupported
 from xdsl_ge.formats.onnx.reading import element_type as element_type
 from xdsl_ge.formats.onnx.values import Operand as Operand
@@ -41,8 +42,8 @@ _C = TypeVar("_C", bound=Converter)
 CONVERTERS: dict[str, Converter] = {}
 """By the op's type, or by `domain::type` for one that is not ONNX's own."""
 
-SAME_OPS: dict[str, str] = {}
-"""The GE type of each op that differs in name at most. The writer goes by it too."""
+SAME_OPS: dict[str, tuple[str, dict[str, str]]] = {}
+"""GE's names for an op and its attributes, where nothing else differs."""
 
 
 def converts(*op_types: str) -> Callable[[_C], _C]:
@@ -59,17 +60,30 @@ def converter_key(node: onnx.NodeProto) -> str:
     return f"{node.domain}::{node.op_type}" if domain_of(node.domain) else node.op_type
 
 
-def same_op(*names: str, **renamed: str) -> None:
-    """Registers ops that are a GE op with the same inputs, under either name."""
-    ge_types = dict(zip(names, names, strict=True)) | renamed
-    SAME_OPS.update(ge_types)
+def same_op(op_type: str, ge_type: str = "", **names: str) -> None:
+    """Registers an op for both reading and writing. `names` are its attributes'."""
+    SAME_OPS[op_type] = ge_type or op_type, names
 
-    @converts(*ge_types)
-    def _(op: OnnxOp, *inputs: Value) -> Value:
-        return op.emit(ge_types[op.type], *inputs)
+    @converts(op_type)
+    def _(op: OnnxOp, *inputs: Value, **given: Any) -> Value:
+        attributes = {names[key]: given.pop(key, op.default(key)) for key in names}
+        refuse_attributes(given)
+        return op.emit(ge_type or op_type, *inputs, **attributes)
 
 
-_parameters: dict[Converter, Mapping[str, Parameter]] = {}
+def same_ops(*op_types: str, **renamed: str) -> None:
+    """`same_op` for several that have no attributes."""
+    for op_type in (*op_types, *renamed):
+        same_op(op_type, renamed.get(op_type, ""))
+
+
+def refuse_attributes(keys: Iterable[str]) -> None:
+    """For those that are left over when a converter has read all that it knows."""
+    for key in keys:
+        raise Unsupported(f"the attribute {key} is not supported")
+
+
+_signature = cache(signature)
 
 
 @dataclass(frozen=True)
@@ -92,6 +106,10 @@ class OnnxOp:
         """Whether the node has this optional output."""
         return output < self.output_count and bool(self.proto.output[output])
 
+    def default(self, attribute: str) -> Any:
+        declared: Any = schema_of(self.type, self.opset).attributes[attribute]
+        return attribute_value(declared.default_value, "")
+
     def require(self, condition: object, problem: str) -> None:
         """Refuses the node unless the condition holds."""
         if not condition:
@@ -100,40 +118,25 @@ class OnnxOp:
     def const(self, value: Operand, dtype: ge.DataType | None = None) -> Value:
         return self.scope.graph.constant(value, dtype)
 
-    def emit(
-        self,
-        op_type: str,
-        /,
-        *inputs: Operand | None,
-        input_formats: Sequence[str | None] = (),
-        **attributes: Any,
-    ) -> Value:
-        """
-        Adds a GE node, and gives its first output. `input_formats` are the origin
-        formats in which it reads its first inputs, such as `("NCHW", "NCHW")`.
-        """
-        return self.scope.graph.add(op_type, inputs, attributes, None, input_formats)[0]
+    def emit(self, op_type: str, /, *inputs: Operand | None, **given: Any) -> Value:
+        """Adds a GE node, as `GrowingGraph.add` does, and gives its first output."""
+        return self.emit_all(op_type, *inputs, **given)[0]
 
-    def emit_all(
-        self,
-        op_type: str,
-        /,
-        *inputs: Operand | None,
-        outputs: int | None = None,
-        input_formats: Sequence[str | None] = (),
-        **attributes: Any,
-    ) -> list[Value]:
-        """As `emit`, but gives all outputs. `outputs` counts variadic ones."""
-        return self.scope.graph.add(op_type, inputs, attributes, outputs, input_formats)
+    def emit_all(self, op_type: str, /, *inputs: Any, **given: Any) -> list[Value]:
+        return self.scope.graph.add(op_type, *inputs, **given)
 
-    def onnx(
-        self, op_type: str, /, *inputs: Operand | None, **attributes: Any
-    ) -> Value:
+    def concat(self, *parts: Operand, axis: int = 0) -> Value:
+        return self.emit("ConcatD", *parts, concat_dim=axis, N=len(parts))
+
+    def count_up_to(self, limit: Value) -> Value:
+        return self.emit("Range", 0, limit, 1)
+
+    def onnx(self, op_type: str, /, *inputs: Operand | None, **given: Any) -> Value:
         """The result of another ONNX op, as the newest opset defines it."""
         proto = onnx.NodeProto(op_type=op_type, output=["result"])
         other = OnnxOp(self.scope, proto, onnx.defs.onnx_opset_version())
         values = [None if x is None else self.const(x) for x in inputs]
-        result = other.convert(values, attributes)[0]
+        result = other.convert(values, given)[0]
         assert result is not None
         return result
 
@@ -145,14 +148,11 @@ class OnnxOp:
         self, inputs: Sequence[Value | None], attributes: Mapping[str, Any]
     ) -> Sequence[Value | None]:
         converter = CONVERTERS[converter_key(self.proto)]
-        if (parameters := _parameters.get(converter)) is None:
-            parameters = _parameters[converter] = signature(converter).parameters
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-        keywords = dict(attributes)
-        for key, value in attributes.items():
-            if key not in parameters:
-                self.require(takes_any, f"the attribute {key} is not supported")
-            elif parameters[key].kind is Parameter.POSITIONAL_OR_KEYWORD:
-                keywords[key] = self.const(value)
+        parameters, keywords = _signature(converter).parameters, dict(attributes)
+        if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+            refuse_attributes(key for key in attributes if key not in parameters)
+        for key in attributes.keys() & parameters.keys():
+            if parameters[key].kind is Parameter.POSITIONAL_OR_KEYWORD:
+                keywords[key] = self.const(attributes[key])
         results = converter(self, *inputs, **keywords)
         return [results] if isinstance(results, Value) else results

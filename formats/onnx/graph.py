@@ -12,11 +12,11 @@ from xdsl_ge.analysis.shapes.inference import ShapeInference
 from xdsl_ge.analysis.shapes.infos import plain_descriptor
 from xdsl_ge.analysis.walks import predecessors, reached
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.arrays import Array, ge_type, numpy_type, to_weights
+from xdsl_ge.dialects.ge.arrays import Array, ge_type, to_weights
 from xdsl_ge.dialects.ge.marks import INNER_STEP, ORIGINAL_NAMES
 from xdsl_ge.dialects.ge.signature import PortRole, Signature
 from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, dynamic_dims
-from xdsl_ge.formats.onnx.values import Operand, Value
+from xdsl_ge.formats.onnx.values import Operand, Value, as_array
 from xdsl_ge.transforms.ops.descriptors import write_descriptors
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
 from xdsl_ge.transforms.rewriting.names import Names
@@ -29,14 +29,14 @@ class GrowingGraph:
     iteration need not hold for the next.
     """
 
+    shapes: ShapeInference
+
     def __init__(self, name: str, outer: GrowingGraph | None = None) -> None:
         self.graph = ge.Graph(name)
         self.prefix = name
         """The name of the ONNX node that is being converted."""
-        self.shapes: ShapeInference = (
-            outer.shapes if outer else ShapeInference(evaluate)
-        )
         self._root: GrowingGraph = outer._root if outer else self
+        self.shapes = outer.shapes if outer else ShapeInference(evaluate)
         self._names = Names()
         self._reserved: set[str] = set()
         self._named: set[ge.Node] = set()
@@ -135,14 +135,9 @@ class GrowingGraph:
     ) -> Value:
         if isinstance(value, Value):
             return value if dtype is None else value.cast(dtype)
-        array = np.asarray(value)
         if dtype is ge.DataType.UNDEFINED:
             raise ge.NotKnown("the element type of an input is unknown")
-        if dtype is not None:
-            with np.errstate(all="ignore"):
-                array = array.astype(numpy_type(dtype), copy=False)
-        elif array.dtype == float and not isinstance(value, np.ndarray | np.generic):
-            array = array.astype(np.float32 if array.size else np.int64)
+        array = as_array(value, dtype)
         is_followed = array.size <= MAX_KNOWN_ELEMENTS and array.dtype.kind in "biuf"
         elements = tuple(array.ravel().tolist()) if is_followed else None
         info = ge.TensorInfo(ge_type(array.dtype), array.shape, "ND", elements)
@@ -163,13 +158,11 @@ class GrowingGraph:
         outputs: Sequence[ge.Descriptor] | int | None,
         attributes: Mapping[str, ge.Value] = {},
         name: str | None = None,
-        subgraphs: Sequence[ge.Graph] = (),
+        graphs: Sequence[ge.Graph] = (),
     ) -> ge.Node:
         name = name or self.fresh(f"{self.prefix}/{op_type}")
         values = [value and value.ssa for value in inputs]
-        node = make_node(
-            op_type, name, values, outputs, attributes, subgraphs=subgraphs
-        )
+        node = make_node(op_type, name, values, outputs, attributes, subgraphs=graphs)
         self.graph.block.add_op(node)
         return node
 
@@ -203,33 +196,32 @@ class GrowingGraph:
         return Value(self, known.info, value, outer.array if info is None else None)
 
     def add_call(
-        self,
-        op_type: str,
-        inputs: Sequence[Value],
-        graphs: Sequence[ge.Graph],
-        count: int,
+        self, op_type: str, inputs: list[Value], graphs: list[ge.Graph], count: int
     ) -> list[Value]:
-        return self._infer(self._build(op_type, inputs, count, subgraphs=graphs))
+        return self._infer(self._build(op_type, inputs, count, graphs=graphs))
 
     def add(
         self,
         op_type: str,
-        operands: Sequence[Operand | None],
-        attributes: Mapping[str, Any],
-        output_count: int | None = None,
+        /,
+        *operands: Operand | None,
+        outputs: int | None = None,
         input_formats: Sequence[str | None] = (),
+        **attributes: Any,
     ) -> list[Value]:
-        """Adds a node of a type that has a class, and gives its outputs."""
+        """
+        Adds a node of a type that has a class, and gives its outputs. `outputs` counts
+        variadic ones. `input_formats` are the origin formats of its first inputs.
+        """
         signature = ge.NODE_CLASSES[op_type].declared_signature()
         inputs = self._as_values(signature, operands)
-        node = self._build(op_type, inputs, output_count, attributes)
+        node = self._build(op_type, inputs, outputs, attributes)
         for port, (x, format) in enumerate(zip(inputs, input_formats, strict=False)):
             if x and format:
                 dtype = self.shapes.info(x.ssa).dtype  # That of `x` may be a guess.
                 shape = dynamic_dims(len(format) if x.shape is None else x.rank)
-                node.set_input_desc(
-                    port, plain_descriptor(ge.TensorInfo(dtype, shape, format))
-                )
+                desc = ge.Descriptor.plain(dtype, shape, ge.Format(format))
+                node.set_input_desc(port, desc)
         return self._infer(node)
 
     def _as_values(

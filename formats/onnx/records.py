@@ -37,10 +37,10 @@ MODEL_FIELDS = "producer_name producer_version domain model_version doc_string".
 # Read as one node, these are written as the same op without a record.
 _EVIDENT = frozenset(
     """
-    AveragePool BatchNormalization Cast Concat Conv ConvTranspose Div Elu Flatten
-    Gather GridSample HardSigmoid Identity LayerNormalization LeakyRelu MatMul MaxPool
-    Mod Pad Pow ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum Reshape Shape Slice
-    Softmax Squeeze Transpose Unsqueeze
+    AveragePool BatchNormalization Cast Concat Conv ConvTranspose Div Flatten Gather
+    GridSample Identity LayerNormalization MatMul MaxPool Mod Pad Pow ReduceMax
+    ReduceMean ReduceMin ReduceProd ReduceSum Reshape Shape Slice Softmax Squeeze
+    Transpose Unsqueeze
     """.split()
 )
 

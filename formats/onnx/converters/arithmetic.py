@@ -4,27 +4,26 @@ import math
 from functools import partial, reduce
 
 from xdsl_ge.dialects.ge import DataType
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_op
-from xdsl_ge.formats.onnx.converters.steps import is_unsigned, widened
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_ops
 
-same_op("Add", "Sub", "Mul", "Neg", "Reciprocal", "Sqrt", "Ceil", "Floor", "Round")
-same_op("Exp", "Expm1", "Log", "Log1p", "Erf")
-same_op("Sin", "Cos", "Tan", "Asin", "Acos", "Atan")
-same_op("Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh")
-same_op("Equal", "Greater", "Less", IsNaN="IsNan", Where="SelectV2")
-same_op(GreaterOrEqual="GreaterEqual", LessOrEqual="LessEqual")
-same_op(And="LogicalAnd", Or="LogicalOr", Not="LogicalNot", Xor="NotEqual")
-same_op("BitwiseAnd", "BitwiseOr", "BitwiseXor", BitwiseNot="Invert")
+same_ops("Add", "Sub", "Mul", "Neg", "Reciprocal", "Sqrt", "Ceil", "Floor", "Round")
+same_ops("Exp", "Expm1", "Log", "Log1p", "Erf")
+same_ops("Sin", "Cos", "Tan", "Asin", "Acos", "Atan")
+same_ops("Sinh", "Cosh", "Tanh", "Asinh", "Acosh", "Atanh")
+same_ops("Equal", "Greater", "Less", IsNaN="IsNan", Where="SelectV2")
+same_ops(GreaterOrEqual="GreaterEqual", LessOrEqual="LessEqual")
+same_ops(And="LogicalAnd", Or="LogicalOr", Not="LogicalNot", Xor="NotEqual")
+same_ops("BitwiseAnd", "BitwiseOr", "BitwiseXor", BitwiseNot="Invert")
 
 
 @converts("Abs")
 def absolute(op: OnnxOp, x: Value) -> Value:
-    return op.emit("Identity" if is_unsigned(x) else "Abs", x)
+    return op.emit("Identity" if x.is_unsigned else "Abs", x)
 
 
 @converts("Sign")
 def sign(op: OnnxOp, x: Value) -> Value:
-    return op.emit("Minimum", x, 1) if is_unsigned(x) else op.emit("Sign", x)
+    return op.emit("Minimum", x, 1) if x.is_unsigned else op.emit("Sign", x)
 
 
 @converts("Div")
@@ -42,7 +41,7 @@ def power(op: OnnxOp, x: Value, y: Value) -> Value:
     """ONNX lets the exponent have a type of its own."""
     if y.dtype is x.dtype:
         return op.emit("Pow", x, y)
-    base = x.cast(DataType.DOUBLE) if y.is_float and not x.is_float else widened(x)
+    base = x.cast(DataType.DOUBLE) if y.is_float and not x.is_float else x.widened()
     return op.emit("Pow", base, y.cast(base.dtype)).cast(x.dtype)
 
 
@@ -52,14 +51,14 @@ def combine(op: OnnxOp, first: Value, *others: Value) -> Value:
         return op.emit("Identity", first)
     inputs = [first, *others]
     if op.type == "Sum":
-        terms = map(widened, inputs) if len(inputs) > 2 else inputs
+        terms = map(Value.widened, inputs) if len(inputs) > 2 else inputs
         return reduce(Value.__add__, terms).cast(first.dtype)
     return reduce(partial(op.emit, f"{op.type}imum"), inputs)
 
 
 @converts("Mean")
 def mean(op: OnnxOp, *inputs: Value) -> Value:
-    total = reduce(Value.__add__, map(widened, inputs))
+    total = reduce(Value.__add__, map(Value.widened, inputs))
     return (total / len(inputs)).cast(inputs[0].dtype)
 
 
@@ -83,7 +82,7 @@ def clip(
 def is_infinite(
     op: OnnxOp, x: Value, *, detect_negative: int = 1, detect_positive: int = 1
 ) -> Value:
-    x = widened(x)
+    x = x.widened()
     if detect_negative and detect_positive:
         return op.emit("IsInf", x)
     if detect_negative or detect_positive:

@@ -4,42 +4,91 @@ only its node's inputs, so each outer value that a subgraph uses becomes an inpu
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import starmap
 
 import numpy as np
-import onnx
+from onnx import GraphProto
 
 from xdsl_ge.analysis.shapes.infos import join
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.marks import ONNX_OP
-from xdsl_ge.dialects.ge.tensor_info import dynamic_dims
+from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
+from xdsl_ge.dialects.ge.syntax.binding import bind_in_order
+from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, dynamic_dims
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.steps import (
-    INT64,
-    axes_from,
-    concat,
-    folded,
-    reshape,
-    scalar,
-    shape_of,
-    sizes_along,
-    unsqueeze,
-)
 from xdsl_ge.formats.onnx.records import as_record
-from xdsl_ge.formats.onnx.subgraph import Subgraph
+
+
+class Subgraph:
+    """
+    A branch or a loop's body. `inputs` are the node's, which all of its subgraphs share
+    and add to. A subgraph sees those from `first` on.
+    """
+
+    def __init__(
+        self, op: OnnxOp, role: str, inputs: list[Value], first: int = 0
+    ) -> None:
+        self._outer, self._inputs, self._first = op.scope, inputs, first
+        self._fixed = len(inputs)
+        self._graph = op.scope.graph.nested(role)
+        self._arguments: dict[int, Value] = {}
+        scope = op.scope.nested(graph=self._graph, values={}, outer=self._find)
+        self.op = replace(op, scope=scope)
+        """Adds nodes to the subgraph."""
+
+    def argument(self, port: int, info: ge.TensorInfo | None = None) -> Value:
+        """The node's input as the subgraph reads it. `info` is for one that changes."""
+        if port not in self._arguments:
+            outer = self._inputs[port]
+            attributes = {"index": port - self._first, PARENT_INDEX: port}
+            inner = self._graph.add_argument(outer, info, attributes)
+            self._arguments[port] = inner
+        return self._arguments[port]
+
+    def capture(self, outer: Value) -> Value:
+        """A small constant is copied, so that GE's shape inference sees its value."""
+        if outer.array is not None and outer.array.size <= MAX_KNOWN_ELEMENTS:
+            return self._graph.constant(outer.array)
+        # A loop's variables change, so their first values are passed again.
+        if outer not in self._inputs[self._fixed :]:
+            self._inputs.append(outer)
+        return self.argument(self._inputs.index(outer, self._fixed))
+
+    def _find(self, name: str) -> Value | None:
+        outer = self._outer.find(name)
+        return outer and self.capture(outer)
+
+    def convert(self, proto: GraphProto, arguments: Sequence[Value]) -> list[Value]:
+        own = {tensor.name for tensor in proto.initializer}
+        names = [each.name for each in proto.input]
+        self.op.require(
+            len(arguments) <= len(names) and own.issuperset(names[len(arguments) :]),
+            f"its subgraph must take {counted(len(arguments), 'input')}",
+        )
+        self.op.scope.values.update(zip(names, arguments, strict=False))
+        prefix = self._graph.prefix
+        results = self.op.scope.convert_graph(proto)
+        self._graph.prefix = prefix
+        return results
+
+    def finish(self, results: Sequence[Value], *, binds: bool = True) -> ge.Graph:
+        """A loop's condition gives no output of its node, and so `binds` nothing."""
+        for port in range(self._first, len(self._inputs)):
+            self.argument(port)
+        output = self._graph.finish(results)
+        if binds:
+            bind_in_order(output)
+        return self._graph.graph
 
 
 @converts("If")
 def branch(
-    op: OnnxOp,
-    condition: Value,
-    *,
-    then_branch: onnx.GraphProto,
-    else_branch: onnx.GraphProto,
+    op: OnnxOp, condition: Value, *, then_branch: GraphProto, else_branch: GraphProto
 ) -> list[Value]:
     # GE takes a condition that is no scalar for true whenever it has an element.
-    inputs = [scalar(op, condition)]
+    inputs = [condition.scalar()]
     branches = [Subgraph(op, role, inputs, first=1) for role in ("then", "else")]
     results: list[list[Value]] = []
     for each, proto in zip(branches, (then_branch, else_branch), strict=True):
@@ -49,7 +98,7 @@ def branch(
     return op.scope.graph.add_call("If", inputs, graphs, op.output_count)
 
 
-def _require_outputs(op: OnnxOp, graph: onnx.GraphProto, count: int) -> None:
+def _require_outputs(op: OnnxOp, graph: GraphProto, count: int) -> None:
     problem = f"its subgraph must give {counted(count, 'output')}"
     op.require(len(graph.output) == count, problem)
 
@@ -111,15 +160,13 @@ def _while(
     # vector, and the shape is carried beside it.
     first_stack = len(inputs)
     for piece in slices:
-        empty = np.zeros(len(piece.shape or ()), np.int64)
-        shape = ge.TensorInfo(INT64, (-1 if piece.shape is None else piece.rank,))
+        port, empty = len(inputs), np.zeros(len(piece.shape or ()), np.int64)
         inputs += [op.const((), piece.dtype), op.const(empty)]
-        stack = body.argument(len(inputs) - 2, ge.TensorInfo(piece.dtype, (-1,)))
-        body.argument(len(inputs) - 1, shape)
-        following[len(inputs) - 2] = concat(
-            body.op, stack, reshape(body.op, piece, [-1])
-        )
-        following[len(inputs) - 1] = shape_of(body.op, piece)
+        stack = body.argument(port, ge.TensorInfo(piece.dtype, (-1,)))
+        rank = -1 if piece.shape is None else piece.rank
+        body.argument(port + 1, ge.TensorInfo(ge.DataType.INT64, (rank,)))
+        following[port] = body.op.concat(stack, piece.reshape([-1]))
+        following[port + 1] = piece.sizes()
 
     test = Subgraph(op, "cond", inputs)
     goes_on = test.argument(1, body.argument(1).info) if stops else None
@@ -128,9 +175,7 @@ def _while(
         is_due = test.op.emit("Less", so_far, test.capture(count))
         goes_on = test.op.emit("LogicalAnd", is_due, goes_on) if goes_on else is_due
     assert goes_on is not None
-    returned = [
-        following.get(port) or body.argument(port) for port in range(len(inputs))
-    ]
+    returned = [following.get(i) or body.argument(i) for i in range(len(inputs))]
     graphs = [test.finish([goes_on], binds=False), body.finish(returned)]
     outputs = op.scope.graph.add_call("While", inputs, graphs, len(inputs))
     record = as_record(op.proto.op_type, {"_variables": len(state) + 1})
@@ -146,10 +191,8 @@ def _while(
         if sizes := op.scope.graph.shapes.info(piece.ssa).shape:
             op.scope.graph.rely_on_sizes()
             picks = [i if size >= 0 else len(sizes) + i for i, size in enumerate(sizes)]
-            shape = op.emit("GatherV2", concat(op, sizes, shape), picks, 0)
-        stacked.append(
-            reshape(op, stack, concat(op, unsqueeze(op, iterations, 0), shape))
-        )
+            shape = op.emit("GatherV2", op.concat(sizes, shape), picks, 0)
+        stacked.append(stack.reshape(op.concat(iterations.unsqueeze(0), shape)))
     return [*outputs[1 : len(state) + 1], *stacked]
 
 
@@ -159,7 +202,7 @@ def loop(
     count: Value | None = None,
     condition: Value | None = None,
     *state: Value,
-    body: onnx.GraphProto,
+    body: GraphProto,
 ) -> list[Value]:
     """As in onnxruntime, the body can end a loop that was given no condition."""
     _require_outputs(op, body, op.output_count + 1)
@@ -169,27 +212,27 @@ def loop(
         arguments = [counter, *current]
         for port, declared in enumerate(body.input[:2]):
             if len(declared.type.tensor_type.shape.dim) == 1:
-                arguments[port] = unsqueeze(inner.op, arguments[port], 0)
+                arguments[port] = arguments[port].unsqueeze(0)
         goes_on, *rest = inner.convert(body, arguments)
-        return [scalar(inner.op, goes_on), *rest]
+        return [goes_on.scalar(), *rest]
 
-    initial = [scalar(op, condition) if condition else op.const(True), *state]
-    return _while(op, count and scalar(op, count), initial, step, stops=True)[1:]
+    initial = [condition.scalar() if condition else op.const(True), *state]
+    return _while(op, count and count.scalar(), initial, step, stops=True)[1:]
 
 
 def _with_first_axis_at(op: OnnxOp, x: Value, axis: int) -> Value:
-    axes = axes_from(op, x, 0)
+    axes = x.axes_from(0)
     place = op.emit("GatherV2", axes, axis, 0, negative_index_support=True)
     others = axes + op.emit("Less", axes, place).cast(axes.dtype)
     order = op.emit("SelectV2", op.emit("Equal", axes, place), 0, others)
-    return op.emit("Transpose", x, folded(op, order))
+    return op.emit("Transpose", x, order.folded())
 
 
 @converts("Scan")
 def scan(
     op: OnnxOp,
     *inputs: Value,
-    body: onnx.GraphProto,
+    body: GraphProto,
     num_scan_inputs: int,
     scan_input_axes: Sequence[int] = (),
     scan_input_directions: Sequence[int] = (),
@@ -213,7 +256,7 @@ def scan(
         ]
         return inner.convert(body, [*current, *slices])
 
-    results = _while(op, sizes_along(op, scanned[0], axes[0]), state, step, stops=False)
+    results = _while(op, scanned[0].sizes_along(axes[0]), state, step, stops=False)
     for port, is_backwards in enumerate(scan_output_directions, len(state)):
         if is_backwards:
             results[port] = op.emit("ReverseV2", results[port], [0])

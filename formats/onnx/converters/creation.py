@@ -4,19 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, element_type
-from xdsl_ge.formats.onnx.converters.steps import (
-    FLOAT,
-    INT64,
-    along,
-    count_up_to,
-    from_front,
-    scalar,
-    shape_of,
-    sizes_along,
-    unsqueeze,
-    widened,
+from xdsl_ge.formats.onnx.converter import (
+    OnnxOp,
+    Value,
+    converts,
+    element_type,
+    refuse_attributes,
 )
 
 
@@ -30,14 +25,14 @@ def constant(op: OnnxOp, **attributes: Any) -> Value:
 
 @converts("ConstantOfShape")
 def constant_of_shape(op: OnnxOp, shape: Value, *, value: Array | None = None) -> Value:
-    return op.emit("Fill", shape, scalar(op, op.const(0.0 if value is None else value)))
+    return op.emit("Fill", shape, op.const(0.0 if value is None else value).scalar())
 
 
 @converts("Range")
 def arange(op: OnnxOp, *bounds: Value, stash_type: int = 1) -> Value:
-    start, limit, delta = (widened(scalar(op, x)) for x in bounds)
+    start, limit, delta = (x.scalar().widened() for x in bounds)
     if start.dtype.bits == 16:
-        start, limit, delta = (x.cast(INT64) for x in (start, limit, delta))
+        start, limit, delta = (x.cast(DataType.INT64) for x in (start, limit, delta))
     # A limit on the wrong side of the start is an error in GE, and empty in ONNX.
     if (step := delta.constant) is not None:
         limit = op.emit("Maximum" if step > 0 else "Minimum", limit, start)
@@ -49,8 +44,8 @@ def arange(op: OnnxOp, *bounds: Value, stash_type: int = 1) -> Value:
 
 def _diagonal_numbers(op: OnnxOp, x: Value) -> Value:
     """Column less row, for each element of the matrices in `x`."""
-    rows, columns = (count_up_to(op, sizes_along(op, x, axis)) for axis in (-2, -1))
-    return columns - unsqueeze(op, rows, 1)
+    rows, columns = (x.positions_along(axis) for axis in (-2, -1))
+    return columns - rows.unsqueeze(1)
 
 
 @converts("EyeLike")
@@ -62,7 +57,7 @@ def eye_like(op: OnnxOp, x: Value, *, dtype: int = 0, k: int = 0) -> Value:
 @converts("Trilu")
 def triangle(op: OnnxOp, x: Value, k: Value | None = None, *, upper: int = 1) -> Value:
     test = "GreaterEqual" if upper else "LessEqual"
-    is_kept = op.emit(test, _diagonal_numbers(op, x), scalar(op, k) if k else 0)
+    is_kept = op.emit(test, _diagonal_numbers(op, x), k.scalar() if k else 0)
     return op.emit("SelectV2", is_kept, x, 0)
 
 
@@ -70,26 +65,27 @@ def triangle(op: OnnxOp, x: Value, k: Value | None = None, *, upper: int = 1) ->
 def one_hot(
     op: OnnxOp, indices: Value, depth: Value, values: Value, *, axis: int = -1
 ) -> Value:
-    indices, depth = indices.cast(INT64), scalar(op, depth).cast(INT64)
+    indices, depth = indices.cast(DataType.INT64), depth.scalar().cast(DataType.INT64)
     off, on = (op.emit("GatherV2", values, position, 0) for position in (0, 1))
-    indices = from_front(op, indices, depth)
+    indices = indices.from_front(depth)
     if axis >= -1:
         return op.emit("OneHot", indices, depth, on, off, axis=axis)
     # GE counts no other axis from the end.
-    indices = unsqueeze(op, indices, axis)
-    places = along(op, count_up_to(op, depth), indices, axis)
+    indices = indices.unsqueeze(axis)
+    places = op.count_up_to(depth).along(indices, axis)
     return op.emit("SelectV2", op.emit("Equal", indices, places), on, off)
 
 
 def _draw(
-    op: OnnxOp, op_type: str, source: Value, dtype: int, seed: float | None
+    op: OnnxOp, x: Value, dtype: int = 0, seed: float | None = None, **others: object
 ) -> Value:
-    """`source` is the shape or, for an op that ends in Like, a tensor of that shape."""
-    is_like = op.type.endswith("Like")
+    """`x` is the shape or, for an op that ends in Like, a tensor of that shape."""
+    refuse_attributes(others)
+    shape, like = (x.sizes(), x.dtype) if "Like" in op.type else (x, DataType.FLOAT)
     return op.emit(
-        op_type,
-        shape_of(op, source) if is_like else source,
-        dtype=element_type(dtype) if dtype else source.dtype if is_like else FLOAT,
+        "RandomStandardNormal" if "Normal" in op.type else "RandomUniform",
+        shape,
+        dtype=element_type(dtype) if dtype else like,
         seed=int(np.float32(seed or 0).view(np.int32)),
         # To GE two zeros mean that there is no seed, but to ONNX 0 is one.
         seed2=int(seed is not None),
@@ -101,34 +97,22 @@ def bernoulli(
     op: OnnxOp, p: Value, *, dtype: int = 0, seed: float | None = None
 ) -> Value:
     """ONNX's function body gives 1 with the probability that its text gives to 0."""
-    wide = widened(p)
+    wide = p.widened()
     is_one = op.emit("Less", op.onnx("RandomUniformLike", wide, seed=seed), wide)
     return is_one.cast(element_type(dtype) if dtype else p.dtype)
 
 
 @converts("RandomNormal", "RandomNormalLike")
 def random_normal(
-    op: OnnxOp,
-    shape: Value,
-    *,
-    dtype: int = 0,
-    mean: float = 0.0,
-    scale: float = 1.0,
-    seed: float | None = None,
+    op: OnnxOp, shape: Value, *, mean: float = 0.0, scale: float = 1.0, **how: Any
 ) -> Value:
-    y = _draw(op, "RandomStandardNormal", shape, dtype, seed)
+    y = _draw(op, shape, **how)
     return y if (mean, scale) == (0, 1) else y * scale + mean
 
 
 @converts("RandomUniform", "RandomUniformLike")
 def random_uniform(
-    op: OnnxOp,
-    shape: Value,
-    *,
-    dtype: int = 0,
-    low: float = 0.0,
-    high: float = 1.0,
-    seed: float | None = None,
+    op: OnnxOp, shape: Value, *, low: float = 0.0, high: float = 1.0, **how: Any
 ) -> Value:
-    y = _draw(op, "RandomUniform", shape, dtype, seed)
+    y = _draw(op, shape, **how)
     return y if (low, high) == (0, 1) else y * (high - low) + low

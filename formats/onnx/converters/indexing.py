@@ -1,18 +1,9 @@
 """Gathers and scatters. In ONNX a negative index counts from the end."""
 
 from xdsl_ge.dialects.limits import MAX_RANK
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.steps import (
-    along,
-    concat,
-    count_up_to,
-    from_front,
-    reshape,
-    shape_of,
-    sizes_along,
-    unsqueeze,
-    widened,
-)
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_op
+
+same_op("GatherElements", axis="dim")
 
 _REDUCTIONS = ("none", "add", "mul", "max", "min", "mean")
 
@@ -22,25 +13,15 @@ def gather(op: OnnxOp, x: Value, indices: Value, *, axis: int = 0) -> Value:
     return op.emit("GatherV2", x, indices, axis, negative_index_support=True)
 
 
-@converts("GatherElements")
-def gather_elements(op: OnnxOp, x: Value, indices: Value, *, axis: int = 0) -> Value:
-    return op.emit("GatherElements", x, indices, dim=axis)
-
-
-def _positions(op: OnnxOp, x: Value, axis: int) -> Value:
-    """0, 1, 2... along one axis of `x`, in a shape that broadcasts to it."""
-    return along(op, count_up_to(op, sizes_along(op, x, axis)), x, axis)
-
-
 @converts("GatherND")
 def gather_nd(op: OnnxOp, x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
     if batch_dims:
         # GatherNd has no batch axes, so each index is given its place in the batch.
         first = op.emit("StridedSliceV2", indices, [0], [1], [-1])
-        places = (_positions(op, first, axis) for axis in range(batch_dims))
-        shape = shape_of(op, first)
+        places = (first.positions_along(i).along(first, i) for i in range(batch_dims))
+        shape = first.sizes()
         columns = [op.emit("Expand", p.cast(indices.dtype), shape) for p in places]
-        indices = concat(op, *columns, indices, axis=-1)
+        indices = op.concat(*columns, indices, axis=-1)
     return op.emit("GatherNd", x, indices, negative_index_support=True)
 
 
@@ -61,7 +42,7 @@ def scatter_elements(
 
     if reduction != "mean":
         return scatter(x, updates, reduction)
-    terms = widened(x), widened(updates)
+    terms = x.widened(), updates.widened()
     count = scatter(*(op.emit("OnesLike", term) for term in terms), how="add")
     division = "RealDiv" if x.is_float else "FloorDiv"
     return op.emit(division, scatter(*terms, "add"), count).cast(x.dtype)
@@ -71,23 +52,23 @@ def scatter_elements(
 def scatter_nd(
     op: OnnxOp, x: Value, indices: Value, updates: Value, *, reduction: str = "none"
 ) -> Value:
-    depth = sizes_along(op, indices, [-1])
-    sizes = op.emit("StridedSliceV2", shape_of(op, x), [0], depth)
+    depth = indices.sizes_along([-1])
+    sizes = op.emit("StridedSliceV2", x.sizes(), [0], depth)
     if indices.constant is None or (indices.constant < 0).any():
-        indices = from_front(op, indices, sizes.cast(indices.dtype))
+        indices = indices.from_front(sizes.cast(indices.dtype))
     if reduction == "none":
         return op.emit("TensorScatterUpdate", x, indices, updates)
     # Only ScatterElements has every reduction, so the slices become a matrix's rows.
     row_count = op.emit("ReduceProd", sizes, [0])
-    rows = op.emit("GatherNd", reshape(op, count_up_to(op, row_count), sizes), indices)
-    rows = reshape(op, rows, [-1, 1])
-    rest = op.emit("StridedSliceV2", shape_of(op, x), depth, [MAX_RANK])
+    rows = op.emit("GatherNd", op.count_up_to(row_count).reshape(sizes), indices)
+    rows = rows.reshape([-1, 1])
+    rest = op.emit("StridedSliceV2", x.sizes(), depth, [MAX_RANK])
     width = op.emit("ReduceProd", rest, [0], keep_dims=True)
-    updates = reshape(op, updates, concat(op, sizes_along(op, rows, [0]), width))
-    rows = op.emit("Expand", rows, shape_of(op, updates))
-    matrix = reshape(op, x, concat(op, unsqueeze(op, row_count, 0), width))
+    updates = updates.reshape(op.concat(rows.sizes_along([0]), width))
+    rows = op.emit("Expand", rows, updates.sizes())
+    matrix = x.reshape(op.concat(row_count.unsqueeze(0), width))
     result = scatter_elements(op, matrix, rows, updates, reduction=reduction)
-    return reshape(op, result, shape_of(op, x))
+    return result.reshape(x.sizes())
 
 
 @converts("TensorScatter")
@@ -101,18 +82,16 @@ def update_cache(
     mode: str = "linear",
 ) -> Value:
     op.require(mode in ("linear", "circular"), f"the mode {mode!r} is unknown")
-    places = _positions(op, update, axis)
+    places = update.positions_along(axis).along(update, axis)
     if starts is not None:
-        places += along(op, starts, update, 0)
+        places += starts.along(update, 0)
     if mode == "circular":
-        places = op.emit("FloorMod", places, sizes_along(op, cache, axis))
-    places = op.emit("Expand", places, shape_of(op, update))
+        places = op.emit("FloorMod", places, cache.sizes_along(axis))
+    places = op.emit("Expand", places, update.sizes())
     return op.emit("ScatterElements", cache, places, update, axis=axis)
 
 
 @converts("Compress")
 def compress(op: OnnxOp, x: Value, mask: Value, *, axis: int | None = None) -> Value:
     kept = op.emit("Squeeze", op.emit("Where", mask), axis=[1])
-    return op.emit(
-        "GatherV2", reshape(op, x, [-1]) if axis is None else x, kept, axis or 0
-    )
+    return op.emit("GatherV2", x.reshape([-1]) if axis is None else x, kept, axis or 0)

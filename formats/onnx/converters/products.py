@@ -1,16 +1,13 @@
 """Matrix products."""
 
-from xdsl_ge.dialects.limits import MAX_RANK
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_op
-from xdsl_ge.formats.onnx.converters.steps import (
-    INT64,
-    concat,
-    reshape,
-    shape_of,
-    unsqueeze,
-)
+from copy import deepcopy
+from dataclasses import replace
 
-same_op(Det="MatrixDeterminant")
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.dialects.limits import MAX_RANK
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts, same_ops
+
+same_ops(Det="MatrixDeterminant")
 
 
 @converts("MatMul")
@@ -20,9 +17,9 @@ def mat_mul(op: OnnxOp, a: Value, b: Value) -> Value:
         return _product_of_any_rank(op, a, b)
     added: list[int] = []
     if a.rank == 1:
-        a, added = unsqueeze(op, a, 0), [-2]
+        a, added = a.unsqueeze(0), [-2]
     if b.rank == 1:
-        b, added = unsqueeze(op, b, 1), [*added, -1]
+        b, added = b.unsqueeze(1), [*added, -1]
     y = op.emit("BatchMatMulV2", a, b)
     return op.emit("Squeeze", y, axis=added) if added else y
 
@@ -32,22 +29,26 @@ def _product_of_any_rank(op: OnnxOp, a: Value, b: Value) -> Value:
 
     def added(x: Value) -> Value:
         """[1] for a vector, and [] otherwise."""
-        rank = op.emit("Size", shape_of(op, x), dtype=INT64)
-        return op.emit("StridedSliceV2", [1], unsqueeze(op, rank - 1, 0), [1])
+        rank = op.emit("Size", x.sizes(), dtype=DataType.INT64)
+        return op.emit("StridedSliceV2", [1], (rank - 1).unsqueeze(0), [1])
 
     left, right = a, b
     if len(a.shape or ()) < 2:
-        left = reshape(op, a, concat(op, added(a), shape_of(op, a)))
+        left = a.reshape(op.concat(added(a), a.sizes()))
     if len(b.shape or ()) < 2:
-        right = reshape(op, b, concat(op, shape_of(op, b), added(b)))
+        right = b.reshape(op.concat(b.sizes(), added(b)))
     y = op.emit("BatchMatMulV2", left, right)
-    rows = op.onnx("Shape", a, start=-2, end=-1)
-    columns = op.onnx("Slice", op.onnx("Shape", b, start=1), [-1], [MAX_RANK])
-    return reshape(op, y, concat(op, op.onnx("Shape", y, end=-2), rows, columns))
+    rows = a.sizes(start=-2, end=-1)
+    columns = op.onnx("Slice", b.sizes(start=1), [-1], [MAX_RANK])
+    return y.reshape(op.concat(y.sizes(end=-2), rows, columns))
 
 
-def transposed(op: OnnxOp, x: Value) -> Value:
+def _transposed(op: OnnxOp, x: Value) -> Value:
     return op.emit("Transpose", x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
+
+
+def _scaled(op: OnnxOp, x: Value, factor: float) -> Value:
+    return x if factor == 1 else op.emit("Muls", x, value=factor)
 
 
 @converts("Gemm")
@@ -67,28 +68,48 @@ def gemm(
 
     def product(*bias: Value) -> Value:
         if not is_matrix:
-            left = transposed(op, a) if transA and a.rank > 1 else a
-            return mat_mul(op, left, transposed(op, b) if transB else b)
-        return op.emit(
-            "MatMulV2",
-            a,
-            b,
-            *bias,
-            transpose_x1=bool(transA),
-            transpose_x2=bool(transB),
-        )
-
-    def scaled(x: Value, factor: float) -> Value:
-        return x if factor == 1 else op.emit("Muls", x, value=factor)
+            left = _transposed(op, a) if transA and a.rank > 1 else a
+            return mat_mul(op, left, _transposed(op, b) if transB else b)
+        flags = {"transpose_x1": bool(transA), "transpose_x2": bool(transB)}
+        return op.emit("MatMulV2", a, b, *bias, **flags)
 
     if c is None or beta == 0:
-        return scaled(product(), alpha)
+        return _scaled(op, product(), alpha)
     columns = b.dims[0 if transB else -1] if b.shape else -1
     if is_matrix and alpha == 1 and columns > 0 and c.shape == (columns,):
-        return product(scaled(c, beta))
-    return scaled(product(), alpha) + scaled(c, beta)
+        return product(_scaled(op, c, beta))
+    return _scaled(op, product(), alpha) + _scaled(op, c, beta)
 
 
 @converts("Einsum")
 def einsum(op: OnnxOp, *inputs: Value, equation: str) -> Value:
     return op.emit("Einsum", *inputs, equation=equation.replace(" ", ""), N=len(inputs))
+
+
+@converts("com.microsoft::FusedMatMul")
+def scaled_product(
+    op: OnnxOp, a: Value, b: Value, *, alpha: float = 1.0, **flags: int
+) -> Value:
+    def as_read(x: Value, side: str) -> Value:
+        if flags.get(f"transBatch{side}"):
+            x = op.emit("Transpose", x, [*range(1, x.rank - 1), 0, x.rank - 1])
+        return _transposed(op, x) if flags.get(f"trans{side}") and x.rank > 1 else x
+
+    return _scaled(op, mat_mul(op, as_read(a, "A"), as_read(b, "B")), alpha)
+
+
+@converts("Attention", "RotaryEmbedding")
+def with_heads(op: OnnxOp, x: Value, *others: Value | None, **given: object) -> Results:
+    """
+    Only an input of rank 3 needs its heads counted. ONNX's function body for Attention
+    goes by the count and not by the rank, and that for RotaryEmbedding needs the rank.
+    """
+    if x.shape is None:
+        is_counted = given.get("num_heads") or given.get("q_num_heads")
+        x = x.with_rank(3 if is_counted else 4)
+    if x.rank == 4:
+        op = replace(op, proto=deepcopy(op.proto))
+        for attribute in list(op.proto.attribute):
+            if attribute.name.endswith("num_heads"):
+                op.proto.attribute.remove(attribute)
+    return op.expand(x, *others)

@@ -1,15 +1,7 @@
 """Ops that look for elements."""
 
+from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.steps import (
-    INT64,
-    count_up_to,
-    reshape,
-    scalar,
-    shape_of,
-    sizes_along,
-    unsqueeze,
-)
 
 
 @converts("ArgMax", "ArgMin")
@@ -23,10 +15,10 @@ def position_of_extreme(
 ) -> Value:
     searched = op.emit("ReverseV2", x, [axis]) if select_last_index else x
     op_type = "ArgMaxV2" if op.type == "ArgMax" else "ArgMin"
-    y = op.emit(op_type, searched, axis, dtype=INT64)
+    y = op.emit(op_type, searched, axis, dtype=DataType.INT64)
     if select_last_index:
-        y = sizes_along(op, x, axis) - 1 - y
-    return unsqueeze(op, y, axis) if keepdims else y
+        y = x.sizes_along(axis) - 1 - y
+    return y.unsqueeze(axis) if keepdims else y
 
 
 @converts("TopK")
@@ -34,9 +26,8 @@ def top_k(
     op: OnnxOp, x: Value, k: Value, *, axis: int = -1, largest: int = 1, sorted: int = 1
 ) -> list[Value]:
     """Any order will do where `sorted` is 0, so that is sorted too."""
-    return op.emit_all(
-        "TopKV2", x, scalar(op, k), dim=axis, largest=bool(largest), indices_dtype=INT64
-    )
+    options = {"dim": axis, "largest": bool(largest), "indices_dtype": DataType.INT64}
+    return op.emit_all("TopKV2", x, k.scalar(), **options)
 
 
 @converts("NonZero")
@@ -50,31 +41,25 @@ def unique(
 ) -> list[Value]:
     is_flat = axis is None or x.rank == 1
     op.require(is_flat, "GE finds unique elements only, not slices along an axis")
-    flat = reshape(op, x, [-1])
-    y, inverse, counts = op.emit_all("UniqueWithCounts", flat, out_idx=INT64)
-    found, size = (sizes_along(op, each, 0) for each in (y, flat))
+    flat = x.reshape([-1])
+    y, inverse, counts = op.emit_all("UniqueWithCounts", flat, out_idx=DataType.INT64)
+    found, size = (each.sizes_along(0) for each in (y, flat))
     if sorted:
         y, order = top_k(op, y, found, largest=0)
         counts = op.emit("GatherV2", counts, order, 0)
         inverse = op.emit("GatherV2", op.emit("InvertPermutation", order), inverse, 0)
-    beyond = op.emit("Fill", shape_of(op, y), size)
-    positions = count_up_to(op, size)
+    beyond = op.emit("Fill", y.sizes(), size)
+    positions = op.count_up_to(size)
     first = op.emit("ScatterElements", beyond, inverse, positions, reduction="min")
     return [y, first, inverse, counts]
 
 
 @converts("NonMaxSuppression")
 def non_max_suppression(
-    op: OnnxOp,
-    boxes: Value,
-    scores: Value,
-    *limits: Value | None,
-    center_point_box: int = 0,
+    op: OnnxOp, *inputs: Value | None, center_point_box: int = 0
 ) -> Value:
-    return op.emit(
-        "NonMaxSuppressionV6",
-        boxes,
-        scores,
-        *(limit and scalar(op, limit) for limit in limits),
-        center_point_box=center_point_box,
-    ).cast(INT64)
+    """The inputs after the boxes and the scores are limits."""
+    scalars = (limit and limit.scalar() for limit in inputs[2:])
+    options = {"center_point_box": center_point_box}
+    kept = op.emit("NonMaxSuppressionV6", *inputs[:2], *scalars, **options)
+    return kept.cast(DataType.INT64)

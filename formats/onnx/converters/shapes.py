@@ -1,11 +1,10 @@
 """Ops that ask for a shape, or give a tensor another one."""
 
-from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts, same_op
-from xdsl_ge.formats.onnx.converters.steps import INT64, axes_from, folded, shape_of
+from xdsl_ge.dialects.ge import DataType
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts, same_ops
+from xdsl_ge.formats.onnx.values import TO_THE_END
 
-same_op("Expand", "Tile")
-
-_TO_THE_END = 2**63 - 1
+same_ops("Expand", "Tile")
 
 
 @converts("Identity")
@@ -17,15 +16,13 @@ def identity(op: OnnxOp, x: Value) -> Value:
 
 
 @converts("Shape")
-def shape(op: OnnxOp, x: Value, *, start: int = 0, end: int = _TO_THE_END) -> Value:
-    if (start, end) == (0, _TO_THE_END):
-        return shape_of(op, x)
-    return op.emit("StridedSliceV2", shape_of(op, x), [start], [end])
+def shape(op: OnnxOp, x: Value, *, start: int = 0, end: int = TO_THE_END) -> Value:
+    return x.sizes(start, end)
 
 
 @converts("Size")
 def size(op: OnnxOp, x: Value) -> Value:
-    return op.emit("Size", x, dtype=INT64)
+    return op.emit("Size", x, dtype=DataType.INT64)
 
 
 @converts("Reshape")
@@ -59,32 +56,15 @@ def unsqueeze(op: OnnxOp, x: Value, axes: Value) -> Value:
 def transpose(op: OnnxOp, x: Value, *, perm: tuple[int, ...] | None = None) -> Value:
     if perm is not None:
         return op.emit("Transpose", x, perm)
-    backwards = op.emit("ReverseV2", axes_from(op, x, 0), [0])
-    return op.emit("Transpose", x, folded(op, backwards))
+    backwards = op.emit("ReverseV2", x.axes_from(0), [0])
+    return op.emit("Transpose", x, backwards.folded())
 
 
-@converts("DepthToSpace")
-def depth_to_space(op: OnnxOp, x: Value, *, blocksize: int, mode: str = "DCR") -> Value:
-    return op.emit(
-        "DepthToSpace",
-        x,
-        input_formats=["NCHW"],
-        block_size=blocksize,
-        mode=mode,
-        data_format="NCHW",
-    )
-
-
-@converts("SpaceToDepth")
-def space_to_depth(
-    op: OnnxOp, x: Value, *, blocksize: int, mode: str = "DCR"
-) -> Results:
+@converts("DepthToSpace", "SpaceToDepth")
+def move_blocks(op: OnnxOp, x: Value, *, blocksize: int, mode: str = "DCR") -> Results:
+    layout = {"input_formats": ["NCHW"], "data_format": "NCHW"}
+    if op.type == "DepthToSpace":
+        return op.emit(op.type, x, block_size=blocksize, mode=mode, **layout)
     if mode != "DCR":
         return op.expand(x)
-    return op.emit(
-        "SpaceToDepth",
-        x,
-        input_formats=["NCHW"],
-        block_size=blocksize,
-        data_format="NCHW",
-    )
+    return op.emit(op.type, x, block_size=blocksize, **layout)

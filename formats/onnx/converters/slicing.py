@@ -1,29 +1,15 @@
 """Ops that cut, join and pad tensors."""
 
+from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.tensor_info import axis_of
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.steps import (
-    INT64,
-    axes_from,
-    concat,
-    count_up_to,
-    folded,
-    on_axes,
-    scalar,
-    sizes_along,
-)
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts
 
-_PAD_MODES = {
-    "constant": "constant",
-    "reflect": "reflect",
-    "edge": "edge",
-    "wrap": "circular",
-}
+_PAD_MODES = "constant", "reflect", "edge", "wrap"
 
 
 @converts("Concat")
 def concatenate(op: OnnxOp, *inputs: Value, axis: int) -> Value:
-    return concat(op, *inputs, axis=axis)
+    return op.concat(*inputs, axis=axis)
 
 
 @converts("Split")
@@ -42,9 +28,9 @@ def split(
         if num_outputs is None or (size >= 0 and size % count == 0) or count == 1:
             return op.emit_all("Split", axis, x, outputs=count, num_split=count)
         # The last part is the smaller one.
-        total = sizes_along(op, x, [axis])
+        total = x.sizes_along([axis])
         part = (total + (count - 1)) / count
-        split = concat(op, *[part] * (count - 1), total - part * (count - 1))
+        split = op.concat(*[part] * (count - 1), total - part * (count - 1))
     return op.emit_all("SplitV", x, split, axis, outputs=count, num_split=count)
 
 
@@ -64,8 +50,8 @@ def strided_slice(
     if not (_is_at_least(steps, 1) or _is_at_least(starts, -1)):
         # Going backwards from before the first element gives nothing in GE, as in
         # Python, but ONNX starts at the first element then.
-        sliced = axes or count_up_to(op, op.emit("Size", starts, dtype=INT64))
-        first = -sizes_along(op, x, sliced).cast(starts.dtype)
+        sliced = axes or op.count_up_to(op.emit("Size", starts, dtype=DataType.INT64))
+        first = -x.sizes_along(sliced).cast(starts.dtype)
         starts = op.emit("Maximum", starts, first)
     return op.emit("StridedSliceV2", x, starts, ends, axes, steps)
 
@@ -82,20 +68,21 @@ def pad(
 ) -> Value:
     op.require(mode in _PAD_MODES, f"the mode {mode!r} is not supported")
     if axes is not None:
-        zeros = folded(op, op.emit("ZerosLike", axes_from(op, x, 0).cast(pads.dtype)))
+        zeros = op.emit("ZerosLike", x.axes_from(0).cast(pads.dtype)).folded()
         halves = op.emit_all("Split", 0, pads, outputs=2, num_split=2)
-        pads = folded(op, concat(op, *(on_axes(op, h, axes, zeros) for h in halves)))
+        pads = op.concat(*(zeros.with_entries(axes, h) for h in halves)).folded()
     has_value = value is not None and mode == "constant" and value.shape != (0,)
-    fill = [scalar(op, value).cast(x.dtype)] if value and has_value else []
-    return op.emit(
-        "PadV3", x, pads, *fill, mode=_PAD_MODES[mode], paddings_contiguous=False
-    )
+    fill = value.scalar().cast(x.dtype) if value and has_value else None
+    mode = "circular" if mode == "wrap" else mode
+    return op.emit("PadV3", x, pads, fill, mode=mode, paddings_contiguous=False)
 
 
 @converts("ReverseSequence")
-def reverse_sequence(
-    op: OnnxOp, x: Value, lengths: Value, *, batch_axis: int = 1, time_axis: int = 0
-) -> Value:
-    return op.emit(
-        "ReverseSequence", x, lengths, seq_dim=time_axis, batch_dim=batch_axis
-    )
+def reverse(op: OnnxOp, *x: Value, batch_axis: int = 1, time_axis: int = 0) -> Value:
+    return op.emit("ReverseSequence", *x, seq_dim=time_axis, batch_dim=batch_axis)
+
+
+@converts("CenterCropPad")
+def center_crop_pad(op: OnnxOp, x: Value, shape: Value, **_: object) -> Results:
+    """ONNX's function body takes no shape of int32."""
+    return op.expand(x, shape.cast(DataType.INT64))

@@ -15,10 +15,11 @@ from xdsl_ge.analysis.shapes.infos import elements_of, info_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge import DataType
-from xdsl_ge.dialects.ge.arrays import Array, numpy_type, to_weights
+from xdsl_ge.dialects.ge.arrays import Array, to_weights
 from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.formats.onnx.nodes import attribute_value, schema_of, type_variables
 from xdsl_ge.formats.onnx.reading import Unsupported, element_type, type_code
+from xdsl_ge.formats.onnx.values import as_array, known_array
 
 _UNDEFINED, _NEWEST = DataType.UNDEFINED, onnx.defs.onnx_opset_version()
 
@@ -65,12 +66,7 @@ class Tensor:
 
     @property
     def constant(self) -> Array | None:
-        if self.weights is not None:
-            return self.weights.to_numpy()
-        if not self.info.is_constant or -1 in self.info.dims:
-            return None
-        elements = np.array(self.info.elements or (), numpy_type(self.dtype))
-        return elements.reshape(self.info.dims)
+        return self.weights.to_numpy() if self.weights else known_array(self.info)
 
 
 Operand: TypeAlias = Tensor | Array | float | Sequence[float]
@@ -103,12 +99,7 @@ def _allowed(op_type: str, opset: int, variable: str) -> frozenset[int]:
 def constant(value: Operand, dtype: DataType | None = None, name: str = "") -> Tensor:
     if isinstance(value, Tensor):
         return value
-    array = np.asarray(value)
-    if dtype not in (None, _UNDEFINED):
-        with np.errstate(all="ignore"):
-            array = array.astype(numpy_type(dtype))
-    elif array.dtype == float and not isinstance(value, np.ndarray):
-        array = array.astype(np.float32 if array.size else np.int64)
+    array = as_array(value, None if dtype is _UNDEFINED else dtype)
     return from_weights(to_weights(array), name)
 
 

@@ -6,7 +6,7 @@ from onnx_models import assert_runs_as_in_onnxruntime, convert, nodes_of, parse
 from xdsl_ge.dialects.diagnostics import handle_diagnostics
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.origins import original_names
-from xdsl_ge.formats.onnx.subgraph import Subgraph
+from xdsl_ge.formats.onnx.converters.control import Subgraph
 from xdsl_ge.tools import api
 
 NESTED = """(bool[1] c, bool d, float[N] x) => (float[] y, float[] z) <float w = {2}> {

@@ -4,20 +4,16 @@ import math
 
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.tensor_info import axis_of
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_op
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, same_op, same_ops
 from xdsl_ge.interpreters.kernels.nn.activations import SELU_ALPHA, SELU_SCALE
 
-same_op("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign")
-
-
-@converts("Celu")
-def celu(op: OnnxOp, x: Value, *, alpha: float = 1.0) -> Value:
-    return op.emit("CeluV2", x, alpha=alpha)
-
-
-@converts("Elu", "ThresholdedRelu")
-def with_alpha(op: OnnxOp, x: Value, *, alpha: float = 1.0) -> Value:
-    return op.emit(op.type, x, alpha=alpha)
+same_ops("HardSwish", "Mish", "Relu", "Sigmoid", "Softplus", "Softsign")
+same_op("Celu", "CeluV2", alpha="alpha")
+same_op("Elu", alpha="alpha")
+same_op("HardSigmoid", alpha="alpha", beta="beta")
+same_op("LeakyRelu", alpha="negative_slope")
+same_op("Swish", alpha="scale")
+same_op("ThresholdedRelu", alpha="alpha")
 
 
 @converts("Gelu")
@@ -26,16 +22,16 @@ def gelu(op: OnnxOp, x: Value, *, approximate: str = "none") -> Value:
     return op.emit("GeluV2", x, approximate=approximate)
 
 
-@converts("HardSigmoid")
-def hard_sigmoid(
-    op: OnnxOp, x: Value, *, alpha: float = 0.2, beta: float = 0.5
-) -> Value:
-    return op.emit("HardSigmoid", x, alpha=alpha, beta=beta)
+@converts("com.microsoft::QuickGelu")
+def quick_gelu(op: OnnxOp, x: Value, *, alpha: float = 1.702) -> Value:
+    """onnxruntime's optimiser leaves this and the next ones in a model."""
+    return op.emit("Swish", x, scale=alpha)
 
 
-@converts("LeakyRelu")
-def leaky_relu(op: OnnxOp, x: Value, *, alpha: float = 0.01) -> Value:
-    return op.emit("LeakyRelu", x, negative_slope=alpha)
+@converts("com.microsoft::Gelu", "com.microsoft::BiasGelu", "com.microsoft::FastGelu")
+def fused_gelu(op: OnnxOp, x: Value, bias: Value | None = None) -> Value:
+    approximate = "tanh" if op.type == "FastGelu" else "none"
+    return op.emit("GeluV2", x + bias if bias else x, approximate=approximate)
 
 
 @converts("PRelu")
@@ -44,7 +40,7 @@ def parametric_relu(op: OnnxOp, x: Value, slope: Value) -> Value:
         return op.emit("SelectV2", op.emit("Less", x, 0), x * slope, x)
     # ONNX lays a vector along the last axis, and GE along the channels.
     if slope.rank == 1 and slope.dims != (1,) and x.rank > 2:
-        slope = op.emit("Unsqueeze", slope, axes=tuple(range(x.rank - 1)))
+        slope = slope.unsqueeze(*range(x.rank - 1))
     return op.emit("PRelu", x, slope)
 
 
@@ -64,11 +60,6 @@ def shrink(op: OnnxOp, x: Value, *, bias: float = 0.0, lambd: float = 0.5) -> Va
     return op.emit("Shrink", real, bias=bias, lambd=lambd).cast(x.dtype)
 
 
-@converts("Swish")
-def swish(op: OnnxOp, x: Value, *, alpha: float = 1.0) -> Value:
-    return op.emit("Swish", x, scale=alpha)
-
-
 @converts("Softmax", "LogSoftmax", "Hardmax")
 def softmax(op: OnnxOp, x: Value, *, axis: int | None = None) -> Value:
     """Before opset 13, all axes from `axis` on count as one, and the default is 1."""
@@ -82,7 +73,7 @@ def softmax(op: OnnxOp, x: Value, *, axis: int | None = None) -> Value:
     if op.type != "Hardmax" and axes:
         return op.emit(f"{op.type}V2", x, axes=axes)
     rows = op.onnx(op.type, op.onnx("Flatten", x, axis=axis))
-    return op.onnx("Reshape", rows, op.onnx("Shape", x))
+    return op.onnx("Reshape", rows, x.sizes())
 
 
 @converts("Dropout")
@@ -100,5 +91,5 @@ def dropout(
     mask = None
     if op.wants(1):
         kept = op.const(1, DataType.BOOL if op.opset >= 10 else x.dtype)
-        mask = op.emit("Fill", op.onnx("Shape", x), kept)
+        mask = op.emit("Fill", x.sizes(), kept)
     return [op.onnx("Identity", x), mask]

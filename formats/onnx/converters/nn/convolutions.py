@@ -11,22 +11,20 @@ from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, same_shape
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.nn import images
 from xdsl_ge.formats.onnx.converters.nn.images import (
     ImageFrame,
-    has_dynamic_pads,
-    pad_same,
-    padded,
     read_window,
-    spatial_sizes,
-    without_pads,
+    window_over,
 )
-from xdsl_ge.formats.onnx.converters.steps import widened
 
 
-def _kernel(w: Value, kernel_shape: Ints) -> Ints:
-    if not kernel_shape:
-        return w.dims[2:]
-    return same_shape(kernel_shape, spatial_sizes(w, len(kernel_shape)))
+def _with_kernel(w: Value, sliding: dict[str, Any]) -> dict[str, Any]:
+    """The attributes of a window, of which the filter may imply `kernel_shape`."""
+    if not (kernel := sliding.get("kernel_shape")):
+        return sliding | {"kernel_shape": w.dims[2:]}
+    kernel = same_shape(kernel, images.spatial_sizes(w, len(kernel)))
+    return sliding | {"kernel_shape": kernel}
 
 
 def _geometry(frame: ImageFrame, window: Window) -> dict[str, Ints]:
@@ -47,26 +45,17 @@ def convolve(
 
 
 @converts("Conv")
-def conv(
-    op: OnnxOp,
-    x: Value,
-    w: Value,
-    b: Value | None = None,
-    *,
-    auto_pad: str = "NOTSET",
-    dilations: Ints = (),
-    group: int = 1,
-    kernel_shape: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
-) -> Value:
-    window = read_window(_kernel(w, kernel_shape), strides, dilations, pads)
-    window = padded(window, auto_pad, x)
+def conv(op: OnnxOp, x: Value, w: Value, b: Value | None = None, **given: Any) -> Value:
+    group = given.pop("group", 1)
+    window, auto_pad = window_over(x, **_with_kernel(w, given))
     if x.shape and w.shape and DYNAMIC not in (x.shape[1], w.shape[1]):
         # GE would take a filter with too few channels for a grouped one.
         op.require(x.shape[1] == w.shape[1] * group, "the channels of X and W differ")
-    if has_dynamic_pads(window):
-        x, window = pad_same(op, x, window, auto_pad), without_pads(window)
+    if images.has_dynamic_pads(window):
+        x, window = (
+            images.pad_same(op, x, window, auto_pad),
+            images.without_pads(window),
+        )
     return convolve(op, x, w, b, window, group)
 
 
@@ -78,27 +67,22 @@ def conv_transpose(
     b: Value | None = None,
     *,
     auto_pad: str = "NOTSET",
-    dilations: Ints = (),
     group: int = 1,
-    kernel_shape: Ints = (),
     output_padding: Ints = (),
     output_shape: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
+    **sliding: Any,
 ) -> Value:
-    window = read_window(_kernel(w, kernel_shape), strides, dilations, pads)
+    window = read_window(**_with_kernel(w, sliding))
     count = len(window.kernel)
     extras = list(output_padding or [0] * count)
     op.require(len(extras) == count, "output_padding does not fit the spatial axes")
     if auto_pad != "NOTSET" or output_shape:
-        window = without_pads(window)
+        window = images.without_pads(window)
     if auto_pad.startswith("SAME") or output_shape:
         # SAME multiplies each size by its stride, and is padded alike for any size.
-        sizes = spatial_sizes(x, count) if output_shape else (1,) * count
-        wanted, reached = (
-            output_shape[-count:] or window.strides,
-            window.input_sizes(sizes),
-        )
+        sizes = images.spatial_sizes(x, count) if output_shape else (1,) * count
+        wanted = output_shape[-count:] or window.strides
+        reached = window.input_sizes(sizes)
         op.require(DYNAMIC not in reached, "output_shape needs the sizes of X and W")
         op.require(len(wanted) == count, "output_shape does not fit the spatial axes")
         cuts: list[tuple[int, int]] = []
@@ -109,16 +93,9 @@ def conv_transpose(
             cuts.append((less, more) if auto_pad == "SAME_UPPER" else (more, less))
         window = window._replace(pads=tuple(cuts))
     frame = ImageFrame.around(op, count)
-    (y,) = frame.emit(
-        f"Conv{frame.rank}DTranspose",
-        np.zeros(frame.rank + 2, np.int32),
-        frame.lift(x),
-        frame.lift(w),
-        b,
-        groups=group,
-        output_padding=frame.per_axis(extras, 0),
-        **_geometry(frame, window),
-    )
+    options = _geometry(frame, window) | {"output_padding": frame.per_axis(extras, 0)}
+    inputs = np.zeros(frame.rank + 2, np.int32), frame.lift(x), frame.lift(w), b
+    (y,) = frame.emit(f"Conv{frame.rank}DTranspose", *inputs, groups=group, **options)
     return frame.lower(y)
 
 
@@ -131,15 +108,12 @@ def deformable_conv(
     b: Value | None = None,
     mask: Value | None = None,
     *,
-    dilations: Ints = (),
     group: int = 1,
-    kernel_shape: Ints = (),
     offset_group: int = 1,
-    pads: Ints = (),
-    strides: Ints = (),
+    **sliding: Any,
 ) -> Value:
     """Samples the image at every displaced tap, and convolves those pointwise."""
-    window = read_window(_kernel(w, kernel_shape), strides, dilations, pads)
+    window = read_window(**_with_kernel(w, sliding))
     op.require(len(window.kernel) == 2, "only two spatial axes are supported")
     op.require(DYNAMIC not in (*x.dims[1:], *w.dims), "it needs the sizes of X and W")
     op.require(offset_group > 0, "offset_group must be positive")
@@ -148,66 +122,46 @@ def deformable_conv(
     within = np.indices(window.kernel).reshape(2, taps).T * window.dilations
     starts = np.moveaxis(np.indices((rows, columns)), 0, -1) * window.strides
     places = within[:, None, None] + starts - [before for before, _ in window.pads]
-    shifts = op.onnx("Reshape", widened(offset), [-1, taps, 2, rows, columns])
+    shifts = offset.widened().reshape([-1, taps, 2, rows, columns])
     shifts = op.onnx("Transpose", shifts, perm=(0, 1, 3, 4, 2))
     grid = (shifts + op.const(places + 0.5, shifts.dtype)) * [2 / n for n in sizes] - 1
     # A grid's points list the column first.
     grid = op.onnx("Gather", grid, [1, 0], axis=-1)
-    grid = op.onnx("Reshape", grid, [-1, taps * rows, columns, 2])
-    images = op.onnx("Reshape", widened(x), [-1, channels // offset_group, *sizes])
-    samples = op.onnx("GridSample", images, grid)
+    grid = grid.reshape([-1, taps * rows, columns, 2])
+    planes = x.widened().reshape([-1, channels // offset_group, *sizes])
+    samples = op.onnx("GridSample", planes, grid)
     if mask is not None:
-        samples *= op.onnx("Reshape", widened(mask), [-1, 1, taps * rows, columns])
-    samples = op.onnx("Reshape", samples, [-1, channels * taps, rows, columns])
-    pointwise = op.onnx("Reshape", widened(w), [0, -1, 1, 1])
-    return op.onnx("Conv", samples, pointwise, b and widened(b), group=group).cast(
-        x.dtype
-    )
+        samples *= mask.widened().reshape([-1, 1, taps * rows, columns])
+    samples = samples.reshape([-1, channels * taps, rows, columns])
+    pointwise = op.onnx("Reshape", w.widened(), [0, -1, 1, 1])
+    y = op.onnx("Conv", samples, pointwise, b and b.widened(), group=group)
+    return y.cast(x.dtype)
 
 
-def _leading(op: OnnxOp, parameter: Value, rank: int) -> Value:
+def _leading(parameter: Value, rank: int) -> Value:
     """A scalar or a vector, as the first of `rank` axes."""
-    return op.onnx("Reshape", parameter, [-1, *[1] * (rank - 1)])
+    return parameter.reshape([-1, *[1] * (rank - 1)])
 
 
 @converts("ConvInteger")
-def conv_integer(
-    op: OnnxOp,
-    x: Value,
-    w: Value,
-    x_zero_point: Value | None = None,
-    w_zero_point: Value | None = None,
-    **attributes: Any,
-) -> Value:
+def conv_integer(op: OnnxOp, x: Value, w: Value, *zeros: Any, **given: Any) -> Value:
+    x_zero, w_zero, *_ = *zeros, None, None
     # A difference of two bytes needs nine bits.
     x, w = x.cast(DataType.INT32), w.cast(DataType.INT32)
-    if x_zero_point is not None:
-        x -= x_zero_point.cast(x.dtype)
-    if w_zero_point is not None:
-        w -= _leading(op, w_zero_point.cast(w.dtype), w.rank)
-    return op.onnx("Conv", x, w, **attributes)
+    if x_zero is not None:
+        x -= x_zero.cast(x.dtype)
+    if w_zero is not None:
+        w -= _leading(w_zero.cast(w.dtype), w.rank)
+    return op.onnx("Conv", x, w, **given)
 
 
 @converts("QLinearConv")
-def quantized_conv(
-    op: OnnxOp,
-    x: Value,
-    x_scale: Value,
-    x_zero_point: Value,
-    w: Value,
-    w_scale: Value,
-    w_zero_point: Value,
-    y_scale: Value,
-    y_zero_point: Value,
-    b: Value | None = None,
-    **attributes: Any,
-) -> Value:
-    sums = conv_integer(op, x, w, x_zero_point, w_zero_point, **attributes)
-    if b is not None:
-        sums += _leading(op, b, w.rank - 1)
-    scale = _leading(op, x_scale * w_scale / y_scale, w.rank - 1)
-    y = op.emit("Round", sums.cast(scale.dtype) * scale) + y_zero_point.cast(
-        scale.dtype
-    )
-    limits = np.iinfo(numpy_type(y_zero_point.dtype))
-    return op.emit("ClipByValue", y, limits.min, limits.max).cast(y_zero_point.dtype)
+def quantized_conv(op: OnnxOp, *inputs: Value, **given: Any) -> Value:
+    x, x_scale, x_zero, w, w_scale, w_zero, y_scale, y_zero, *bias = inputs
+    sums = conv_integer(op, x, w, x_zero, w_zero, **given)
+    if bias:
+        sums += _leading(bias[0], w.rank - 1)
+    scale = _leading(x_scale * w_scale / y_scale, w.rank - 1)
+    y = op.emit("Round", sums.cast(scale.dtype) * scale) + y_zero.cast(scale.dtype)
+    limits = np.iinfo(numpy_type(y_zero.dtype))
+    return op.emit("ClipByValue", y, limits.min, limits.max).cast(y_zero.dtype)

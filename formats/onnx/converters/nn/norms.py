@@ -5,35 +5,20 @@ from typing import Any
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, axis_of
-from xdsl_ge.formats.onnx.converter import (
-    OnnxOp,
-    Results,
-    Value,
-    converts,
-    element_type,
-)
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts
 from xdsl_ge.formats.onnx.converters.nn.images import ImageFrame, read_window
 from xdsl_ge.formats.onnx.converters.nn.pooling import p_norm, window_sums
-from xdsl_ge.formats.onnx.converters.steps import (
-    axes_from,
-    count_up_to,
-    folded,
-    sizes_along,
-    widened,
-)
+from xdsl_ge.formats.onnx.reading import element_type
 
 
-def _by_channel(
-    op: OnnxOp, op_type: str, x: Value, *parameters: Value, **attributes: Any
-) -> Value:
+def _by_channel(op: OnnxOp, kind: str, x: Value, *others: Value, **given: Any) -> Value:
     """A norm treats all spatial axes alike, so too many of them can be made one."""
     if x.shape is None or x.rank > 5:
         line = op.onnx("Reshape", x, [0, 0, -1])
-        y = _by_channel(op, op_type, line, *parameters, **attributes)
-        return op.onnx("Reshape", y, op.onnx("Shape", x))
+        y = _by_channel(op, kind, line, *others, **given)
+        return op.onnx("Reshape", y, x.sizes())
     op.require(x.rank >= 2, "X needs a batch and a channel axis")
-    frame = ImageFrame.around(op, x.rank - 2)
-    return frame.apply(op_type, x, *parameters, **attributes)
+    return ImageFrame.around(op, x.rank - 2).apply(kind, x, *others, **given)
 
 
 @converts("BatchNormalization")
@@ -51,13 +36,15 @@ def batch_norm(
     if not spatial:
         # Without `spatial`, the parameters have an element for each pixel too.
         scale, offset, mean, variance = (
-            op.emit("Unsqueeze", widened(p), axes=tuple(range(p.rank, x.rank - 1)))
+            op.emit("Unsqueeze", p.widened(), axes=tuple(range(p.rank, x.rank - 1)))
             for p in parameters
         )
-        y = (widened(x) - mean) * (scale / op.emit("Sqrt", variance + epsilon)) + offset
+        y = (x.widened() - mean) * (
+            scale / op.emit("Sqrt", variance + epsilon)
+        ) + offset
         return y.cast(x.dtype)
     op_type = "BatchNorm3D" if len(x.shape or ()) == 5 else "BatchNorm"
-    vectors = map(widened, parameters)
+    vectors = map(Value.widened, parameters)
     return _by_channel(op, op_type, x, *vectors, epsilon=epsilon, is_training=False)
 
 
@@ -84,8 +71,8 @@ def group_norm(
         # The parameters are then those of a group, and not of a channel.
         sizes = {scale.info.size, bias.info.size} - {DYNAMIC, num_groups}
         op.require(not sizes, "scale and bias need an element for each group")
-        channels = sizes_along(op, x, 1)
-        groups = folded(op, count_up_to(op, channels) / (channels / num_groups))
+        channels = x.sizes_along(1)
+        groups = (op.count_up_to(channels) / (channels / num_groups)).folded()
         scale, bias = (op.emit("GatherV2", p, groups, 0) for p in (scale, bias))
     inputs = [x, scale, bias]
     if element_type(stash_type) is DataType.DOUBLE:
@@ -99,7 +86,7 @@ def _centered(op: OnnxOp, x: Value, axes: Value) -> tuple[Value, Value, Value]:
     `x` less its mean, the mean and the variance. ONNX's function bodies subtract two
     squares instead, which loses all digits beside a large mean.
     """
-    x = widened(x)
+    x = x.widened()
     mean = op.emit("ReduceMean", x, axes, keep_dims=True)
     x -= mean
     return x, mean, op.emit("ReduceMean", op.emit("Square", x), axes, keep_dims=True)
@@ -130,21 +117,17 @@ def layer_norm(
     stashed = element_type(stash_type)
     op.require(x.shape is None or -x.rank <= axis < x.rank, "axis is out of range")
     if not (_covers(scale, x, axis) and _covers(b or scale, x, axis)):
-        y, mean, variance = _centered(op, x, axes_from(op, x, axis))
+        y, mean, variance = _centered(op, x, x.axes_from(axis))
         factor = op.emit("Rsqrt", variance + epsilon)
-        y = y * factor * widened(scale)
-        y = (y + widened(b) if b else y).cast(x.dtype)
+        y = y * factor * scale.widened()
+        y = (y + b.widened() if b else y).cast(x.dtype)
         return [y, mean.cast(stashed), factor.cast(stashed)]
     b = b or op.emit("ZerosLike", scale)
     axis = axis_of(axis, x.rank)
-    options: dict[str, Any] = {
-        "begin_norm_axis": axis,
-        "begin_params_axis": axis,
-        "epsilon": epsilon,
-    }
+    options = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": epsilon}
     if not (op.wants(1) or op.wants(2)):
-        return op.emit_all("LayerNorm", x, scale, b, **options)[0]
-    y, *moments = op.emit_all("LayerNormV3", x, widened(scale), widened(b), **options)
+        return op.emit("LayerNorm", x, scale, b, **options)
+    y, *moments = op.emit_all("LayerNormV3", x, scale.widened(), b.widened(), **options)
     return [y, *(moment.cast(stashed) for moment in moments)]
 
 
@@ -168,14 +151,14 @@ def lp_normalization(op: OnnxOp, x: Value, *, axis: int = -1, p: int = 2) -> Val
     norm = p_norm(op, x, p, lambda v: op.emit("ReduceSum", v, [axis], keep_dims=True))
     # A vector of zeros stays one.
     divisor = op.emit("SelectV2", op.emit("Equal", norm, 0), 1, norm)
-    return (widened(x) / divisor).cast(x.dtype)
+    return (x.widened() / divisor).cast(x.dtype)
 
 
 @converts("MeanVarianceNormalization")
 def mean_variance_normalization(
     op: OnnxOp, x: Value, *, axes: Ints = (0, 2, 3), epsilon: float = 1e-9
 ) -> Value:
-    over = op.const(axes, DataType.INT32) if axes else axes_from(op, x, 0)
+    over = op.const(axes, DataType.INT32) if axes else x.axes_from(0)
     centered, _, variance = _centered(op, x, over)
     return (centered / (op.emit("Sqrt", variance) + epsilon)).cast(x.dtype)
 
@@ -196,8 +179,8 @@ def local_response_norm(
         options = {"depth_radius": before, "alpha": alpha, "beta": beta, "bias": bias}
         return _by_channel(op, "LRN", x, **options)
     # GE's window is centered, so pool the channels as the rows of an image.
-    rows = op.onnx("Reshape", op.emit("Square", widened(x)), [0, 0, -1])
+    rows = op.onnx("Reshape", op.emit("Square", x.widened()), [0, 0, -1])
     window = read_window((size, 1), pads=(before, 0, size // 2, 0))
-    sums = window_sums(op, op.emit("Unsqueeze", rows, axes=(1,)), window)
-    sums = op.onnx("Reshape", sums, op.onnx("Shape", x))
-    return (widened(x) / op.emit("Pow", sums * alpha + bias, beta)).cast(x.dtype)
+    sums = window_sums(op, rows.unsqueeze(1), window)
+    sums = op.onnx("Reshape", sums, x.sizes())
+    return (x.widened() / op.emit("Pow", sums * alpha + bias, beta)).cast(x.dtype)

@@ -8,50 +8,37 @@ import numpy as np
 
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.arrays import numpy_type
-from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts
+from xdsl_ge.formats.onnx.converters.nn import images
 from xdsl_ge.formats.onnx.converters.nn.convolutions import convolve
 from xdsl_ge.formats.onnx.converters.nn.images import (
     ImageFrame,
-    has_dynamic_pads,
-    pad_same,
-    padded,
     read_window,
-    spatial_sizes,
-    without_pads,
+    window_over,
 )
-from xdsl_ge.formats.onnx.converters.steps import axes_from, widened
 
 
 def _is_dilated(window: Window) -> bool:
     return window.spans != window.kernel
 
 
-def _pool(
-    frame: ImageFrame, op_type: str, x: Value, window: Window, **attributes: Any
-) -> Value:
-    return frame.apply(
-        op_type,
-        x,
-        ksize=frame.per_axis(window.kernel),
-        strides=frame.per_axis(window.strides),
-        pads=frame.pads(window.pads),
-        **attributes,
-    )
+def _pool(frame: ImageFrame, kind: str, x: Value, window: Window, **how: Any) -> Value:
+    ksize, strides = frame.per_axis(window.kernel), frame.per_axis(window.strides)
+    pads = frame.pads(window.pads)
+    return frame.apply(kind, x, ksize=ksize, strides=strides, pads=pads, **how)
 
 
 def _maximum(op: OnnxOp, x: Value, window: Window, padding: str) -> Value:
     # Only the pool for volumes has a dilation.
     frame = ImageFrame.around(op, len(window.kernel), 3 if _is_dilated(window) else 2)
-    is_ceil = window.ceil_mode
     if frame.rank == 2:
-        return _pool(
-            frame, "MaxPoolV3", x, window, padding_mode=padding, ceil_mode=is_ceil
-        )
-    options = {"ceil_mode": int(is_ceil), "dilation": frame.per_axis(window.dilations)}
-    return _pool(frame, "MaxPool3D", x, window, padding=padding, **options)
+        how = {"padding_mode": padding, "ceil_mode": window.ceil_mode}
+        return _pool(frame, "MaxPoolV3", x, window, **how)
+    how = {"padding": padding, "ceil_mode": int(window.ceil_mode)}
+    dilation = frame.per_axis(window.dilations)
+    return _pool(frame, "MaxPool3D", x, window, dilation=dilation, **how)
 
 
 def _argmax(op: OnnxOp, x: Value, window: Window, is_column_major: bool) -> Value:
@@ -70,11 +57,11 @@ def _argmax(op: OnnxOp, x: Value, window: Window, is_column_major: bool) -> Valu
         ceil_mode=window.ceil_mode,
         dtype=DataType.INT64,
     )
-    places, shape = frame.lower(places), op.onnx("Shape", x)
+    places, shape = frame.lower(places), x.sizes()
     batch, channels, *sizes = (op.onnx("Gather", shape, i) for i in range(count + 2))
     planes = op.onnx("Range", 0, batch * channels, 1)
-    planes = op.onnx("Reshape", planes, op.onnx("Shape", x, end=2))
-    planes = op.emit("Unsqueeze", planes, axes=tuple(range(2, count + 2)))
+    planes = op.onnx("Reshape", planes, x.sizes(end=2))
+    planes = planes.unsqueeze(*range(2, count + 2))
     for size in reversed(sizes):
         planes *= size
         if is_column_major:
@@ -84,29 +71,17 @@ def _argmax(op: OnnxOp, x: Value, window: Window, is_column_major: bool) -> Valu
 
 
 @converts("MaxPool")
-def max_pool(
-    op: OnnxOp,
-    x: Value,
-    *,
-    kernel_shape: Ints,
-    auto_pad: str = "NOTSET",
-    ceil_mode: int = 0,
-    dilations: Ints = (),
-    pads: Ints = (),
-    storage_order: int = 0,
-    strides: Ints = (),
-) -> list[Value | None]:
-    window = read_window(kernel_shape, strides, dilations, pads, ceil_mode)
-    window = padded(window, auto_pad, x)
+def max_pool(op: OnnxOp, x: Value, *, storage_order: int = 0, **given: Any) -> Results:
+    window, auto_pad = window_over(x, **given)
     places = _argmax(op, x, window, bool(storage_order)) if op.wants(1) else None
     padding = "CALCULATED"
-    if has_dynamic_pads(window):
+    if images.has_dynamic_pads(window):
         if auto_pad == "SAME_UPPER":
             padding = "SAME"
         else:
             lowest = -np.inf if x.is_float else np.iinfo(numpy_type(x.dtype)).min
-            x = pad_same(op, x, window, auto_pad, lowest)
-        window = without_pads(window)
+            x = images.pad_same(op, x, window, auto_pad, lowest)
+        window = images.without_pads(window)
     return [_maximum(op, x, window, padding), places]
 
 
@@ -114,19 +89,18 @@ def _average(
     op: OnnxOp, x: Value, window: Window, counts_padding: bool, divisor: int = 0
 ) -> Value:
     frame = ImageFrame.around(op, len(window.kernel))
-    options = {"ceil_mode": window.ceil_mode, "divisor_override": divisor}
+    how = {"ceil_mode": window.ceil_mode, "divisor_override": divisor}
     if frame.rank == 2:
-        return _pool(
-            frame, "AvgPoolV2", x, window, exclusive=not counts_padding, **options
-        )
-    return _pool(
-        frame, "AvgPool3D", x, window, count_include_pad=counts_padding, **options
-    )
+        return _pool(frame, "AvgPoolV2", x, window, exclusive=not counts_padding, **how)
+    return _pool(frame, "AvgPool3D", x, window, count_include_pad=counts_padding, **how)
 
 
 def window_sums(op: OnnxOp, x: Value, window: Window, auto_pad: str = "") -> Value:
-    if has_dynamic_pads(window):
-        x, window = pad_same(op, x, window, auto_pad), without_pads(window)
+    if images.has_dynamic_pads(window):
+        x, window = (
+            images.pad_same(op, x, window, auto_pad),
+            images.without_pads(window),
+        )
     if not _is_dilated(window):
         return _average(op, x, window, False, divisor=1)
     # A depthwise convolution with a filter of ones is a dilated sum.
@@ -140,29 +114,17 @@ def _rounded_down(op: OnnxOp, x: Value, window: Window) -> Window:
     """The same windows without `ceil_mode`, by more padding."""
     if not window.ceil_mode:
         return window
-    sizes = spatial_sizes(x, len(window.kernel))
+    sizes = images.spatial_sizes(x, len(window.kernel))
     op.require(DYNAMIC not in sizes, "a dilation with ceil_mode needs the image's size")
     return window._replace(pads=window.covering_pads(sizes), ceil_mode=False)
 
 
 @converts("AveragePool")
-def average_pool(
-    op: OnnxOp,
-    x: Value,
-    *,
-    kernel_shape: Ints,
-    auto_pad: str = "NOTSET",
-    ceil_mode: int = 0,
-    count_include_pad: int = 0,
-    dilations: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
-) -> Value:
-    window = read_window(kernel_shape, strides, dilations, pads, ceil_mode)
-    window = padded(window, auto_pad, x)
-    if not (_is_dilated(window) or has_dynamic_pads(window)):
+def average(op: OnnxOp, x: Value, *, count_include_pad: int = 0, **given: Any) -> Value:
+    window, auto_pad = window_over(x, **given)
+    if not (_is_dilated(window) or images.has_dynamic_pads(window)):
         return _average(op, x, window, bool(count_include_pad))
-    wide = widened(x)
+    wide = x.widened()
     sums = window_sums(op, wide, window, auto_pad)
     if not count_include_pad:
         counts = window_sums(op, op.emit("OnesLike", wide), window, auto_pad)
@@ -170,13 +132,13 @@ def average_pool(
     # ONNX's own tests count a dilated window's overhang, and onnxruntime does not.
     has_overhang = _rounded_down(op, x, window).pads != window.pads
     op.require(not has_overhang, "count_include_pad is ambiguous in a dilated overhang")
-    return (sums / math.prod(kernel_shape)).cast(x.dtype)
+    return (sums / math.prod(window.kernel)).cast(x.dtype)
 
 
 def p_norm(op: OnnxOp, x: Value, p: float, total: Callable[[Value], Value]) -> Value:
     """In float32 at least. `total` sums the elements that belong together."""
     op.require(p > 0, "p must be positive")
-    x = widened(x)
+    x = x.widened()
     if p == 2:
         return op.emit("Sqrt", total(op.emit("Square", x)))
     if p == 1:
@@ -185,27 +147,14 @@ def p_norm(op: OnnxOp, x: Value, p: float, total: Callable[[Value], Value]) -> V
 
 
 @converts("LpPool")
-def lp_pool(
-    op: OnnxOp,
-    x: Value,
-    *,
-    kernel_shape: Ints,
-    auto_pad: str = "NOTSET",
-    ceil_mode: int = 0,
-    dilations: Ints = (),
-    p: int = 2,
-    pads: Ints = (),
-    strides: Ints = (),
-) -> Value:
-    window = read_window(kernel_shape, strides, dilations, pads, ceil_mode)
-    window = padded(window, auto_pad, x)
-    return p_norm(op, x, p, lambda v: window_sums(op, v, window, auto_pad)).cast(
-        x.dtype
-    )
+def lp_pool(op: OnnxOp, x: Value, *, p: int = 2, **given: Any) -> Value:
+    window, auto_pad = window_over(x, **given)
+    y = p_norm(op, x, p, lambda v: window_sums(op, v, window, auto_pad))
+    return y.cast(x.dtype)
 
 
 def _over_image(op: OnnxOp, reduction: str, x: Value) -> Value:
-    return op.emit(reduction, x, axes_from(op, x, 2), keep_dims=True)
+    return op.emit(reduction, x, x.axes_from(2), keep_dims=True)
 
 
 @converts("GlobalAveragePool", "GlobalMaxPool")
@@ -220,23 +169,12 @@ def global_lp_pool(op: OnnxOp, x: Value, *, p: int = 2) -> Value:
 
 @converts("MaxUnpool")
 def max_unpool(
-    op: OnnxOp,
-    x: Value,
-    indices: Value,
-    output_shape: Value | None = None,
-    *,
-    kernel_shape: Ints,
-    pads: Ints = (),
-    strides: Ints = (),
+    op: OnnxOp, x: Value, indices: Value, shape: Value | None = None, **given: Any
 ) -> Value:
-    if output_shape is None:
-        window = read_window(kernel_shape, strides, (), pads)
-        rest = (k - sum(pad) for k, pad in zip(kernel_shape, window.pads, strict=True))
-        output_shape = (op.onnx("Shape", x) - 1) * [1, 1, *window.strides] + [
-            1,
-            1,
-            *rest,
-        ]
-    zeros = op.emit("Fill", output_shape, op.const(0, x.dtype))
-    flat = (op.onnx("Reshape", value, [-1]) for value in (zeros, indices, x))
-    return op.onnx("Reshape", op.onnx("ScatterElements", *flat), output_shape)
+    window = read_window(**given)
+    if shape is None:
+        last = window.input_sizes((1,) * len(window.kernel))
+        shape = (x.sizes() - 1) * [1, 1, *window.strides] + [1, 1, *last]
+    zeros = op.emit("Fill", shape, op.const(0, x.dtype))
+    flat = (value.reshape([-1]) for value in (zeros, indices, x))
+    return op.onnx("Reshape", op.onnx("ScatterElements", *flat), shape)

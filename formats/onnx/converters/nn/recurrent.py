@@ -4,7 +4,7 @@ from typing import Any
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import same_shape
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, refuse_attributes
 
 _SATURATING = 1e4
 """A bias that makes a sigmoid exactly 0 or 1, and that float16 holds."""
@@ -15,8 +15,7 @@ def _recur(
 ) -> list[Value]:
     """With `layout` 1, the batch is the first axis of X, the states and the results."""
     declared = ge.NODE_CLASSES[op_type].declared_signature().attributes
-    for name in attributes:
-        op.require(name in declared, f"the attribute {name} is not supported")
+    refuse_attributes(name for name in attributes if name not in declared)
     if "hidden_size" not in attributes and (r := inputs[2]):
         attributes["hidden_size"] = r.dims[-1]
     if not layout:

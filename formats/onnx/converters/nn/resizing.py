@@ -7,31 +7,24 @@ import numpy as np
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.tensor_info import axes_of
-from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
-from xdsl_ge.formats.onnx.converters.nn.filtering import resize_by_filters
+from xdsl_ge.formats.onnx.converter import (
+    OnnxOp,
+    Unsupported,
+    Value,
+    converts,
+    refuse_attributes,
+)
+from xdsl_ge.formats.onnx.converters.nn.filtering import Sampling, resize_by_filters
 from xdsl_ge.formats.onnx.converters.nn.images import ImageFrame
-from xdsl_ge.formats.onnx.converters.steps import (
-    FLOAT,
-    axes_from,
-    concat,
-    folded,
-    on_axes,
-)
 
-_GE_COORDINATES = (
-    "align_corners",
-    "asymmetric",
-    "half_pixel",
-    "pytorch_half_pixel",
-    "tf_crop_and_resize",
-    "tf_half_pixel_for_nn",
-)
+_GE_COORDINATES = """
+    align_corners asymmetric half_pixel pytorch_half_pixel tf_crop_and_resize
+    tf_half_pixel_for_nn
+""".split()
 _ROUNDINGS = "ceil", "floor", "round_prefer_ceil", "round_prefer_floor"
 
 
-def _tensorflow_resize(
-    op: OnnxOp, x: Value, scales: Value, mode: str, coordinates: str, rounding: str
-) -> Value | None:
+def _as_tensorflow(op: OnnxOp, x: Value, scales: Value, how: Sampling) -> Value | None:
     """
     The ops that the device runs best, where they are exact: they compute their scale
     from the sizes, and so round like ONNX only for a power of two.
@@ -40,18 +33,17 @@ def _tensorflow_resize(
         return None
     if factors.tolist()[:2] != [1, 1] or not np.isin(factors, 2 ** np.arange(8)).all():
         return None
+    mode, coordinates = how.mode, how.coordinate_transformation_mode
     options: dict[str, Any] = {"half_pixel_centers": coordinates == "half_pixel"}
-    if (mode, coordinates, rounding) == ("nearest", "asymmetric", "floor"):
+    is_bilinear = mode == "linear" and coordinates in ("asymmetric", "half_pixel")
+    if (mode, coordinates, how.nearest_mode) == ("nearest", "asymmetric", "floor"):
         op_type = "ResizeNearestNeighborV2"
-    elif mode == "linear" and coordinates in ("asymmetric", "half_pixel"):
+    elif is_bilinear and x.dtype is not DataType.DOUBLE:
         op_type, options["dtype"] = "ResizeBilinearV2", x.dtype
-        if x.dtype is DataType.DOUBLE:
-            return None
     else:
         return None
-    size = op.onnx("Shape", x, start=2) * factors[2:].astype(np.int64)
-    frame = ImageFrame.around(op, 2)
-    return frame.apply(op_type, x, size.cast(DataType.INT32), **options)
+    size = (x.sizes(start=2) * factors[2:].astype(np.int64)).cast(DataType.INT32)
+    return ImageFrame.around(op, 2).apply(op_type, x, size, **options)
 
 
 @converts("Upsample")
@@ -77,56 +69,42 @@ def resize(
     *,
     antialias: int = 0,
     axes: Ints = (),
-    coordinate_transformation_mode: str = "half_pixel",
-    cubic_coeff_a: float = -0.75,
-    exclude_outside: int = 0,
-    extrapolation_value: float = 0.0,
     keep_aspect_ratio_policy: str = "stretch",
-    mode: str = "nearest",
-    nearest_mode: str = "round_prefer_floor",
+    **given: Any,
 ) -> Value:
+    refuse_attributes(key for key in given if key not in Sampling._fields)
+    how = Sampling(**given)
+    mode, coordinates = how.mode, how.coordinate_transformation_mode
     if op.opset < 11 and roi is not None:
         return upsample(op, x, roi, mode=mode)
-    coordinates = coordinate_transformation_mode
     op.require(mode in ("nearest", "linear", "cubic"), f"unknown mode {mode}")
-    op.require(nearest_mode in _ROUNDINGS, f"unknown nearest_mode {nearest_mode}")
+    op.require(
+        how.nearest_mode in _ROUNDINGS, f"unknown nearest_mode {how.nearest_mode}"
+    )
     op.require(mode == "nearest" or x.is_float, "only floats are interpolated")
     # Before opset 13, an empty tensor stands for an omitted input.
     scales, sizes = (v if v and v.info.size else None for v in (scales, sizes))
     roi = roi if coordinates == "tf_crop_and_resize" else None
-    op.require(bool(scales) != bool(sizes), "it needs either scales or sizes")
-    options: dict[str, Any] = {
-        "coordinate_transformation_mode": coordinates,
-        "cubic_coeff_a": cubic_coeff_a,
-        "exclude_outside": exclude_outside,
-        "mode": mode,
-        "nearest_mode": nearest_mode,
-    }
-    policy = keep_aspect_ratio_policy if sizes else "stretch"
+    if not (target := scales or sizes) or (scales and sizes):
+        raise Unsupported("it needs either scales or sizes")
+    policy = keep_aspect_ratio_policy if sizes else None
     is_smoothed = bool(antialias) and mode != "nearest"
-    is_special = (
-        is_smoothed or policy != "stretch" or coordinates not in _GE_COORDINATES
-    )
-    if is_special or op.scope.graph.prefix in op.scope.model.expanded:
-        if x.shape is None and not axes and (given := scales or sizes):
-            x = x.with_rank(len(given.info.partial_ints))
+    is_special = policy not in (None, "stretch") or coordinates not in _GE_COORDINATES
+    if is_smoothed or is_special or op.scope.graph.prefix in op.scope.model.expanded:
+        if x.shape is None and not axes:
+            x = x.with_rank(len(target.info.partial_ints))
         axes = axes_of(axes or range(x.rank), x.rank)
-        return resize_by_filters(
-            op, x, axes, scales, sizes, policy, antialias=is_smoothed, **options
-        )
+        return resize_by_filters(op, x, axes, target, policy, how, is_smoothed)
     if axes:
         chosen = op.const(axes)
-        ones = folded(op, op.emit("OnesLike", axes_from(op, x, 0).cast(FLOAT)))
-        scales = scales and on_axes(op, scales, chosen, ones)
-        sizes = sizes and on_axes(op, sizes, chosen, op.onnx("Shape", x))
+        ones = op.emit("OnesLike", x.axes_from(0).cast(DataType.FLOAT)).folded()
+        scales = scales and ones.with_entries(chosen, scales)
+        sizes = sizes and x.sizes().with_entries(chosen, sizes)
         if roi is not None:
             starts, ends = op.emit_all("Split", 0, roi, outputs=2, num_split=2)
             ones = ones.cast(roi.dtype)
-            ends = on_axes(op, ends, chosen, ones)
-            roi = folded(op, concat(op, on_axes(op, starts, chosen, ones * 0), ends))
-    if y := scales and _tensorflow_resize(
-        op, x, scales, mode, coordinates, nearest_mode
-    ):
+            ends = ones.with_entries(chosen, ends)
+            roi = op.concat((ones * 0).with_entries(chosen, starts), ends).folded()
+    if y := scales and _as_tensorflow(op, x, scales, how):
         return y
-    options["extrapolation_value"] = extrapolation_value
-    return op.emit("Resize", x, roi, scales, sizes, **options)
+    return op.emit("Resize", x, roi, scales, sizes, **how._asdict())

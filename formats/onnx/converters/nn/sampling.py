@@ -1,10 +1,10 @@
 """Ops that read an image at given places, or put patches back into one."""
 
+from typing import Any
+
 from xdsl_ge.dialects.ge import DataType
-from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts
 from xdsl_ge.formats.onnx.converters.nn.images import ImageFrame, read_window
-from xdsl_ge.formats.onnx.converters.steps import along, count_up_to, unsqueeze, widened
 
 
 @converts("GridSample")
@@ -43,13 +43,13 @@ def affine_grid(
     count = size.info.size - 2
     if count not in (2, 3):
         return op.expand(theta, size)
-    matrices = unsqueeze(op, widened(theta), *range(1, count + 1))
+    matrices = theta.widened().unsqueeze(*range(1, count + 1))
     grid = op.onnx("Gather", matrices, count, axis=-1)
     for column in range(count):
         side = op.onnx("Gather", size, -1 - column)
         span = op.emit("Maximum", side - 1, 1) if align_corners else side
-        points = (count_up_to(op, side) * 2 + 1 - side).cast(grid.dtype)
-        points = along(op, points / span.cast(grid.dtype), grid, -2 - column)
+        points = (op.count_up_to(side) * 2 + 1 - side).cast(grid.dtype)
+        points = (points / span.cast(grid.dtype)).along(grid, -2 - column)
         grid += points * op.onnx("Gather", matrices, column, axis=-1)
     return grid.cast(theta.dtype)
 
@@ -71,12 +71,12 @@ def roi_align(
     op.require(mode == "avg", f"the mode {mode} is not supported")
     is_aligned = op.opset >= 16 and coordinate_transformation_mode == "half_pixel"
     # The images' numbers join the boxes, and 16-bit floats would round them.
-    boxes = widened(rois)
-    numbers = op.emit("Unsqueeze", batch_indices.cast(boxes.dtype), axes=(1,))
-    (y,) = op.emit_all(
+    boxes = rois.widened()
+    numbers = batch_indices.cast(boxes.dtype).unsqueeze(1)
+    y = op.emit(
         "ROIAlign",
-        widened(x),
-        op.onnx("Concat", numbers, boxes, axis=1),
+        x.widened(),
+        op.concat(numbers, boxes, axis=1),
         input_formats=["NCHW"],
         spatial_scale=spatial_scale,
         pooled_height=output_height,
@@ -88,25 +88,12 @@ def roi_align(
 
 
 @converts("Col2Im")
-def columns_to_image(
-    op: OnnxOp,
-    x: Value,
-    image_shape: Value,
-    block_shape: Value,
-    *,
-    dilations: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
-) -> Value:
+def columns_to_image(op: OnnxOp, x: Value, *shapes: Value, **given: Any) -> Value:
+    image_shape, block_shape = shapes
     op.require(image_shape.dims == (2,), "only two spatial axes are supported")
-    window = read_window((1, 1), strides, dilations, pads)
-    op.require(pads[:2] == pads[2:], "both ends of an axis need the same padding")
-    return op.emit(
-        "Col2ImV2",
-        x,
-        image_shape.cast(DataType.INT32),
-        block_shape.cast(DataType.INT32),
-        dilation=window.dilations,
-        padding=pads[:2] or (0, 0),
-        stride=window.strides,
-    )
+    window = read_window((1, 1), **given)
+    before, after = zip(*window.pads, strict=True)
+    op.require(before == after, "both ends of an axis need the same padding")
+    sizes = image_shape.cast(DataType.INT32), block_shape.cast(DataType.INT32)
+    steps = {"dilation": window.dilations, "stride": window.strides}
+    return op.emit("Col2ImV2", x, *sizes, padding=before, **steps)

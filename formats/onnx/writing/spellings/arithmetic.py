@@ -12,21 +12,16 @@ from xdsl_ge.formats.onnx.writing.spellings.definition import Speller, alike, sp
 alike("Abs IsInf Pow Selu Sign")
 alike("AddN", "Sum")
 alike("AddV2", "Add")
-alike("CeluV2", "Celu", "alpha")
 alike("Cumprod", "CumProd", "exclusive reverse")
 alike("Cumsum", "CumSum", "exclusive reverse")
 alike("Div RealDiv", "Div")
 alike("Einsum", "Einsum", "equation")
-alike("Elu ThresholdedRelu", attributes="alpha")
 alike("Elu", "Selu", "alpha gamma=scale")
 alike("Gelu GeluV2", "Gelu", "approximate")
-alike("HardSigmoid", "HardSigmoid", "alpha beta")
-alike("LeakyRelu", "LeakyRelu", "alpha=negative_slope")
 alike("Maximum", "Max")
 alike("Minimum", "Min")
 alike("Rint", "Round")
 alike("Shrink", "Shrink", "lambd bias")
-alike("Swish", "Swish", "alpha=scale")
 
 _UNARY: dict[str, Callable[[Speller, Tensor], Tensor]] = {
     "Erfc": lambda o, x: o("Sub", 1, o("Erf", x)),
@@ -102,9 +97,7 @@ def floor_division(o: Speller, a: Tensor, b: Tensor) -> Tensor:
 @spells("ClipByValue")
 def clip(o: Speller, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
     """Where the bounds cross, GE gives the lower one and ONNX's Clip the upper."""
-    least, most = (
-        each.constant if each.info.size == 1 else None for each in (low, high)
-    )
+    least, most = (v.constant if v.info.size == 1 else None for v in (low, high))
     if least is not None and most is not None and least <= most:
         return o("Clip", x, o.scalar(low), o.scalar(high))
     return o("Max", o("Min", x, high), low)

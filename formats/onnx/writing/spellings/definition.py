@@ -92,8 +92,8 @@ def alike(op_types: str, onnx_type: str = "", attributes: str = "") -> None:
         return o.add(onnx_type or o.type, inputs, o.given(attributes), count)
 
 
-for _theirs, _ours in SAME_OPS.items():
-    alike(_ours, _theirs)
+for _theirs, (_ours, _names) in SAME_OPS.items():
+    alike(_ours, _theirs, " ".join(map("=".join, _names.items())))
 
 
 def spell(node: ge.Node, body: Body, inputs: list[Tensor | None]) -> Sequence[Tensor]:

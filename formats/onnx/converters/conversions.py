@@ -1,6 +1,6 @@
 """
-Quantization, from plain arithmetic. GE's own ops for it multiply by the scale's inverse
-or add the zero point before they round, and so differ from ONNX's at ties.
+Casts, and quantization from plain arithmetic. GE's own ops for that multiply by the
+scale's inverse or add the zero point before they round, and so differ at ties.
 """
 
 import ml_dtypes
@@ -8,27 +8,53 @@ import ml_dtypes
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.ge.arrays import numpy_type
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts, element_type
-from xdsl_ge.formats.onnx.converters.casts import cast_to
 from xdsl_ge.formats.onnx.converters.products import mat_mul
-from xdsl_ge.formats.onnx.converters.steps import (
-    FLOAT,
-    along,
-    count_up_to,
-    scalar,
-    sizes_along,
-    unsqueeze,
-)
+
+_FLOAT = DataType.FLOAT
+_LARGEST = {DataType.FLOAT8_E4M3FN: 448, DataType.FLOAT8_E5M2: 57344}
+"""Of the types for which a cast saturates, unless it is told not to."""
+
+
+def _cast_to(op: OnnxOp, x: Value, dtype: DataType, saturate: int) -> Value:
+    is_exponent = dtype is DataType.FLOAT8_E8M0 and x.dtype is not dtype
+    op.require(not is_exponent, "GE has no cast to FLOAT8E8M0 that rounds as ONNX's")
+    if saturate and (largest := _LARGEST.get(dtype)):
+        x = op.emit("ClipByValue", x.cast(_FLOAT), -largest, largest)
+    return op.emit("Cast", x, dst_type=dtype)
+
+
+@converts("Cast")
+def cast(
+    op: OnnxOp, x: Value, *, to: int, saturate: int = 1, round_mode: str = "up"
+) -> Value:
+    return _cast_to(op, x, element_type(to), saturate)
+
+
+@converts("CastLike")
+def cast_like(
+    op: OnnxOp, x: Value, like: Value, *, saturate: int = 1, round_mode: str = "up"
+) -> Value:
+    return _cast_to(op, x, like.dtype, saturate)
+
+
+@converts("BitCast")
+def bit_cast(op: OnnxOp, x: Value, *, to: int) -> Value:
+    dtype = element_type(to)
+    op.require(dtype.bits == x.dtype.bits, f"{x.dtype} and {dtype} differ in width")
+    if dtype is DataType.BOOL:
+        return op.emit("Bitcast", x, type=DataType.UINT8).cast(dtype)
+    return op.emit("Bitcast", x, type=dtype)
 
 
 def _spread(op: OnnxOp, factor: Value, x: Value, axis: int, block_size: int) -> Value:
     """A scale or zero point for a tensor, an axis or blocks, made to broadcast."""
     if block_size:
-        blocks = count_up_to(op, sizes_along(op, x, axis)) / block_size
+        blocks = x.positions_along(axis) / block_size
         return op.emit("GatherV2", factor, blocks, axis)
     if factor.shape in ((), (1,)):
-        return scalar(op, factor)
+        return factor.scalar()
     op.require(factor.rank == 1, "a scale of rank 2 or more needs a block_size")
-    return along(op, factor, x, axis)
+    return factor.along(x, axis)
 
 
 def _round_to(op: OnnxOp, x: Value, zero: Value | None, dtype: DataType) -> Value:
@@ -53,13 +79,14 @@ def quantize(
     dtype = zero.dtype if zero else DataType.UINT8
     dtype = element_type(output_dtype) if output_dtype else dtype
     division = element_type(precision) if precision else scale.dtype
-    division = FLOAT if division in (DataType.INT32, DataType.FLOAT8_E8M0) else division
+    if division in (DataType.INT32, DataType.FLOAT8_E8M0):
+        division = _FLOAT
     scale = _spread(op, scale.cast(division), x, axis, block_size)
-    y = (x.cast(division) / scale).cast(FLOAT)
-    zero = zero and _spread(op, zero.cast(FLOAT), x, axis, block_size)
+    y = (x.cast(division) / scale).cast(_FLOAT)
+    zero = zero and _spread(op, zero.cast(_FLOAT), x, axis, block_size)
     if "INT" in dtype.name:
         return _round_to(op, y, zero, dtype)
-    return cast_to(op, y if zero is None else y + zero, dtype, saturate)
+    return _cast_to(op, y if zero is None else y + zero, dtype, saturate)
 
 
 @converts("DequantizeLinear")
@@ -73,10 +100,10 @@ def dequantize(
     block_size: int = 0,
     output_dtype: int = 0,
 ) -> Value:
-    y = x.cast(FLOAT)
+    y = x.cast(_FLOAT)
     if zero is not None:
-        y -= _spread(op, zero.cast(FLOAT), x, axis, block_size)
-    y *= _spread(op, scale.cast(FLOAT), x, axis, block_size)
+        y -= _spread(op, zero.cast(_FLOAT), x, axis, block_size)
+    y *= _spread(op, scale.cast(_FLOAT), x, axis, block_size)
     return y.cast(element_type(output_dtype) if output_dtype else scale.dtype)
 
 
@@ -92,33 +119,27 @@ def quantize_dynamically(op: OnnxOp, x: Value) -> list[Value]:
 
 def _by_row(op: OnnxOp, factor: Value) -> Value:
     """A vector that belongs to the left matrix has an element for each row."""
-    return (
-        unsqueeze(op, factor, 1)
-        if factor.rank == 1 and factor.shape != (1,)
-        else factor
-    )
+    is_vector = factor.rank == 1 and factor.shape != (1,)
+    return factor.unsqueeze(1) if is_vector else factor
 
 
 @converts("MatMulInteger")
-def integer_product(
-    op: OnnxOp,
-    a: Value,
-    b: Value,
-    a_zero: Value | None = None,
-    b_zero: Value | None = None,
-) -> Value:
+def integer_product(op: OnnxOp, a: Value, b: Value, *zeros: Value | None) -> Value:
     def centered(x: Value, zero: Value | None) -> Value:
-        x = x.cast(FLOAT if x.is_float else DataType.INT32)
+        x = x.cast(_FLOAT if x.is_float else DataType.INT32)
         return x if zero is None else x - zero.cast(x.dtype)
 
+    a_zero, b_zero, *_ = *zeros, None, None
     return mat_mul(op, centered(a, a_zero and _by_row(op, a_zero)), centered(b, b_zero))
 
 
 @converts("QLinearMatMul")
 def quantized_product(op: OnnxOp, *inputs: Value) -> Value:
     a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero = inputs
-    scale = _by_row(op, a_scale).cast(FLOAT) * b_scale.cast(FLOAT) / y_scale.cast(FLOAT)
-    y = integer_product(op, a, b, a_zero, b_zero).cast(FLOAT) * scale
+    scale = (
+        _by_row(op, a_scale).cast(_FLOAT) * b_scale.cast(_FLOAT) / y_scale.cast(_FLOAT)
+    )
+    y = integer_product(op, a, b, a_zero, b_zero).cast(_FLOAT) * scale
     if y_zero.is_float:
-        return cast_to(op, y + y_zero.cast(FLOAT), y_zero.dtype, saturate=1)
-    return _round_to(op, y, y_zero.cast(FLOAT), y_zero.dtype)
+        return _cast_to(op, y + y_zero.cast(_FLOAT), y_zero.dtype, saturate=1)
+    return _round_to(op, y, y_zero.cast(_FLOAT), y_zero.dtype)
