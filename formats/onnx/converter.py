@@ -15,7 +15,7 @@ An op without a converter is replaced by its function body, if ONNX defines one.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from inspect import Parameter, signature
@@ -24,16 +24,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import onnx
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.formats.onnx.nodes import attribute_value, domain_of, schema_of
-from xdsl_ge.formats.onnx.reading import Unsupported as Unsupported
+from xdsl_ge.formats.onnx.reading import Unsupported
 from xdsl_ge.formats.onnx.reading import element_type as element_type
-from xdsl_ge.formats.onnx.values import Operand as Operand
+from xdsl_ge.formats.onnx.values import Operand, Values
 from xdsl_ge.formats.onnx.values import Value as Value
 
 if TYPE_CHECKING:
     from xdsl_ge.formats.onnx.scope import Scope
 
-Results: TypeAlias = Value | Sequence[Value | None]
+Results: TypeAlias = Value | Values
 """The node's outputs in order. Those that nothing wants may be None or left off."""
 
 Converter: TypeAlias = Callable[..., Results]
@@ -140,13 +141,20 @@ class OnnxOp:
         assert result is not None
         return result
 
-    def expand(self, *inputs: Value | None) -> Sequence[Value | None]:
+    def expand(self, *inputs: Value | None) -> Values:
         """Converts the op's function body, for cases that its converter leaves out."""
         return self.scope.expand(self.proto, inputs)
 
-    def convert(
-        self, inputs: Sequence[Value | None], attributes: Mapping[str, Any]
-    ) -> Sequence[Value | None]:
+    def check_inputs(self, inputs: Values) -> None:
+        """For an op that has no schema, the converter's parameters stand in for one."""
+        self.require(all(inputs), "an input is omitted")
+        try:
+            _signature(CONVERTERS[converter_key(self.proto)]).bind(self, *inputs)
+        except TypeError:
+            count = counted(len(inputs), "input")
+            raise Unsupported(f"it cannot have {count}") from None
+
+    def convert(self, inputs: Values, attributes: Mapping[str, Any]) -> Values:
         converter = CONVERTERS[converter_key(self.proto)]
         parameters, keywords = _signature(converter).parameters, dict(attributes)
         if not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):

@@ -1,12 +1,16 @@
-"""A model's own functions, and the limit on what calls may expand to."""
+"""The functions of a model and of ONNX, and the limit on what calls may expand to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any, cast
 
 import onnx
 
+from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.limits import BYTES_PER_EXPANDED_NODE
 from xdsl_ge.formats.conversion import require_depth, require_size
-from xdsl_ge.formats.onnx.nodes import all_nodes, domain_of
+from xdsl_ge.formats.onnx.nodes import all_nodes, domain_of, schema_of, type_proto
+from xdsl_ge.formats.onnx.reading import Unsupported
 
 
 class Functions:
@@ -46,3 +50,49 @@ class Functions:
                 + self._size_of_calls(function.node, depth + 1)
             )
         return self._sizes[id(function)]
+
+
+def standard_body(
+    node: onnx.NodeProto, opset: int, inputs: Sequence[ge.TensorInfo | None]
+) -> onnx.FunctionProto:
+    """The function by which ONNX defines an op, with the defaults of its attributes."""
+    schema = cast(Any, schema_of(node.op_type, opset))
+
+    def best(versions: list[int]) -> int:
+        return max((v for v in versions if v <= opset), default=min(versions))
+
+    if versions := schema.function_opset_versions:
+        data = schema.get_function_with_opset_version(best(versions))
+    elif versions := schema.context_dependent_function_opset_versions:
+        types = [type_proto(info).SerializeToString() for info in inputs]
+        try:
+            data = schema.get_context_dependent_function_with_opset_version(
+                best(versions), node.SerializeToString(), types
+            )
+        except (ValueError, RuntimeError, onnx.shape_inference.InferenceError) as error:
+            raise Unsupported(f"ONNX cannot expand it: {error}") from None
+    else:
+        raise Unsupported("the op is not supported")
+    function = onnx.FunctionProto.FromString(data)
+    if not function.node:
+        raise Unsupported("ONNX defines no function for these inputs and attributes")
+    defaults = (each.default_value for each in schema.attributes.values())
+    function.attribute_proto.extend(each for each in defaults if each.name)
+    return function
+
+
+def bound(
+    node: onnx.NodeProto, arguments: Mapping[str, onnx.AttributeProto]
+) -> onnx.NodeProto:
+    """A function's node, with the caller's attributes in place of references."""
+    if not any(each.ref_attr_name for each in node.attribute):
+        return node
+    copy = deepcopy(node)
+    copy.ClearField("attribute")
+    for each in node.attribute:
+        if not each.ref_attr_name:
+            copy.attribute.append(each)
+        elif each.ref_attr_name in arguments:
+            copy.attribute.append(arguments[each.ref_attr_name])
+            copy.attribute[-1].name = each.name
+    return copy

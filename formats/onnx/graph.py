@@ -16,7 +16,7 @@ from xdsl_ge.dialects.ge.arrays import Array, ge_type, to_weights
 from xdsl_ge.dialects.ge.marks import INNER_STEP, ORIGINAL_NAMES
 from xdsl_ge.dialects.ge.signature import PortRole, Signature
 from xdsl_ge.dialects.ge.tensor_info import MAX_KNOWN_ELEMENTS, dynamic_dims
-from xdsl_ge.formats.onnx.values import Operand, Value, as_array
+from xdsl_ge.formats.onnx.values import Operand, Value, Values, as_array
 from xdsl_ge.transforms.ops.descriptors import write_descriptors
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
 from xdsl_ge.transforms.rewriting.names import Names
@@ -71,7 +71,7 @@ class GrowingGraph:
         self._reserved.update(name for name in names if self.fresh(name) == name)
 
     def name_result(
-        self, value: Value, name: str, last: Operation | None, *, is_models_own: bool
+        self, value: Value, name: str, last: Operation | None, is_models_own: bool
     ) -> None:
         """
         Gives the value's node an ONNX node's name, if it was added after `last`. For a
@@ -98,9 +98,7 @@ class GrowingGraph:
             yield node
             node = node.next_op
 
-    def mark_steps(
-        self, results: Sequence[Value | None], last: Operation | None
-    ) -> None:
+    def mark_steps(self, results: Values, last: Operation | None) -> None:
         """Marks the nodes after `last` as steps of one op, if it would round twice."""
         if len(added := set(self.added_after(last))) < 2:
             return
@@ -154,7 +152,7 @@ class GrowingGraph:
     def _build(
         self,
         op_type: str,
-        inputs: Sequence[Value | None],
+        inputs: Values,
         outputs: Sequence[ge.Descriptor] | int | None,
         attributes: Mapping[str, ge.Value] = {},
         name: str | None = None,
@@ -176,7 +174,7 @@ class GrowingGraph:
     def add_declared(
         self,
         op_type: str,
-        inputs: Sequence[Value | None],
+        inputs: Values,
         outputs: Sequence[ge.TensorInfo],
         attributes: Mapping[str, ge.Value] = {},
         name: str | None = None,

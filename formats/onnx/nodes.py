@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from graphlib import CycleError, TopologicalSorter
 from typing import Any, cast
 
 import onnx
 
 from xdsl_ge.analysis.interface import named_output, parse_out_nodes
+from xdsl_ge.analysis.order import topological_sort
 from xdsl_ge.analysis.walks import reached
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, counted, quote
@@ -16,8 +16,11 @@ from xdsl_ge.formats.onnx.reading import Unsupported, read_tensor, type_code
 
 OLDEST_OPSET = 7
 """Before it, ops broadcast by other rules."""
+ATC_OPSET = 18
+"""The last that atc has parsers for."""
 
 _Attribute = onnx.AttributeProto
+_OPTIONAL = onnx.defs.OpSchema.FormalParameterOption.Optional
 
 
 def name_of(node: onnx.NodeProto) -> str:
@@ -56,22 +59,14 @@ def _names_read(node: onnx.NodeProto) -> Iterator[str]:
 
 def in_order(nodes: Sequence[onnx.NodeProto]) -> Sequence[onnx.NodeProto]:
     """ONNX demands sorted nodes, but edited models lack that and onnxruntime copes."""
-    producers: dict[str, int] = {}
-    for position, node in enumerate(nodes):
-        for name in filter(None, node.output):
-            producers[name] = position
-    sources = {
-        position: [producers[name] for name in _names_read(node) if name in producers]
-        for position, node in enumerate(nodes)
-    }
-    if all(max(found, default=-1) < position for position, found in sources.items()):
-        return nodes
-    try:
-        return [nodes[i] for i in TopologicalSorter(sources).static_order()]
-    except CycleError as error:
-        positions: list[int] = error.args[1]
-        cycle = " -> ".join(quote(name_of(nodes[i])) for i in positions)
-        raise GeError(f"the graph has a cycle: {cycle}") from None
+    producers = {y: i for i, node in enumerate(nodes) for y in node.output if y}
+    order, cycles = topological_sort(
+        [[producers[x] for x in _names_read(node) if x in producers] for node in nodes]
+    )
+    if cycles:
+        names = [quote(name_of(nodes[i])) for i in cycles[0]]
+        raise GeError(f"the graph has a cycle: {' -> '.join([*names, names[0]])}")
+    return [nodes[i] for i in order]
 
 
 def keep_outputs(graph: onnx.GraphProto, text: str, inputs: Iterable[str]) -> None:
@@ -144,15 +139,10 @@ def check_against_schema(node: onnx.NodeProto, opset: int) -> None:
     ):
         if not least <= count <= most:
             raise Unsupported(f"it cannot have {counted(count, noun)}")
-    if "" in node.input:
-        ports, optional = (
-            schema.inputs,
-            onnx.defs.OpSchema.FormalParameterOption.Optional,
-        )
-        for position, name in enumerate(node.input):
-            port = ports[min(position, len(ports) - 1)]
-            if not name and port.option != optional and node.op_type != "Resize":
-                raise Unsupported(f"it needs its input {port.name}")
+    for position in (i for i, name in enumerate(node.input) if not name):
+        port = schema.inputs[min(position, len(schema.inputs) - 1)]
+        if port.option != _OPTIONAL and node.op_type != "Resize":
+            raise Unsupported(f"it needs its input {port.name}")
     declared = _declared_attributes(node.op_type, opset)
     given = {each.name: each.type for each in node.attribute}
     for name, kind in given.items():
@@ -192,53 +182,6 @@ def type_proto(info: ge.TensorInfo | None) -> onnx.TypeProto:
     return onnx.helper.make_tensor_type_proto(type_code(info.dtype), shape)
 
 
-def standard_body(
-    node: onnx.NodeProto, opset: int, inputs: Sequence[ge.TensorInfo | None]
-) -> onnx.FunctionProto:
-    """The function by which ONNX defines an op, with the defaults of its attributes."""
-    schema = cast(Any, schema_of(node.op_type, opset))
-
-    def best(versions: list[int]) -> int:
-        return max((v for v in versions if v <= opset), default=min(versions))
-
-    if versions := schema.function_opset_versions:
-        data = schema.get_function_with_opset_version(best(versions))
-    elif versions := schema.context_dependent_function_opset_versions:
-        types = [type_proto(info).SerializeToString() for info in inputs]
-        try:
-            data = schema.get_context_dependent_function_with_opset_version(
-                best(versions), node.SerializeToString(), types
-            )
-        except (ValueError, RuntimeError, onnx.shape_inference.InferenceError) as error:
-            raise Unsupported(f"ONNX cannot expand it: {error}") from None
-    else:
-        raise Unsupported("the op is not supported")
-    function = onnx.FunctionProto.FromString(data)
-    if not function.node:
-        raise Unsupported("ONNX defines no function for these inputs and attributes")
-    defaults = (each.default_value for each in schema.attributes.values())
-    function.attribute_proto.extend(each for each in defaults if each.name)
-    return function
-
-
-def bound(
-    node: onnx.NodeProto, arguments: Mapping[str, onnx.AttributeProto]
-) -> onnx.NodeProto:
-    """A function's node, with the caller's attributes in place of references."""
-    if not any(each.ref_attr_name for each in node.attribute):
-        return node
-    copy = onnx.NodeProto()
-    copy.CopyFrom(node)
-    copy.ClearField("attribute")
-    for each in node.attribute:
-        if not each.ref_attr_name:
-            copy.attribute.append(each)
-        elif each.ref_attr_name in arguments:
-            copy.attribute.append(arguments[each.ref_attr_name])
-            copy.attribute[-1].name = each.name
-    return copy
-
-
 def named_for_atc(graph: onnx.GraphProto) -> Iterator[tuple[onnx.NodeProto, str]]:
     """
     atc calls a node without a name TYPE_N, where N counts such nodes through the graph
@@ -251,9 +194,7 @@ def named_for_atc(graph: onnx.GraphProto) -> Iterator[tuple[onnx.NodeProto, str]
 
 
 def atc_names(graph: onnx.GraphProto) -> list[str]:
-    """For `ATC_NAMES`."""
+    """Our name and atc's in turn, for the nodes where they differ."""
     pairs = [(name_of(node), name) for node, name in named_for_atc(graph)]
     renamed = {ours for ours, theirs in pairs if ours != theirs}
-    return [
-        name for pair in dict.fromkeys(pairs) if pair[0] in renamed for name in pair
-    ]
+    return [x for pair in dict.fromkeys(pairs) if pair[0] in renamed for x in pair]

@@ -8,8 +8,8 @@ the record. So it outlives a change of names, or of what comes before the op. A 
 that no node reads is given by its value.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -18,7 +18,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from xdsl_ge.analysis.interface import model_results
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.arrays import numpy_type, to_weights
+from xdsl_ge.dialects.ge.arrays import Array, numpy_type, to_weights
 from xdsl_ge.dialects.ge.attribute_kinds import LIST_STRING
 from xdsl_ge.dialects.ge.attributes import NamedAttrs, to_attributes
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
@@ -27,7 +27,7 @@ from xdsl_ge.dialects.ge.origins import QUANTIZED_OPS
 from xdsl_ge.formats.onnx.converter import SAME_OPS
 from xdsl_ge.formats.onnx.graph import GrowingGraph
 from xdsl_ge.formats.onnx.nodes import opsets_of
-from xdsl_ge.formats.onnx.values import Value
+from xdsl_ge.formats.onnx.values import Values
 
 SPECIALIZED_NOTE = "Its fixed sizes are built into the model."
 """An input's `doc_string`, which stands for `_specialized_shape` in an ONNX file."""
@@ -50,10 +50,10 @@ def as_record(name: str, entries: Mapping[str, Any]) -> Attribute:
 
 
 def with_weights(entries: Mapping[str, Any]) -> dict[str, Any]:
-    arrays: dict[str, Any] = {
-        k: v for k, v in entries.items() if isinstance(v, np.ndarray)
+    return {
+        key: to_weights(cast(Array, value)) if isinstance(value, np.ndarray) else value
+        for key, value in entries.items()
     }
-    return {**entries, **{key: to_weights(array) for key, array in arrays.items()}}
 
 
 def read_record(attribute: Attribute | None) -> tuple[str, dict[str, Any]]:
@@ -68,8 +68,8 @@ def record_op(
     graph: GrowingGraph,
     proto: onnx.NodeProto,
     attributes: Mapping[str, Any],
-    inputs: Sequence[Value | None],
-    results: Sequence[Value | None],
+    inputs: Values,
+    results: Values,
     last: Operation | None,
 ) -> None:
     """Notes the op that the nodes after `last` stand for."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import onnx
+from onnx import NodeProto
 
 from xdsl_ge.analysis.shapes.infos import Known
 from xdsl_ge.dialects import ge
@@ -18,11 +19,11 @@ from xdsl_ge.dialects.ge.tensor_info import dynamic_dims
 from xdsl_ge.formats.conversion import require_depth
 from xdsl_ge.formats.onnx import nodes
 from xdsl_ge.formats.onnx.converter import CONVERTERS, OnnxOp, converter_key
-from xdsl_ge.formats.onnx.functions import Functions
+from xdsl_ge.formats.onnx.functions import Functions, bound, standard_body
 from xdsl_ge.formats.onnx.graph import GrowingGraph
 from xdsl_ge.formats.onnx.reading import Unsupported, read_tensor, tensor_info
 from xdsl_ge.formats.onnx.records import as_record, record_op, with_weights
-from xdsl_ge.formats.onnx.values import Value
+from xdsl_ge.formats.onnx.values import Value, Values
 
 _UNKNOWN = ge.TensorInfo(ge.DataType.FLOAT)
 
@@ -105,9 +106,8 @@ class Scope:
         return [self.find(output.name) or self.stand_in() for output in proto.output]
 
     def _note_tensors(self, proto: onnx.GraphProto) -> None:
-        names = [x.name for x in proto.input] + [
-            y for n in proto.node for y in n.output
-        ]
+        names = [x.name for x in proto.input]
+        names += (y for node in proto.node for y in node.output)
         found: dict[str, str] = {}
         for name in names:
             if (x := self.values.get(name)) and x.is_placed:
@@ -127,9 +127,9 @@ class Scope:
             return self.stand_in()
         return self.graph.constant(array, name=tensor.name)
 
-    def _convert_nodes(self, protos: Sequence[onnx.NodeProto]) -> None:
+    def _convert_nodes(self, protos: Sequence[NodeProto]) -> None:
         for proto in nodes.in_order(protos):
-            node = nodes.bound(proto, self.arguments)
+            node = bound(proto, self.arguments)
             name = nodes.name_of(node)
             if self.caller is not None:
                 name = f"{self.caller}/{name}"
@@ -146,9 +146,7 @@ class Scope:
             self.values.update(zip(node.output, results, strict=False))
             self.values.pop("", None)  # The name of an output that is left out.
 
-    def _convert_or_refuse(
-        self, node: onnx.NodeProto, name: str, inputs: list[Value | None]
-    ) -> Sequence[Value | None]:
+    def _convert_or_refuse(self, node: NodeProto, name: str, inputs: Values) -> Values:
         self.graph.prefix, last = name, self.graph.graph.block.last_op
         try:
             results = self._convert_ranked(node, inputs)
@@ -174,46 +172,37 @@ class Scope:
         if node.op_type != "Gemm" and not self.model.functions.called_by(node):
             self.graph.mark_steps(results, last)
         if result := next(filter(None, results), None):
-            self.graph.name_result(
-                result, name, last, is_models_own=self.caller is None
-            )
+            self.graph.name_result(result, name, last, self.caller is None)
         return results
 
-    def _is_standard(self, node: onnx.NodeProto) -> bool:
+    def _is_standard(self, node: NodeProto) -> bool:
         is_own = not nodes.domain_of(node.domain) and onnx.defs.has(node.op_type)
         return is_own and not self.model.functions.called_by(node)
 
-    def _settle_types(
-        self, node: onnx.NodeProto, results: Sequence[Value | None]
-    ) -> None:
+    def _settle_types(self, node: NodeProto, results: Values) -> None:
         """After a custom op, only the model can tell the element types."""
         for name, y in zip(node.output, results, strict=False):
             if y and y.dtype is ge.DataType.UNDEFINED:
-                y.info = y.info._replace(dtype=self._declared(name, []).dtype)
+                y.info = y.info._replace(dtype=self._declared(name).dtype)
                 known = self.graph.shapes.known
                 known[y.ssa] = known[y.ssa]._replace(info=y.info)
 
-    def _convert_ranked(
-        self, node: onnx.NodeProto, inputs: list[Value | None]
-    ) -> Sequence[Value | None]:
+    def _convert_ranked(self, node: NodeProto, inputs: Values) -> Values:
         """What a model says of its tensors may be stale, so that is the last resort."""
         try:
             return self.convert(node, inputs)
         except ge.NotKnown:
             pairs = zip(node.input, inputs, strict=False)
             ranked = [x and self._with_declared_rank(name, x) for name, x in pairs]
-            if ranked == inputs:
+            if ranked == list(inputs):
                 raise
             return self.convert(node, ranked)
 
     def _with_declared_rank(self, name: str, x: Value) -> Value:
-        if x.shape is not None or (shape := self._declared(name, []).shape) is None:
-            return x
-        return x.with_rank(len(shape))
+        shape = self._declared(name).shape
+        return x.with_rank(len(shape)) if x.shape is None and shape is not None else x
 
-    def convert(
-        self, node: onnx.NodeProto, inputs: list[Value | None]
-    ) -> Sequence[Value | None]:
+    def convert(self, node: NodeProto, inputs: Values) -> Values:
         domain = nodes.domain_of(node.domain)
         if function := self.model.functions.called_by(node):
             return self._inline(function, node, inputs)
@@ -221,6 +210,7 @@ class Scope:
             raise Unsupported(f"the domain {quote(domain)} is not supported")
         if domain and converter_key(node) in CONVERTERS:
             op = OnnxOp(cast(Any, self), node, self.opsets.get(domain, 1))
+            op.check_inputs(inputs)
             return op.convert(inputs, self._attributes(node))
         if not self._is_standard(node):
             return self._carry(node, inputs)
@@ -233,24 +223,19 @@ class Scope:
         op = OnnxOp(cast(Any, self), node, opset)
         return op.convert(inputs, self._attributes(node))
 
-    def _attributes(self, node: onnx.NodeProto) -> dict[str, Any]:
+    def _attributes(self, node: NodeProto) -> dict[str, Any]:
         path = self.model.path
         return {a.name: nodes.attribute_value(a, path) for a in node.attribute}
 
-    def expand(
-        self, node: onnx.NodeProto, inputs: Sequence[Value | None]
-    ) -> Sequence[Value | None]:
+    def expand(self, node: NodeProto, inputs: Values) -> Values:
         infos = [value and value.info for value in inputs]
         infos += [None] * (len(node.input) - len(infos))
-        body = nodes.standard_body(node, self.opsets[""], infos)
+        body = standard_body(node, self.opsets[""], infos)
         return self._inline(body, node, inputs)
 
     def _inline(
-        self,
-        function: onnx.FunctionProto,
-        call: onnx.NodeProto,
-        inputs: Sequence[Value | None],
-    ) -> list[Value | None]:
+        self, function: onnx.FunctionProto, call: NodeProto, inputs: Values
+    ) -> Values:
         values: dict[str, Value | None] = dict.fromkeys(function.input)
         values.update(zip(function.input, inputs, strict=False))
         body = self.nested(
@@ -263,7 +248,7 @@ class Scope:
         body._convert_nodes(function.node)
         return [body.values.get(name) for name in function.output]
 
-    def _declared(self, name: str, inputs: Sequence[Value | None]) -> ge.TensorInfo:
+    def _declared(self, name: str, inputs: Values = ()) -> ge.TensorInfo:
         """What the model says of a tensor, or else its node's first element type."""
         with suppress(KeyError, Unsupported):
             info = tensor_info(self.declared[name])
@@ -272,7 +257,7 @@ class Scope:
             return info
         return next((ge.TensorInfo(x.dtype) for x in inputs if x), ge.TensorInfo())
 
-    def _carry(self, node: onnx.NodeProto, inputs: list[Value | None]) -> list[Value]:
+    def _carry(self, node: NodeProto, inputs: Values) -> list[Value]:
         """An op that ONNX lacks becomes an open op, as a plugin would make it."""
         if nodes.subgraphs_of(node):
             raise Unsupported("a custom op with subgraphs is not supported")
@@ -285,7 +270,7 @@ class Scope:
         hidden = {key: True for key in attributes if key.startswith("_")}
         record = {"_domain": nodes.domain_of(node.domain), **hidden}
         attributes[ONNX_OP] = as_record(op_type, record)
-        outputs = [self._declared(name, []) for name in node.output]
+        outputs = [self._declared(name) for name in node.output]
         if op_type not in self.model.custom_ops:
             self.model.custom_ops.add(op_type)
             domain = f"of the custom domain {quote(node.domain)}"
@@ -298,9 +283,7 @@ class Scope:
         return self.graph.add_declared(op_type, inputs, outputs, attributes)
 
 
-def _with_guessed_types(
-    schema: onnx.defs.OpSchema, inputs: list[Value | None]
-) -> list[Value | None]:
+def _with_guessed_types(schema: onnx.defs.OpSchema, inputs: Values) -> Values:
     """
     A converter is told that an input of unknown type is like those that it must match,
     or else a float. The graph is not, so no pass can rest on the guess.

@@ -223,6 +223,9 @@ class Value:
         return self._apply("Neg", self)
 
 
+Values: TypeAlias = Sequence[Value | None]
+"""A node's inputs or outputs, with None for an omitted one."""
+
 Operand: TypeAlias = (
     Value | Array | np.generic | float | Sequence[float] | Sequence[Sequence[float]]
 )

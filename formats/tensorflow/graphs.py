@@ -19,20 +19,14 @@ from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.marks import OUTPUT_COUNTS
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.dialects.ge.signature import PortRole
+from xdsl_ge.dialects.ge.signature_table import registered_signature
 from xdsl_ge.dialects.ge.syntax.binding import bind_in_order, gives_outputs
 from xdsl_ge.dialects.ge.tensor_info import Dims, dynamic_dims, require
 from xdsl_ge.dialects.limits import BYTES_PER_EXPANDED_NODE, MAX_EXPANDED_NODES
 from xdsl_ge.formats.conversion import require_depth, require_size
 from xdsl_ge.formats.files import HOW_TO_FREEZE
-from xdsl_ge.formats.tensorflow import ops
-from xdsl_ge.formats.tensorflow.reading import (
-    Decoder,
-    Node,
-    Tensor,
-    element_type,
-    read_nodes,
-    tensor_named,
-)
+from xdsl_ge.formats.tensorflow import ops, reading
+from xdsl_ge.formats.tensorflow.reading import Node, Tensor, read_nodes
 from xdsl_ge.formats.tensorflow.schema import ELEMENT_TYPES
 from xdsl_ge.transforms.rewriting.names import Names
 from xdsl_ge.transforms.rewriting.nodes import UNKNOWN, make_node, port_problem
@@ -42,6 +36,7 @@ _SUBGRAPHS = "then_branch", "else_branch", "branches", "cond", "body", "f"
 _OUTPUT_TYPES = "Tout", "output_types", "component_types", "out_type", "dtype"
 _MAX_OUTPUTS = 2**16
 _UNDEFINED = ge.DataType.UNDEFINED
+_Readers = dict[Tensor, list[tuple[Node, int]]]
 
 
 class Model:
@@ -49,7 +44,7 @@ class Model:
 
     def __init__(self, proto: Any) -> None:
         self.functions = {f.signature.name: f for f in proto.library.function}
-        self.decoder = Decoder()
+        self.decoder = reading.Decoder()
         self.refusals: list[tuple[str, str]] = []
         self.carried: set[str] = set()
         self.graph_names = {"main"}
@@ -177,7 +172,7 @@ class Scope:
             [[numbers[s] for s in sources(n.name) if s in numbers] for n in kept]
         )
         if cycles:
-            names = " <- ".join(quote(kept[i].name) for i in cycles[0][:8])
+            names = " -> ".join(quote(kept[i].name) for i in cycles[0][:8])
             raise GeError(f"the graph has a cycle without a NextIteration: {names}")
         return [kept[i] for i in order]
 
@@ -206,11 +201,9 @@ class Scope:
             ops.name_axes(built)
 
     @cached_property
-    def _readers(self) -> dict[str, dict[Tensor, list[tuple[Node, int]]]]:
+    def _readers(self) -> dict[str, _Readers]:
         """By node, the outputs that are used, each with the inputs that read it."""
-        found: dict[str, dict[Tensor, list[tuple[Node, int]]]] = {
-            name: {} for name in self.nodes
-        }
+        found: dict[str, _Readers] = {name: {} for name in self.nodes}
         for tensor in self._results:
             found[tensor.node][tensor] = []
         for reader in self.nodes.values():
@@ -262,7 +255,10 @@ class Scope:
             require(type(attributes.get(key)) is int, f"it needs the integer {key}")
             self.model.allow_outputs(attributes[key])
         inputs = [self._loose_end] * count
-        return _checked(make_node(op_type, node.name, inputs, outputs, attributes))
+        built = make_node(op_type, node.name, inputs, outputs, attributes)
+        if problem := port_problem(built):
+            raise ge.OpError(problem)
+        return built
 
     def _constant(self, tensor: Tensor) -> tuple[Any, ...]:
         source = self.built.get(tensor.node)
@@ -320,14 +316,15 @@ class Scope:
             listed = value.list.type
             code = listed[output.index] if output.index < len(listed) else value.type
             if code:
-                return element_type(code)
+                return reading.element_type(code)
         return _UNDEFINED
 
     def _carry(self, node: Node) -> ge.Node:
         """An op that we do not know becomes an open op, as a plugin would make it."""
         require(not self.model.calls_of(node), "its functions are not supported")
-        op_type, attributes = ops.carried_type(node.op), self._attributes(node)
-        signature = ops.signature_of(op_type)
+        # Under its bare name it would be taken for our op of that name.
+        op_type = f"tensorflow::{node.op}" if node.op in ge.NODE_CLASSES else node.op
+        attributes, signature = self._attributes(node), registered_signature(op_type)
         names = signature.outputs.names if signature else ()
         read = self._readers[node.name]
         ports = {tensor.port for tensor in read}
@@ -399,9 +396,7 @@ class Scope:
             len(arguments) == len(call.inputs) - first,
             f"{quote(name)} takes {counted(len(arguments), 'argument')}",
         )
-        bound = (
-            call.attributes if called is None else {a.key: a.value for a in called.attr}
-        )
+        bound = {a.key: a.value for a in called.attr} if called else call.attributes
         nodes: dict[str, Node] = {}
         for index, argument in enumerate(arguments):
             marks = {"index": index, PARENT_INDEX: index + first}
@@ -419,19 +414,13 @@ class Scope:
         returned = {entry.key: entry.value for entry in function.ret}
         outputs = [argument.name for argument in function.signature.output_arg]
         require(returned.keys() >= {*outputs}, f"{quote(name)} lacks a result")
-        results = [tensor_named(returned[output]) for output in outputs]
+        results = [reading.tensor_named(returned[output]) for output in outputs]
         awaited = [entry.value for entry in function.control_ret]
         scope = Scope(self.model, title, nodes, self.depth + 1)
         scope.convert(results, [*kept, *awaited])
         if not self.model.refusals:
             scope.finish(list(map(scope.value, results)), sorted(set(awaited)))
         return scope.graph
-
-
-def _checked(node: ge.Node) -> ge.Node:
-    if problem := port_problem(node):
-        raise ge.OpError(problem)
-    return node
 
 
 def _is_data_port(reader: Node, port: int) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.ops.nn.layer import IMAGE_FORMATS
 from xdsl_ge.dialects.ge.ops.nn.window import Axes
-from xdsl_ge.dialects.ge.signature_table import registered_signature
 from xdsl_ge.dialects.ge.tensor_info import dynamic_dims, require
 
 _SAME_NAME = """
@@ -44,14 +43,13 @@ _PASSING_ON = """
     RefIdentity Snapshot StopGradient
 """.split()
 
+_SECOND_VERSIONS = "ArgMax LogSoftmax ResizeBilinear ResizeNearestNeighbor Softmax"
+
 GE_TYPES = {
     **{name: name for name in _SAME_NAME},
     **dict.fromkeys(_PASSING_ON, "Identity"),
+    **{name: f"{name}V2" for name in _SECOND_VERSIONS.split()},
     **{name: f"Reduce{name}" for name in "All Any Max Mean Min Prod Sum".split()},
-    **{
-        name: f"{name}V2"
-        for name in "ArgMax LogSoftmax ResizeBilinear ResizeNearestNeighbor".split()
-    },
     **{
         f"TensorArray{name}V3": f"TensorArray{name}"
         for name in ("", *"Close Concat Gather Read Scatter Size Write".split())
@@ -66,7 +64,6 @@ GE_TYPES = {
     "ParallelDynamicStitch": "DynamicStitch",
     "Placeholder": "Data",
     "PlaceholderV2": "Data",
-    "Softmax": "SoftmaxV2",
     "TruncateMod": "Mod",
 }
 
@@ -104,16 +101,6 @@ _IGNORED = """
 
 PORT_NUMBERS = {"output": 0, "r0": 0, "r1": 1}
 """The outputs that have another name in GE, of the ops that have several."""
-
-
-def carried_type(op: str) -> str:
-    """GE's op of the same name is no custom op's equal, if we have not listed it."""
-    return f"tensorflow::{op}" if op in ge.NODE_CLASSES else op
-
-
-def signature_of(op_type: str) -> ge.Signature | None:
-    op = ge.NODE_CLASSES.get(op_type)
-    return op.declared_signature() if op else registered_signature(op_type)
 
 
 def used_inputs(op: str, count: int) -> list[int]:

@@ -122,19 +122,12 @@ class Decoder:
         return self._item(kind, getattr(attribute, kind))
 
     def _item(self, kind: str, value: Any) -> Any:
-        match kind:
-            case "s":
-                return value.decode(errors="backslashreplace")
-            case "type":
-                return element_type(value)
-            case "shape":
-                return shape_of(value)
-            case "tensor":
-                return self._weights(value)
-            case "func":
-                return value.name
-            case _:
-                return value
+        if kind == "s":
+            return value.decode(errors="backslashreplace")
+        if kind == "func":
+            return value.name
+        readers = {"type": element_type, "shape": shape_of, "tensor": self._weights}
+        return readers[kind](value) if kind in readers else value
 
     def _weights(self, tensor: Any) -> ge.Weights:
         dtype, shape = element_type(tensor.dtype), shape_of(tensor.tensor_shape)

@@ -89,9 +89,8 @@ def _declare() -> Any:
                 field.type_name = kind
     pool: Any = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(
-        pool.FindMessageTypeByName("xdsl_ge.GraphDef")
-    )
+    graph_def = pool.FindMessageTypeByName("xdsl_ge.GraphDef")
+    return message_factory.GetMessageClass(graph_def)
 
 
 GraphDef: Any = _declare()

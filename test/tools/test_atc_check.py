@@ -12,9 +12,9 @@ import pytest
 import tensorflow_graphs as tf
 from google.protobuf import text_format
 
-from xdsl_ge.formats.onnx.atc_parsers import parsed_types
 from xdsl_ge.formats.tensorflow import schema
 from xdsl_ge.tools import api, ge_inspect
+from xdsl_ge.tools.atc_check.onnx_nodes import parsed_types
 from xdsl_ge.tools.ge_opt import GeOptMain
 
 USUAL = "--model=a.onnx --framework=5 --output=a --soc_version=Ascend310P3"

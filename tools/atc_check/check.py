@@ -1,7 +1,6 @@
 """Checks a command against its model, and compiles each gear as we model atc."""
 
 import os
-from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from xdsl_ge.analysis.interface import default_of, model_inputs, model_results
@@ -26,14 +25,16 @@ from xdsl_ge.transforms.ascend.keep_dtype import mark_listed
 from xdsl_ge.transforms.ops.infer_shapes import with_shapes
 
 
-class Gear(NamedTuple):
+class Compiled(NamedTuple):
+    """What atc would make of one gear."""
+
     inputs: dict[str, str]
     outputs: dict[str, str]
     conversions: int | None = None
     peak_bytes: int | None = None
 
 
-def check_command(command: AtcCommand, progress: Progress) -> list[Gear]:
+def check_command(command: AtcCommand, progress: Progress) -> list[Compiled]:
     """Adds to the command's findings. A model without gears counts as one."""
     if command["singleop"] or command["mode"] in ("1", "5", "6"):
         command.errors.clear()
@@ -67,8 +68,8 @@ def check_command(command: AtcCommand, progress: Progress) -> list[Gear]:
     kept = names.check_names(command, given or {}, parts)
     if given is None or not given.keys() <= parts.inputs.keys():
         return []
-    gears, found = shapes.checked_gears(command, given, parts.inputs), list[Gear]()
-    misfits: dict[int, str] = {}
+    gears, found = shapes.checked_gears(command, given, parts.inputs), list[Compiled]()
+    misfits: dict[str, names.Shapes] = {}
     for done, gear in enumerate(gears):
         progress.step("compiling", done, len(gears))
         try:
@@ -80,14 +81,15 @@ def check_command(command: AtcCommand, progress: Progress) -> list[Gear]:
             found[-1] = _with_costs(command, root, found[-1])
         except GeError as error:
             if cause := _explain(command, gear, error):
-                misfits[done] = cause
+                misfits[cause] = gear
                 command.errors[cause] = "give other sizes, or export with these dynamic"
-    if misfits and (
-        cure := shapes.cure(
-            command, given, parts.inputs, misfits, partial(_fits, command)
-        )
-    ):
-        command.errors |= dict.fromkeys(misfits.values(), cure)
+
+    def fits(gear: names.Shapes) -> bool:
+        """What has been compiled is not loaded again."""
+        return gear not in misfits.values() if gear in gears else _fits(command, gear)
+
+    if misfits and (cure := shapes.fitting_flag(command, given, parts.inputs, fits)):
+        command.errors |= dict.fromkeys(misfits, cure)
     return found
 
 
@@ -114,11 +116,11 @@ def _explain(command: AtcCommand, gear: names.Shapes, error: GeError) -> str | N
         command.warnings[f"we cannot follow atc all the way: {problem}"] = ""
 
 
-def _interface(command: AtcCommand, root: ge.Graph, parts: names.Parts) -> Gear:
+def _interface(command: AtcCommand, root: ge.Graph, parts: names.Parts) -> Compiled:
     """In ONNX, atc takes an input with a default for a constant."""
     halves = dict.fromkeys(command.entries("input_fp16_nodes"), ge.DataType.FLOAT16)
     places = iter(parts.ports(command.entries("out_nodes")))
-    types, gear = command.output_types(), Gear({}, {})
+    types, gear = command.output_types(), Compiled({}, {})
 
     def text(desc: ge.Descriptor, dtype: ge.DataType | None) -> str:
         return str(desc.changed(dtype=dtype or desc.dtype))
@@ -131,7 +133,7 @@ def _interface(command: AtcCommand, root: ge.Graph, parts: names.Parts) -> Gear:
     return gear
 
 
-def _with_costs(command: AtcCommand, root: ge.Graph, gear: Gear) -> Gear:
+def _with_costs(command: AtcCommand, root: ge.Graph, gear: Compiled) -> Compiled:
     mode: Any = command["precision_mode"] or command["precision_mode_v2"] or "fp16"
     if not find_chip(chip := command["soc_version"]):
         command.not_modelled.append(f"the chip {quote(chip)}")
@@ -145,4 +147,4 @@ def _with_costs(command: AtcCommand, root: ge.Graph, gear: Gear) -> Gear:
     retyping = (f"--{x}" for x in ("input_fp16_nodes", "output_type") if command[x])
     command.not_modelled += [f"what {flag} does to the figures" for flag in retyping]
     count = sum(move.kind == "conversion" for move in find_moves(root.all_nodes()))
-    return Gear(*gear[:2], count, None if footprint.unsized else footprint.peak)
+    return Compiled(*gear[:2], count, None if footprint.unsized else footprint.peak)

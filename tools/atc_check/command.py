@@ -69,6 +69,7 @@ class AtcCommand:
                 value = rest.pop()
             longer = [flag for flag in (*_MODELLED, "mode") if flag.startswith(name)]
             self.flags[longer[0] if len(longer) == 1 else name] = value or ""
+        self.gear_flag = next((flag for flag in GEAR_FLAGS if self[flag]), "")
         self.not_modelled = [f"--{x}" for x in self.flags if x not in _MODELLED]
 
     def __getitem__(self, flag: str) -> str:

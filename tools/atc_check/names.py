@@ -23,7 +23,7 @@ Shapes = Mapping[str, ge.Ints]
 
 
 class Parts(NamedTuple):
-    """They come from the file itself, which may hold ops that we cannot convert."""
+    """A model's names, from the file itself, which may hold ops that we cannot read."""
 
     inputs: Shapes
     nodes: Collection[str]
@@ -43,9 +43,8 @@ def onnx_parts(graph: onnx.GraphProto) -> Parts:
     nodes = {name: [name] for name in inputs}
     nodes |= {name: [*node.output] for node, name in named_for_atc(graph)}
     tensors = {y: f"{n}:{i}" for n, ys in nodes.items() for i, y in enumerate(ys)}
-    return Parts(
-        inputs, nodes, tensors, [tensors.get(y.name, "") for y in graph.output]
-    )
+    outputs = [tensors.get(y.name, "") for y in graph.output]
+    return Parts(inputs, nodes, tensors, outputs)
 
 
 def tensorflow_parts(graph: Any, cuts: Shapes, results: Iterable[str]) -> Parts:
@@ -66,42 +65,45 @@ def air_parts(root: ge.Graph) -> Parts:
     return Parts(inputs, set[str]().union(*names))
 
 
+def _cure(name: str, what: str, known: Collection[str], parts: Parts) -> str:
+    """For a name that is not among the `known` inputs, nodes, outputs or tensors."""
+    if what == "input":
+        return f"name one of {listing([*map(quote, known)])}"
+    if name.startswith("\ufeff"):
+        return "save the file without a byte order mark"
+    if port := parts.tensors.get(name) or parts.tensors.get(name.removesuffix(":0")):
+        source = port.rpartition(":")[0] if what == "node" else port
+        return f"write {quote(source)}, which gives that tensor"
+    return did_you_mean(name, known).removeprefix("; ")
+
+
 def check_names(command: AtcCommand, given: Shapes, parts: Parts) -> list[str]:
-    """Gives the keep list, whose faults atc only logs."""
+    """Checks the flags that name parts of the model, and gives the keep list."""
+    tensors = parts.tensors
 
     def check(flag: str, names: Iterable[str], what: str, known: Collection[str]):
         for name in (name for name in names if name not in known):
-            cure = did_you_mean(name, known).removeprefix("; ")
-            if what == "input":
-                cure = f"name one of {listing([*map(quote, known)])}"
-            elif name.startswith("\ufeff"):
-                cure = "save the file without a byte order mark"
-            elif port := parts.tensors.get(name) or parts.tensors.get(
-                name.removesuffix(":0")
-            ):
-                node = port.rpartition(":")[0] if what == "node" else port
-                cure = f"write {quote(node)}, which gives that tensor"
             # A plug-in names the nodes that it makes after the ONNX node, as in a_Cast.
             is_made = what == "node" and any(
                 name[: x.start()] in parts.nodes for x in re.finditer("_[A-Z]", name)
             )
-            found = command.warnings if is_made and parts.tensors else command.errors
-            found[f"--{flag}: the model has no {what} {quote(name)}"] = cure
+            found = command.warnings if is_made and tensors else command.errors
+            cause = f"--{flag}: the model has no {what} {quote(name)}"
+            found[cause] = _cure(name, what, known, parts)
 
     results, halves = command.entries("out_nodes"), command.entries("input_fp16_nodes")
     check("input_shape", given, "input", parts.inputs)
     check("input_fp16_nodes", halves, "input", parts.inputs)
     # Only ONNX's files tell how many outputs a node has.
     used = {"0", *re.findall(r":(\d+)", command["out_nodes"] + command["output_type"])}
-    ports = parts.tensors.values() or (f"{n}:{i}" for n in parts.nodes for i in used)
+    ports = tensors.values() or (f"{n}:{i}" for n in parts.nodes for i in used)
     ports = {x for x in ports if x.count(":") == 1}
-    if parts.tensors and ":" not in command["out_nodes"]:
-        check("out_nodes", results, "tensor", parts.tensors)
+    if tensors and ":" not in command["out_nodes"]:
+        check("out_nodes", results, "tensor", tensors)
     else:
         check("out_nodes", results, "output", ports)
-    check(
-        "output_type", typed := [*filter(None, command.output_types())], "output", ports
-    )
+    typed = [*filter(None, command.output_types())]
+    check("output_type", typed, "output", ports)
     listed = parts.ports(results)
     if unlisted := [x for x in typed if x in ports and x not in listed]:
         all_ports = ";".join(dict.fromkeys([*(listed or parts.outputs), *unlisted]))
@@ -112,5 +114,6 @@ def check_names(command: AtcCommand, given: Shapes, parts: Parts) -> list[str]:
     lines = read_keep_list(path, has_comments=False)
     kept = [x for x in lines if x.lstrip("\ufeff")[:1] not in "#"]
     types = (TYPE_PREFIX + x for x in (*registered_types(), *ge.NODE_CLASSES))
+    # atc only logs a name that matches nothing here, and goes on.
     check("keep_dtype", kept, "node", {*parts.nodes, *types})
     return kept

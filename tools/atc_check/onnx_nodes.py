@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from pathlib import Path
 from typing import Any
 
 import onnx
@@ -10,11 +11,28 @@ import onnx
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import listing, quote
 from xdsl_ge.dialects.ge.origins import original_names
-from xdsl_ge.formats.onnx.atc_parsers import ATC_OPSET, OLDEST_ATC_OPSET, parsed_types
+from xdsl_ge.formats.onnx.converter import converter_key
 from xdsl_ge.formats.onnx.functions import Functions
-from xdsl_ge.formats.onnx.nodes import all_nodes, domain_of, name_of, opsets_of
+from xdsl_ge.formats.onnx.nodes import (
+    ATC_OPSET,
+    all_nodes,
+    attribute_value,
+    name_of,
+    opsets_of,
+)
 from xdsl_ge.interpreters.kernels.nn.resizing import resize_samplings
 from xdsl_ge.tools.atc_check.command import AtcCommand
+
+_OLDEST_OPSET = 8
+"""The first that atc has parsers for."""
+
+
+def parsed_types(opset: int) -> set[str]:
+    """atc looks a plug-in up at exactly the model's opset. A Constant needs none."""
+    text = Path(__file__).with_name("onnx_parsers.txt").read_text(encoding="utf-8")
+    rows = (line.split() for line in text.splitlines() if line[0] != "#")
+    fitting = (row[2:] for row in rows if int(row[0]) <= opset <= int(row[1]))
+    return {"Constant"}.union(*fitting)
 
 
 def _conversion(command: AtcCommand, model: onnx.ModelProto, *flags: str) -> str:
@@ -27,9 +45,8 @@ def _conversion(command: AtcCommand, model: onnx.ModelProto, *flags: str) -> str
 def check_parsers(command: AtcCommand, model: onnx.ModelProto) -> None:
     opset, cure = opsets_of(model).get("", ATC_OPSET), _conversion(command, model)
     nodes = [*all_nodes(model.graph.node)]
-    types = {f"{domain_of(n.domain)}::{n.op_type}".removeprefix("::") for n in nodes}
-    lacking = listing(sorted(types - parsed_types(opset)))
-    if lacking and not OLDEST_ATC_OPSET <= opset <= ATC_OPSET:
+    lacking = listing(sorted({*map(converter_key, nodes)} - parsed_types(opset)))
+    if lacking and not _OLDEST_OPSET <= opset <= ATC_OPSET:
         cause = f"atc has no parsers for opset {opset}, which {lacking} would need"
         command.errors[f"{cause}; give it a converted file"] = cure
     elif any(map(Functions(model).called_by, nodes)):
@@ -42,42 +59,39 @@ def check_parsers(command: AtcCommand, model: onnx.ModelProto) -> None:
 
 
 def check_resizes(command: AtcCommand, model: onnx.ModelProto, root: ge.Graph) -> None:
-    """What the parser skips is an error if it changes a result, and None is a doubt."""
+    """An attribute that the parser skips is an error where it changes a result."""
     parts: dict[str, list[ge.Node]] = {}
     for node in root.all_nodes():
         parts.setdefault(original_names(node)[-1], []).append(node)
     for proto in all_nodes(model.graph.node):
         if proto.op_type != "Resize" or not (nodes := parts.get(name_of(proto))):
             continue
-        value: Any = onnx.helper.get_attribute_value
-        get = {each.name: value(each) for each in proto.attribute}.get
-        mode, axes = (
-            get("mode", b"nearest"),
-            [*range(len(nodes[-1].output_desc(0).shape))],
-        )
-        policy = get("keep_aspect_ratio_policy", b"stretch")
-        matters = {
-            "nearest_mode": _picks_other_pixels(nodes[-1]),
-            "cubic_coeff_a": mode == b"cubic" and get("cubic_coeff_a", -0.75) != -0.75,
-            "exclude_outside": mode == b"cubic" and get("exclude_outside", 0),
-            "antialias": mode != b"nearest" and get("antialias", 0) and _shrinks(nodes),
-            "axes": get("axes", axes) != axes,
-            "keep_aspect_ratio_policy": policy != b"stretch" and any(proto.input[3:]),
-        }
-        for key, differs in matters.items():
+        for key, differs in _skipped_attributes(proto, nodes).items():
             cause = f"atc's parser ignores {key} of Resize {quote(name_of(proto))}"
             if differs:
                 command.misread[f"{cause}, so results differ"] = name_of(proto)
             elif differs is None:
                 command.warnings[f"{cause}, so results may differ"] = ""
     # Another gear may have shown other nodes, and one command must cure them all.
-    listed = json.dumps(
-        [*dict.fromkeys(command.misread.values())],
-        ensure_ascii=False,
-        separators=(",", ":"),
-    )[1:-1]
+    names = dict.fromkeys(command.misread.values())
+    listed = ",".join(json.dumps(name, ensure_ascii=False) for name in names)
     cure = _conversion(command, model, "-f", f"onnx{{expand_resizes={listed}}}")
     command.errors |= dict.fromkeys(command.misread, cure)
+
+
+def _skipped_attributes(proto: onnx.NodeProto, nodes: list[ge.Node]) -> dict[str, Any]:
+    """Whether each matters to the Resize that became `nodes`, or None for a doubt."""
+    get = {each.name: attribute_value(each, "") for each in proto.attribute}.get
+    mode, policy = get("mode", "nearest"), get("keep_aspect_ratio_policy", "stretch")
+    axes = tuple(range(len(nodes[-1].output_desc(0).shape)))
+    return {
+        "nearest_mode": _picks_other_pixels(nodes[-1]),
+        "cubic_coeff_a": mode == "cubic" and get("cubic_coeff_a", -0.75) != -0.75,
+        "exclude_outside": mode == "cubic" and get("exclude_outside", 0),
+        "antialias": mode != "nearest" and get("antialias", 0) and _shrinks(nodes),
+        "axes": get("axes", axes) != axes,
+        "keep_aspect_ratio_policy": policy != "stretch" and any(proto.input[3:]),
+    }
 
 
 def _shrinks(nodes: list[ge.Node]) -> bool | None:

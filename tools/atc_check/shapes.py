@@ -1,17 +1,19 @@
 """`--input_shape` and the three flags for gears."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from itertools import cycle
 
 from xdsl_ge.analysis.shapes.input_shapes import parse_input_shapes
 from xdsl_ge.dialects.diagnostics import counted, quote
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
+from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.tools.atc_check.command import GEAR_FLAGS, AtcCommand, give
 from xdsl_ge.tools.atc_check.names import Shapes
 
 _BATCH, _IMAGE, _DIMS = GEAR_FLAGS
 _RULES = {_BATCH: "first", _IMAGE: "for just the height and width", _DIMS: "somewhere"}
+_SEPARATORS = {_BATCH: ",", _IMAGE: ";", _DIMS: ";"}
 _STEPS = 1, 2, 8, 32, 64
 """A network that halves an image and doubles it again needs multiples of these."""
 
@@ -32,11 +34,15 @@ def given_shapes(command: AtcCommand) -> Shapes | None:
         command.errors[f"--input_shape: {error}"] = ""
 
 
+def _omitted(given: Shapes, inputs: Shapes) -> Shapes:
+    """The dynamic inputs that the command gives no shape."""
+    return {n: x for n, x in inputs.items() if n not in given and min((0, *x)) < 0}
+
+
 def checked_gears(command: AtcCommand, given: Shapes, inputs: Shapes) -> list[Shapes]:
     """The shapes for each gear, or else just the given ones. None follow a fault."""
-    flag = next(filter(command.__getitem__, GEAR_FLAGS), "")
+    flag, omitted = command.gear_flag, _omitted(given, inputs)
     is_static = not flag and all(-1 not in shape for shape in given.values())
-    omitted = {n: x for n, x in inputs.items() if n not in given and min((0, *x)) < 0}
     needs_all = flag == _DIMS or (is_static and command["framework"] != "1")
     faults = dict.fromkeys(omitted if needs_all else (), "is dynamic, and has no shape")
     for name, shape in given.items():
@@ -49,19 +55,20 @@ def checked_gears(command: AtcCommand, given: Shapes, inputs: Shapes) -> list[Sh
     for name, fault in faults.items():
         cure = f"{give('input_shape', shapes_text(cured))} (or your own sizes)"
         command.errors[f"--input_shape: the input {quote(name)} {fault}"] = cure
-    return [] if faults else _gears(command, flag, given, omitted) if flag else [given]
+    if faults:
+        return []
+    return _gears(command, given, {**given, **omitted}) if flag else [given]
 
 
-def _gears(
-    command: AtcCommand, flag: str, given: Shapes, omitted: Shapes
-) -> list[Shapes]:
-    shapes, text, errors = {**given, **omitted}, command[flag], command.errors
+def _gears(command: AtcCommand, given: Shapes, shapes: Shapes) -> list[Shapes]:
+    flag, errors = command.gear_flag, command.errors
+    text, separator = command[flag], _SEPARATORS[flag]
     axes = {n: [i for i, x in enumerate(s) if x < 0] for n, s in shapes.items()}
     axes = {name: found for name, found in axes.items() if found}
     suits = "~" not in command["input_shape"] and not axes.keys().isdisjoint(given)
-    length, separator = sum(map(len, axes.values())), ";"
+    length = sum(map(len, axes.values()))
     if flag == _BATCH:
-        length, separator = 1, ","
+        length = 1
         # Once one named input starts with -1, another may have its -1 anywhere.
         suits &= all(given.values()) and [0] in map(axes.get, given)
         suits &= all(x == [0] or (len(x) == 1 and n in given) for n, x in axes.items())
@@ -85,43 +92,31 @@ def _gears(
     return []
 
 
-def cure(
-    command: AtcCommand,
-    given: Shapes,
-    inputs: Shapes,
-    misfits: Collection[int],
-    fits: Callable[[Shapes], bool],
+def fitting_flag(
+    command: AtcCommand, given: Shapes, inputs: Shapes, fits: Callable[[Shapes], bool]
 ) -> str | None:
     """The flag with sizes that were seen to fit. A gear that has none is left out."""
-    if not (flag := next(filter(command.__getitem__, GEAR_FLAGS), "")):
-        # What the model itself fixes comes first, and the rest is rounded up.
+    if not (flag := command.gear_flag):
         for step in _STEPS:
-            tried = dict(given)
-            for name, shape in given.items():
-                if len(inputs[name]) == len(shape):
-                    sizes = enumerate(zip(inputs[name], shape, strict=True))
-                    tried[name] = tuple(
-                        own if own > 0 else _rounded(n, step if axis else 1)
-                        for axis, (own, n) in sizes
-                    )
+            tried = {n: _nearest(shape, inputs[n], step) for n, shape in given.items()}
             if tried != given and fits(tried):
                 return give("input_shape", shapes_text(tried))
         return None
-    separator, words = "," if flag == _BATCH else ";", list[str]()
-    shapes = {
-        **given,
-        **{n: x for n, x in inputs.items() if n not in given and -1 in x},
-    }
-    for number, word in enumerate(
-        command[flag].strip(f"{separator} ").split(separator)
-    ):
-        gear: list[int] | None = [*map(int, word.split(","))]
-        if gear and number in misfits:
-            near = ([_rounded(n, step) for n in gear] for step in _STEPS[1:])
-            gear = next((x for x in near if fits(_filled(shapes, x))), None)
-        words += [",".join(map(str, gear))] if gear else []
+    shapes, words = {**given, **_omitted(given, inputs)}, list[str]()
+    for word in command[flag].strip(",; ").split(_SEPARATORS[flag]):
+        near = ([_rounded(int(n), step) for n in word.split(",")] for step in _STEPS)
+        if gear := next((x for x in near if fits(_filled(shapes, x))), None):
+            words.append(",".join(map(str, gear)))
     if len(words := [*dict.fromkeys(words)]) > 1:
-        return give(flag, separator.join(words))
+        return give(flag, _SEPARATORS[flag].join(words))
+
+
+def _nearest(shape: Dims, own: Dims, step: int) -> Dims:
+    """The sizes that the model fixes, and else those of `shape`, rounded up."""
+    if len(own) != len(shape):
+        return shape
+    rounded = (_rounded(n, step if axis else 1) for axis, n in enumerate(shape))
+    return tuple(a if a > 0 else b for a, b in zip(own, rounded, strict=True))
 
 
 def _rounded(size: int, step: int) -> int:

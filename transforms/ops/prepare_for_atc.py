@@ -90,8 +90,7 @@ def name_ports(node: ge.Node) -> None:
     """Closes only the gaps in one node's port names, which a rewrite may open."""
     if node.is_fused or isinstance(node, ge.FrameworkOp | ge.Data | ge.Variable):
         return
-    signature = registered_signature(node.op_type)
-    if signature:
+    if signature := registered_signature(node.op_type):
         for gap in _port_gaps(node, signature):
             if gap.close is not None:
                 gap.close()
@@ -101,10 +100,9 @@ def find_gaps(module: ModuleOp) -> Iterator[Gap]:
     rewriter = GraphRewriter()
     for root in ge.root_graphs(module):
         for graph in root.all_graphs():
-            nodes = graph.nodes
             yield from _input_indexes(graph)
-            yield from _listed_nodes(graph, nodes)
-            for node in nodes:
+            yield from _listed_nodes(graph)
+            for node in graph.nodes:
                 yield from _node_gaps(node, rewriter)
 
 
@@ -129,10 +127,9 @@ def _input_indexes(graph: ge.Graph) -> Iterator[Gap]:
             yield Gap(data, f"another Data also has the index {index}")
 
 
-def _listed_nodes(graph: ge.Graph, nodes: list[ge.Node]) -> Iterator[Gap]:
-    if not (listed := graph.listed_names):
-        return
-    for name in sorted(listed - {node.node_name for node in nodes}):
+def _listed_nodes(graph: ge.Graph) -> Iterator[Gap]:
+    listed = graph.listed_names
+    for name in sorted(listed and listed - {node.node_name for node in graph.nodes}):
         problem = f"it lists {quote(name)} as an input or output, but has no such node"
         yield Gap(graph, problem)
 
@@ -215,10 +212,8 @@ def _port_gaps(node: ge.Node, signature: Signature) -> Iterator[Gap]:
             yield Gap(node, f"its {side}s have no names, and {error}")
         else:
             # GE recovers the names of fixed ports from the op's prototype.
-            is_fatal = ports.most is None
-            yield Gap(
-                node, f"its {side}s have no names", _setting(node, names), is_fatal
-            )
+            close, is_fatal = _setting(node, names), ports.most is None
+            yield Gap(node, f"its {side}s have no names", close, is_fatal)
 
 
 def _names_fit(node: ge.Node, side: str, number: int, is_variadic: bool) -> bool:
@@ -276,10 +271,8 @@ def _port_count(node: ge.Node, signature: Signature, name: str) -> int | None:
     ports: PortList = getattr(signature, _COUNTS[name])
     if sum(port.is_variadic for port in ports.ports) != 1:
         return None
-    values = ports.group(getattr(node, _COUNTS[name]))
-    return next(
-        len(v) for v, p in zip(values, ports.ports, strict=True) if p.is_variadic
-    )
+    groups = ports.group(getattr(node, _COUNTS[name]))
+    return len(groups[[port.is_variadic for port in ports.ports].index(True)])
 
 
 def _derived(node: ge.Node, name: str) -> Any:

@@ -1,8 +1,11 @@
 """Where a view or a transposition puts the axes of its input."""
 
+from contextlib import suppress
+from itertools import count
+
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.descriptor import UNRANKED
-from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, product
+from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, axes_of, product
 from xdsl_ge.transforms.rewriting.constants import constant_ints
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
@@ -13,25 +16,18 @@ _SQUEEZES = ge.Squeeze, ge.SqueezeV3
 _UNSQUEEZES = ge.Unsqueeze, ge.UnsqueezeV3, ge.ExpandDims
 
 
-def _listed(
-    node: ge.Node, name: str, rewriter: GraphRewriter
-) -> tuple[int, ...] | None:
+def _listed(node: ge.Node, name: str, rewriter: GraphRewriter) -> ge.Ints | None:
     """An op has its list of axes either as this attribute or as its input 1."""
-    if name not in node.signature.attributes:
-        return constant_ints(rewriter, node, 1)
-    try:
+    if name in node.signature.attributes:
         return node.attribute(name)
-    except ge.OpError:
-        return None  # `check-ops` says what is wrong with it.
+    return constant_ints(rewriter, node, 1)
 
 
-def permutation(node: ge.Node, rewriter: GraphRewriter) -> tuple[int, ...] | None:
+def permutation(node: ge.Node, rewriter: GraphRewriter) -> ge.Ints | None:
     """That of a Transposition, counted from the front, if it is constant and valid."""
-    perm = _listed(node, "perm", rewriter)
-    if perm is None:
-        return None
-    order = tuple(axis + len(perm) if axis < 0 else axis for axis in perm)
-    return order if sorted(order) == list(range(len(order))) else None
+    with suppress(ge.OpError):  # `check-ops` says what is wrong with it.
+        perm = _listed(node, "perm", rewriter)
+        return perm and axes_of(perm, len(perm))
 
 
 def axis_map(node: ge.Node, rewriter: GraphRewriter) -> AxisMap | None:
@@ -39,17 +35,15 @@ def axis_map(node: ge.Node, rewriter: GraphRewriter) -> AxisMap | None:
     shape = node.input_desc(0).shape
     if shape == UNRANKED or not node.acts_as(*_SQUEEZES, *_UNSQUEEZES):
         return None
-    axes = _listed(node, "axis" if node.acts_as(ge.Squeeze) else "axes", rewriter)
-    if not axes:
-        return None
-    rank = len(shape) + len(axes) * node.acts_as(*_UNSQUEEZES)
-    ones = {axis + rank if axis < 0 else axis for axis in axes}
-    if len(ones) != len(axes) or not ones.issubset(range(rank)):
-        return None
-    if node.acts_as(*_SQUEEZES):
-        return tuple(axis for axis in range(rank) if axis not in ones)
-    kept = iter(range(rank))
-    return tuple(None if axis in ones else next(kept) for axis in range(rank))
+    with suppress(ge.OpError):
+        axes = _listed(node, "axis" if node.acts_as(ge.Squeeze) else "axes", rewriter)
+        if not axes:
+            return None
+        if node.acts_as(*_SQUEEZES):
+            ones = axes_of(axes, len(shape))
+            return tuple(axis for axis in range(len(shape)) if axis not in ones)
+        ones, kept = axes_of(axes, rank := len(shape) + len(axes)), count()
+        return tuple(None if axis in ones else next(kept) for axis in range(rank))
 
 
 def axis_after(node: ge.Node, axis: int, rewriter: GraphRewriter) -> int | None:

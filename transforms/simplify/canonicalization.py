@@ -42,19 +42,6 @@ def _why_the_pair_stays(
     return None
 
 
-def _bypass(
-    rewriter: GraphRewriter, first: ge.Node, last: ge.Node, reason: str
-) -> None:
-    """Gives the consumers of `last` the input of `first`."""
-    if need := rewriter.why_copy(last, first.operands[0]):
-        report.remark(last, f"replaced by a plain copy: {reason}, but {need}")
-    else:
-        report.remark(last, f"removed: {reason}")
-    if first.results[0].has_one_use() and not first.control:
-        report.remark(first, f"removed: {quote(last.node_name)} undid it")
-    rewriter.bypass(last, through=[first])
-
-
 remove_idle_conversion = pattern(ge.Conversion)(
     partial(remove_if_idle_conversion, report=report)
 )
@@ -66,10 +53,8 @@ def remove_inverse_pair(node: ge.Node, rewriter: GraphRewriter) -> None:
     first = ge.producer(node.operands[0])
     if not first.acts_as(ge.Conversion):
         return
-    pair, name = (
-        (first.as_op(ge.Conversion), node.as_op(ge.Conversion)),
-        quote(first.node_name),
-    )
+    pair = first.as_op(ge.Conversion), node.as_op(ge.Conversion)
+    name = quote(first.node_name)
     if not conversions.leads_back(*pair):
         return
     if reason := conversions.why_no_inverse(*pair):
@@ -77,7 +62,14 @@ def remove_inverse_pair(node: ge.Node, rewriter: GraphRewriter) -> None:
     elif reason := _why_the_pair_stays(rewriter, first, node):
         report.remark(node, f"kept although it undoes {name}: {reason}")
     else:
-        _bypass(rewriter, first, node, f"it undoes {name}")
+        undoes = f"it undoes {name}"
+        if need := rewriter.why_copy(node, first.operands[0]):
+            report.remark(node, f"replaced by a plain copy: {undoes}, but {need}")
+        else:
+            report.remark(node, f"removed: {undoes}")
+        if first.results[0].has_one_use() and not first.control:
+            report.remark(first, f"removed: {quote(node.node_name)} undid it")
+        rewriter.bypass(node, through=[first])
 
 
 PATTERNS = (remove_idle_conversion, remove_inverse_pair)

@@ -57,9 +57,8 @@ class _DeadRegion:
                 if user.acts_as(ge.AnyMerge):
                     if user not in self.merges:
                         self.merges[user] = None
-                        starts[user] = sum(
-                            not _is_back_edge(x) for x in user.data_operands
-                        )
+                        inputs = user.data_operands
+                        starts[user] = len(inputs) - sum(map(_is_back_edge, inputs))
                     starts[user] -= not (is_control(value) or _is_back_edge(value))
                     if starts[user]:
                         continue
@@ -111,21 +110,6 @@ def _cut(region: _DeadRegion, rewriter: GraphRewriter) -> None:
     rewriter.erase_if_unused(*sources)
 
 
-def _cut_side(
-    switch: ge.Node, side: int, rewriter: GraphRewriter
-) -> list[ge.Node] | None:
-    """Gives the merges that lost an input, or None if the dead side stays."""
-    region = _DeadRegion([y for y in switch.outputs if y.index != side])
-    if reason := region.why_it_stays():
-        report.remark(switch, f"its dead side stays: {reason}")
-        return None
-    if region.nodes or region.merges:
-        count = counted(len(region.nodes), "dead node")
-        report.remark(switch, f"it always takes output {side}: removed {count}")
-        _cut(region, rewriter)
-    return list(region.merges)
-
-
 def _remove(node: ge.Node, port: int, rewriter: GraphRewriter) -> None:
     """For a switch or merge with no choice left. `remove-identities` does the rest."""
     x, y = node.data_operands[0], node.results[port]
@@ -139,11 +123,10 @@ def _remove(node: ge.Node, port: int, rewriter: GraphRewriter) -> None:
         report.remark(node, "kept although it has no choice: it passes a variable on")
     else:
         report.remark(node, "became an Identity: it has no choice")
-        descs = [own_buffer(node.output_desc(port))], [node.input_desc(0)]
-        copy = rewriter.add(ge.Identity, [x], descs[0], at=node, input_descs=descs[1])
-        rewriter.replace(
-            node, [copy.results[0] if z is y else None for z in node.outputs]
-        )
+        read, given = node.input_desc(0), own_buffer(node.output_desc(port))
+        copy = rewriter.add(ge.Identity, [x], [given], at=node, input_descs=[read])
+        values = [copy.results[0] if z is y else None for z in node.outputs]
+        rewriter.replace(node, values)
 
 
 def _simplify(root: ge.Graph) -> None:
@@ -155,15 +138,22 @@ def _simplify(root: ge.Graph) -> None:
         predicate = found.inputs[node][1]
         if predicate is None or (side := _taken_side(node, predicate.info)) is None:
             continue
-        is_constant = constant_input(rewriter, node, 1) is not None
         if ge.producer(node.data_operands[1]).acts_as(ge.LoopCond):
             report.remark(node, "its dead side stays: it is the switch of a loop")
-        elif (merges := _cut_side(node, side, rewriter)) is not None:
-            settled[node] = side
-            if not is_constant:
-                rewriter.rely_on_sizes(root)
-            # A merge runs although a control input is dead, and an Identity does not.
-            settled |= {merge: 0 for merge in merges if len(merge.operand_values) == 1}
+            continue
+        region = _DeadRegion([y for y in node.outputs if y.index != side])
+        if reason := region.why_it_stays():
+            report.remark(node, f"its dead side stays: {reason}")
+            continue
+        if constant_input(rewriter, node, 1) is None:
+            rewriter.rely_on_sizes(root)
+        if region.nodes or region.merges:
+            count = counted(len(region.nodes), "dead node")
+            report.remark(node, f"it always takes output {side}: removed {count}")
+            _cut(region, rewriter)
+        settled[node] = side
+        # A merge runs although a control input is dead, and an Identity does not.
+        settled |= {m: 0 for m in region.merges if len(m.operand_values) == 1}
     # These come last, since each cut makes the rewriter forget what it had found out.
     for node, port in settled.items():
         if root.is_ancestor(node):

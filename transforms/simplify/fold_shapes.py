@@ -5,21 +5,26 @@ Inference follows each element by itself, so a size is folded even if it is take
 shape whose other dimensions are dynamic.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.aliasing.sharing import Sharing
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.shapes.inference import ShapeInference
+from xdsl_ge.analysis.shapes.infos import is_small
 from xdsl_ge.analysis.subgraphs import arguments_of
 from xdsl_ge.analysis.walks import dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
+from xdsl_ge.dialects.ge.signature import PortRole
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, TensorInfo
 from xdsl_ge.dialects.ge.traits import must_stay
-from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
+from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes, evaluate
 from xdsl_ge.transforms.pass_manager import GraphPass
 from xdsl_ge.transforms.rewriting.conditions import (
     is_switched_variable,
@@ -28,9 +33,12 @@ from xdsl_ge.transforms.rewriting.conditions import (
 )
 from xdsl_ge.transforms.rewriting.constants import index_vector, keep_buffers
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.size_origins import SizeOrigins
 
 report = Reporter("fold-shapes")
+
+_SIZE_TYPES = ge.DataType.INT32, ge.DataType.INT64
+_Dimension = tuple[SSAValue, int]
+"""A tensor and one of its axes."""
 
 
 def _is_known(info: TensorInfo) -> bool:
@@ -90,8 +98,64 @@ def _fold(node: ge.Node, found: ShapeInference, rewriter: GraphRewriter) -> bool
     return False
 
 
+class _SizeOrigins:
+    """
+    Which dimension of which tensor an element of a computed shape is. It gives each
+    dimension a number, and runs the ops that move elements on those.
+    """
+
+    def __init__(
+        self, order: Iterable[ge.Node], found: ShapeInference, sharing: Sharing
+    ) -> None:
+        """`order` has the nodes that follow a Shape, producers first."""
+        self._found = found
+        self._dimensions: list[_Dimension | None] = [None]
+        self._numbers: dict[SSAValue, tuple[int, ...]] = {}
+        for node in order:
+            if node.output_count != 1 or node in found.problems:
+                continue
+            info = found.info(value := node.results[0])
+            if info.dtype not in _SIZE_TYPES or not is_small(info) or info.is_constant:
+                continue
+            if not sharing.may_be_assigned(value) and (numbers := self._visit(node)):
+                self._numbers[value] = numbers
+
+    def of(self, value: SSAValue, index: int) -> _Dimension | None:
+        numbers = self._numbers.get(value)
+        return self._dimensions[numbers[index]] if numbers else None
+
+    def _visit(self, node: ge.Node) -> tuple[int, ...] | None:
+        result = self._found.info(node.results[0])
+        if any(node.reshapes_input(port) for port, _ in node.connected_inputs()):
+            return None
+        if node.acts_as(ge.Shape):
+            first, x = len(self._dimensions), node.data_operands[0]
+            self._dimensions += ((x, axis) for axis in range(result.size))
+            return tuple(range(first, len(self._dimensions)))
+        if node.acts_as(ge.Cast):
+            return self._numbers.get(node.data_operands[0])
+        is_fed = any(map(self._numbers.__contains__, node.data_operands))
+        if not is_fed or not node.definition.moves_elements:
+            return None
+        ports = node.signature.inputs.expand(len(node.inputs))
+        inputs = [
+            x and self._numbered(x, port.role)
+            for x, port in zip(node.inputs, ports, strict=False)
+        ]
+        if not all(x.is_constant for x in inputs if x):
+            return None
+        moved = evaluate(node.unwrapped, inputs, [result])
+        return cast("tuple[int, ...]", moved[0]) if moved else None
+
+    def _numbered(self, value: SSAValue, role: PortRole) -> TensorInfo:
+        info = self._found.info(value)
+        if role is not PortRole.DATA or not is_small(info):
+            return info
+        return info._replace(elements=self._numbers.get(value, (0,) * info.size))
+
+
 def _fold_target(
-    node: ge.Node, found: ShapeInference, origins: SizeOrigins, rewriter: GraphRewriter
+    node: ge.Node, found: ShapeInference, origins: _SizeOrigins, rewriter: GraphRewriter
 ) -> None:
     """A Reshape can work out one size by itself, and copy those of its input."""
     x, shape, reshape = node.data_operands[0], node.input(1), node.as_op(ge.Reshape)
@@ -154,7 +218,7 @@ class FoldShapesPass(GraphPass):
             if not (candidates := _candidates(root, rewriter)):
                 continue
             found = analyze_shapes(root)
-            origins = SizeOrigins(candidates, found, rewriter.sharing)
+            origins = _SizeOrigins(candidates, found, rewriter.sharing)
             # Consumers go first, so that the steps of a computation get no constants.
             for node in reversed(candidates):
                 if node.parent is None or is_unread(node) or node in found.problems:

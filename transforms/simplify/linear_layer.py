@@ -1,5 +1,7 @@
 """A convolution or a matrix product, as weights and a bias for each output channel."""
 
+from typing import NamedTuple
+
 import numpy as np
 from xdsl.ir import SSAValue
 
@@ -12,9 +14,27 @@ from xdsl_ge.transforms.rewriting.constants import constant_input, constant_sour
 from xdsl_ge.transforms.rewriting.editor import value_at
 from xdsl_ge.transforms.rewriting.nodes import own_buffer
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined
 
 _FLOATS = ge.DataType.FLOAT16, ge.DataType.BF16, ge.DataType.FLOAT, ge.DataType.DOUBLE
+
+
+class Declined(Exception):
+    """Why a node is not folded."""
+
+
+class Affine(NamedTuple):
+    """`x * scale + shift` in float64. Each is one number, or one for each channel."""
+
+    scale: Array = np.ones(1)
+    shift: Array = np.zeros(1)
+
+    def then(self, other: "Affine") -> "Affine":
+        return Affine(self.scale * other.scale, self.shift * other.scale + other.shift)
+
+
+class Channels(NamedTuple):
+    axis: int
+    size: int
 
 
 def channels_of(node: ge.Node) -> Channels | None:
@@ -23,10 +43,9 @@ def channels_of(node: ge.Node) -> Channels | None:
     if desc.dtype not in _FLOATS or desc.origin_shape == UNRANKED:
         return None
     shape = desc.origin_shape
-    is_product = node.acts_as(ge.MatrixProduct)
-    axis = (
-        len(shape) - 1 if is_product else node.as_op(ge.Convolution).image_axes.channel
-    )
+    axis = len(shape) - 1
+    if not node.acts_as(ge.MatrixProduct):
+        axis = node.as_op(ge.Convolution).image_axes.channel
     is_known = 0 <= axis < len(shape) and shape[axis] not in (DYNAMIC, 0)
     return Channels(axis, shape[axis]) if is_known else None
 
@@ -109,13 +128,12 @@ class LinearLayer:
             raise Declined(f"the weights of {self._name} are {weights.desc}")
         scale = scale.astype(np.float32 if old.itemsize <= 4 else np.float64)
         try:
-            factors = np.broadcast_to(self._spread(scale, old.shape), old.shape)
-            numbers = self._spread(np.arange(self._channels.size), old.shape)
+            numbers = self._channel_numbers(old.shape)
             channels = np.broadcast_to(numbers, old.shape)
         except ValueError:
-            raise Declined(
-                f"the weights of {self._name} do not fit its result"
-            ) from None
+            problem = f"the weights of {self._name} do not fit its result"
+            raise Declined(problem) from None
+        factors = np.broadcast_to(scale, self._channels.size)[numbers]
 
         def multiply(result: Array) -> None:
             np.multiply(old, factors, out=result, casting="unsafe")
@@ -127,24 +145,24 @@ class LinearLayer:
             raise Declined(f"the weights of {self._name} would underflow {dtype}")
         return new
 
-    def _spread(self, scale: Array, shape: tuple[int, ...]) -> Array:
-        """The factor of each weight, in a shape that broadcasts with theirs."""
-        node = self._node
-        if scale.size == 1:
-            return scale
+    def _channel_numbers(self, shape: tuple[int, ...]) -> Array:
+        """The output channel of each weight, in a shape that broadcasts with theirs."""
+        node, numbers = self._node, np.arange(self._channels.size)
+        if numbers.size == 1:
+            return numbers
         if node.acts_as(ge.MatrixProduct):
             is_transposed = node.as_op(ge.MatrixProduct).transposed[1]
-            return scale[:, None] if is_transposed else scale
+            return numbers[:, None] if is_transposed else numbers
         axes = node.as_op(ge.Convolution).filter_axes
         batch, channel, spatial = axes.split(shape)
         if node.acts_as(ge.TransposedConvolution):
             # N counts the input channels here, and C the results of their group.
             groups: int = node.attribute("groups")
-            table = np.repeat(scale.reshape(groups, channel), batch // groups, axis=0)
+            table = np.repeat(numbers.reshape(groups, channel), batch // groups, axis=0)
         elif node.acts_as(ge.DepthwiseConv2D):
-            table = scale.reshape(channel, batch).T
+            table = numbers.reshape(channel, batch).T
         else:
-            table = scale.reshape(batch, 1)
+            table = numbers.reshape(batch, 1)
         table = table.reshape(*table.shape, *[1] * len(spatial))
         return table.transpose(np.argsort(axes.order))
 
@@ -154,9 +172,8 @@ class LinearLayer:
             desc = ge.descriptor_of(like)
             desc = ge.Descriptor.plain(desc.dtype, desc.shape, desc.format)
             weights = ge.Weights(weights.data._replace(desc=desc))
-        return self._rewriter.constant(
-            weights, at=node, name=f"{node.node_name}_{role}"
-        )
+        name = f"{node.node_name}_{role}"
+        return self._rewriter.constant(weights, at=node, name=name)
 
     def _set(self, port: int, array: Array, role: str) -> None:
         node, rewriter, old = self._node, self._rewriter, self._node.input(port)

@@ -31,29 +31,23 @@ def follows_from_size(shape: Dims) -> bool:
     return shape != UNRANKED and shape.count(DYNAMIC) <= 1 and 0 not in shape
 
 
-def replace_by_reshape(
-    node: ge.Node,
-    rewriter: GraphRewriter,
-    absorbed: Sequence[ge.Node] = (),
-    shape: SSAValue | None = None,
-) -> None:
-    """It reads the input of the producer `absorbed`, if that is given."""
-    first, is_own = [node, *absorbed][-1], shape is not None
-    if not is_own:
-        rewriter.rely_on_sizes(node.graph)
-    shape = shape or index_vector(rewriter, node.output_desc(0).shape, node, "shape")
-    inputs, descs = [first.data_operands[0], shape], [first.input_desc(0)]
-    new = rewriter.add(
-        ge.Reshape,
-        inputs,
-        [own_buffer(node.output_desc(0))],
-        at=node,
-        input_descs=descs,
-    )
-    if is_own and "allowzero" in node.attributes:
-        new.attributes["allowzero"] = node.attributes["allowzero"]
-    inherit_origins(new, node)
-    rewriter.replace(node, new, absorbed=absorbed)
+def replace_moves(
+    moves: Sequence[ge.Node], op: type[ge.Node], how: SSAValue, rewriter: GraphRewriter
+) -> ge.Node:
+    """Makes one `op` of a chain. `how` is its second input: a shape or an order."""
+    first, last = moves[0], moves[-1]
+    inputs, outputs = [first.data_operands[0], how], [own_buffer(last.output_desc(0))]
+    new = rewriter.add(op, inputs, outputs, at=last, input_descs=[first.input_desc(0)])
+    inherit_origins(new, last)
+    rewriter.replace(last, new, absorbed=moves[:-1])
+    return new
+
+
+def replace_by_reshape(moves: Sequence[ge.Node], rewriter: GraphRewriter) -> None:
+    """For a chain whose result has a shape that `follows_from_size`."""
+    rewriter.rely_on_sizes((last := moves[-1]).graph)
+    shape = index_vector(rewriter, last.output_desc(0).shape, last, "shape")
+    replace_moves(moves, ge.Reshape, shape, rewriter)
 
 
 def _gives_back(views: Sequence[ge.Node], rewriter: GraphRewriter) -> bool:
@@ -69,9 +63,8 @@ def _gives_back(views: Sequence[ge.Node], rewriter: GraphRewriter) -> bool:
         if (step := axis_map(view, rewriter)) is None:
             return False
         axes = [None if axis is None else axes[axis] for axis in step]
-    return all(
-        axis == place or shape[place] == 1 for place, axis in enumerate(axes)
-    ) and len(axes) == len(shape)
+    is_in_place = (axis == i or shape[i] == 1 for i, axis in enumerate(axes))
+    return len(axes) == len(shape) and all(is_in_place)
 
 
 def _own_shape(node: ge.Node, rewriter: GraphRewriter) -> SSAValue | None:
@@ -87,10 +80,8 @@ def _own_shape(node: ge.Node, rewriter: GraphRewriter) -> SSAValue | None:
 
 @pattern(ge.View)
 def remove_idle_view(node: ge.Node, rewriter: GraphRewriter) -> None:
-    graph = node.graph
-    if _gives_back([node], rewriter) and remove_idle(
-        node, rewriter, report, why_not_plain(node)
-    ):
+    graph, is_idle = node.graph, _gives_back([node], rewriter)
+    if is_idle and remove_idle(node, rewriter, report, why_not_plain(node)):
         rewriter.rely_on_sizes(graph)
 
 
@@ -99,20 +90,21 @@ def merge_views(node: ge.Node, rewriter: GraphRewriter) -> None:
     inner = ge.producer(node.data_operands[0])
     if is_unread(node) or not inner.acts_as(ge.View) or inner is node:
         return
-    name = quote(inner.node_name)
+    pair, name = [inner, node], quote(inner.node_name)
     if reason := why_not_merge(rewriter, inner, node):
         report.remark(node, f"not merged with {name}: {reason}")
-    elif _gives_back([inner, node], rewriter) and not why_not_bypass(
-        rewriter, node, [inner]
-    ):
+    elif _gives_back(pair, rewriter) and not why_not_bypass(rewriter, node, [inner]):
         report.remark(node, f"removed: it undoes {name}")
         rewriter.rely_on_sizes(node.graph)
         rewriter.bypass(node, through=[inner], may_copy=False)
-    elif (shape := _own_shape(node, rewriter)) or follows_from_size(
-        node.output_desc(0).shape
-    ):
+    elif shape := _own_shape(node, rewriter):
         report.remark(node, f"merged with {name}")
-        replace_by_reshape(node, rewriter, [inner], shape)
+        new = replace_moves(pair, ge.Reshape, shape, rewriter)
+        if "allowzero" in node.attributes:
+            new.attributes["allowzero"] = node.attributes["allowzero"]
+    elif follows_from_size(node.output_desc(0).shape):
+        report.remark(node, f"merged with {name}")
+        replace_by_reshape(pair, rewriter)
     else:
         report.remark(node, f"not merged with {name}: no constant can give its shape")
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
-from xdsl_ge.dialects.ge.origins import inherit_origins
 from xdsl_ge.transforms.rewriting.conditions import (
     is_unread,
     remove_idle,
@@ -14,13 +13,13 @@ from xdsl_ge.transforms.rewriting.conditions import (
     why_not_plain,
 )
 from xdsl_ge.transforms.rewriting.constants import index_vector
-from xdsl_ge.transforms.rewriting.nodes import own_buffer
 from xdsl_ge.transforms.rewriting.patterns import PatternPass, pattern
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 from xdsl_ge.transforms.simplify.axes import permutation
 from xdsl_ge.transforms.simplify.merge_reshapes import (
     follows_from_size,
     replace_by_reshape,
+    replace_moves,
 )
 
 report = Reporter("merge-transposes")
@@ -48,17 +47,8 @@ def merge_transposes(node: ge.Node, rewriter: GraphRewriter) -> None:
         rewriter.bypass(node, through=[inner], may_copy=False)
     else:
         report.remark(node, f"merged with {name}")
-        inputs = [inner.data_operands[0], index_vector(rewriter, order, node, "perm")]
-        descs = [inner.input_desc(0)]
-        new = rewriter.add(
-            ge.Transpose,
-            inputs,
-            [own_buffer(node.output_desc(0))],
-            at=node,
-            input_descs=descs,
-        )
-        inherit_origins(new, node)
-        rewriter.replace(node, new, absorbed=[inner])
+        perm = index_vector(rewriter, order, node, "perm")
+        replace_moves([inner, node], ge.Transpose, perm, rewriter)
 
 
 @pattern(ge.Transposition)
@@ -72,16 +62,14 @@ def remove_idle_transpose(node: ge.Node, rewriter: GraphRewriter) -> None:
         return
     if len(shape) != len(order) or not follows_from_size(shape):
         return
-    if not _is_ascending(
-        [a for a, size in zip(order, shape, strict=True) if size != 1]
-    ):
+    if not _is_ascending([a for a, n in zip(order, shape, strict=True) if n != 1]):
         return
     # A Reshape shares its input's buffer, just as if the node were gone.
     if reason := why_not_plain(node) or why_not_bypass(rewriter, node):
         report.remark(node, f"kept although it moves no element: {reason}")
     else:
         report.remark(node, "became a Reshape: it only moves axes of size 1")
-        replace_by_reshape(node, rewriter)
+        replace_by_reshape([node], rewriter)
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,7 @@ class _Removed:
 @contextmanager
 def _reporting_removals(module: ModuleOp, pass_name: str) -> Generator[None]:
     nodes = all_nodes(module)
-    before = {
-        node: _Removed(node.source, node.location, node.describe()) for node in nodes
-    }
+    before = {n: _Removed(n.source, n.location, n.describe()) for n in nodes}
     yield
     for node, subject in before.items():
         if node.parent is None:

@@ -6,15 +6,87 @@ import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, quote
+from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.dialects.ge.origins import is_quantization_step, record_origins
 from xdsl_ge.transforms.rewriting.conditions import why_not_plain, why_not_replace
+from xdsl_ge.transforms.rewriting.constants import constant_input
 from xdsl_ge.transforms.rewriting.editor import value_at
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
-from xdsl_ge.transforms.simplify.affine import Affine, Channels, Declined, affine_of
 from xdsl_ge.transforms.simplify.axes import axis_after
-from xdsl_ge.transforms.simplify.linear_layer import LinearLayer, channels_of
+from xdsl_ge.transforms.simplify.linear_layer import (
+    Affine,
+    Channels,
+    Declined,
+    LinearLayer,
+    channels_of,
+)
 
 report = Reporter("fold-into-weights")
+
+
+def _affine_of(
+    edge: ge.InputPort, channels: Channels, rewriter: GraphRewriter
+) -> Affine | None:
+    """What a consumer does to its input, or None if it is no norm, scale or bias."""
+    node, port = edge
+    if node.acts_as(ge.BatchNormalization) and port == 0:
+        return _batch_norm(node, channels, rewriter)
+    if node.acts_as(ge.BiasAdd) and port == 0:
+        _require_axis(node, channels)
+        return Affine(shift=_vector(node, 1, channels, rewriter))
+    if node.acts_as(ge.Muls, ge.Adds):
+        number = np.array([node.attribute("value")], np.float64)
+        return Affine(scale=number) if node.acts_as(ge.Muls) else Affine(shift=number)
+    is_division = node.acts_as(ge.Div, ge.RealDiv) and port == 0
+    if not is_division and not node.acts_as(ge.Add, ge.AddV2, ge.Sub, ge.Mul):
+        return None
+    if (weights := constant_input(rewriter, node, 1 - port)) is None:
+        return None
+    shape, rank = weights.desc.shape, len(node.input_desc(port).shape)
+    sizes = enumerate(shape, rank - len(shape))
+    if len(shape) > rank or any(n != 1 and (at, n) != channels for at, n in sizes):
+        raise Declined("its constant is not one number for each channel")
+    other = _as_vector(weights)
+    if is_division:
+        return Affine(scale=1 / other)
+    if node.acts_as(ge.Mul):
+        return Affine(scale=other)
+    if node.acts_as(ge.Sub):
+        return Affine(-np.ones(1), other) if port else Affine(shift=-other)
+    return Affine(shift=other)
+
+
+def _batch_norm(node: ge.Node, channels: Channels, rewriter: GraphRewriter) -> Affine:
+    norm = node.as_op(ge.BatchNormalization)
+    if norm.uses_batch_statistics:
+        raise Declined("it is training, and measures each batch")
+    if any(output.uses for output in node.outputs[1:]):
+        raise Declined("its statistics are read")
+    _require_axis(node, channels)
+    scale, offset, mean, variance = (
+        _vector(node, port, channels, rewriter) for port in range(1, 5)
+    )
+    factor = scale / np.sqrt(variance + norm.epsilon)
+    return Affine(factor, offset - mean * factor)
+
+
+def _require_axis(node: ge.Node, channels: Channels) -> None:
+    op = ge.BiasAdd if node.acts_as(ge.BiasAdd) else ge.BatchNormalization
+    if node.as_op(op).channel_axis(len(node.input_desc(0).shape)) != channels.axis:
+        raise Declined("its channels lie along another axis")
+
+
+def _vector(
+    node: ge.Node, port: int, channels: Channels, rewriter: GraphRewriter
+) -> Array:
+    weights = constant_input(rewriter, node, port)
+    if weights is None or weights.desc.element_count != channels.size:
+        raise Declined(f"its input {port} is not a constant for each channel")
+    return _as_vector(weights)
+
+
+def _as_vector(weights: ge.Weights) -> Array:
+    return weights.to_numpy().astype(np.float64).reshape(-1)
 
 
 class _Step(NamedTuple):
@@ -52,7 +124,7 @@ def _steps(layer: ge.Node, channels: Channels, rewriter: GraphRewriter) -> list[
                 if axis is None or edge.port or why_not_plain(node):
                     break
                 channels, moves = channels._replace(axis=axis), (*moves, node)
-            elif (affine := affine_of(edge, channels, rewriter)) is not None:
+            elif (affine := _affine_of(edge, channels, rewriter)) is not None:
                 total = total.then(affine)
             else:
                 break

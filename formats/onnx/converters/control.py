@@ -244,6 +244,12 @@ def scan(
     _require_outputs(op, body, op.output_count)
     state, scanned = inputs[:-num_scan_inputs], list(inputs[-num_scan_inputs:])
     op.require(op.output_count >= len(state), "it needs an output for each variable")
+    for listed in scan_input_axes, scan_input_directions:
+        is_whole = len(listed) in (0, len(scanned))
+        op.require(is_whole, "an attribute does not fit its scan inputs")
+    for listed in scan_output_axes, scan_output_directions:
+        is_whole = len(listed) in (0, op.output_count - len(state))
+        op.require(is_whole, "an attribute does not fit its scan outputs")
     axes = scan_input_axes or [0] * num_scan_inputs
     for number, is_backwards in enumerate(scan_input_directions):
         if is_backwards:

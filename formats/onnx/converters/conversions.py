@@ -57,7 +57,7 @@ def _spread(op: OnnxOp, factor: Value, x: Value, axis: int, block_size: int) -> 
     return factor.along(x, axis)
 
 
-def _round_to(op: OnnxOp, x: Value, zero: Value | None, dtype: DataType) -> Value:
+def round_to(op: OnnxOp, x: Value, zero: Value | None, dtype: DataType) -> Value:
     x, limits = op.emit("Round", x), ml_dtypes.iinfo(numpy_type(dtype))
     x = x if zero is None else x + zero
     return op.emit("ClipByValue", x, int(limits.min), int(limits.max)).cast(dtype)
@@ -85,7 +85,7 @@ def quantize(
     y = (x.cast(division) / scale).cast(_FLOAT)
     zero = zero and _spread(op, zero.cast(_FLOAT), x, axis, block_size)
     if "INT" in dtype.name:
-        return _round_to(op, y, zero, dtype)
+        return round_to(op, y, zero, dtype)
     return _cast_to(op, y if zero is None else y + zero, dtype, saturate)
 
 
@@ -113,7 +113,7 @@ def quantize_dynamically(op: OnnxOp, x: Value) -> list[Value]:
     low = op.emit("Minimum", op.onnx("ReduceMin", x, keepdims=0), 0)
     span = op.emit("Maximum", op.onnx("ReduceMax", x, keepdims=0), 0) - low
     scale = op.emit("SelectV2", op.emit("Equal", span, 0), 1, span / 255)
-    zero = _round_to(op, -low / scale, None, DataType.UINT8)
+    zero = round_to(op, -low / scale, None, DataType.UINT8)
     return [quantize(op, x, scale, zero), scale, zero]
 
 
@@ -136,10 +136,9 @@ def integer_product(op: OnnxOp, a: Value, b: Value, *zeros: Value | None) -> Val
 @converts("QLinearMatMul")
 def quantized_product(op: OnnxOp, *inputs: Value) -> Value:
     a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero = inputs
-    scale = (
-        _by_row(op, a_scale).cast(_FLOAT) * b_scale.cast(_FLOAT) / y_scale.cast(_FLOAT)
-    )
+    row_scale = _by_row(op, a_scale).cast(_FLOAT)
+    scale = row_scale * b_scale.cast(_FLOAT) / y_scale.cast(_FLOAT)
     y = integer_product(op, a, b, a_zero, b_zero).cast(_FLOAT) * scale
     if y_zero.is_float:
         return _cast_to(op, y + y_zero.cast(_FLOAT), y_zero.dtype, saturate=1)
-    return _round_to(op, y, y_zero.cast(_FLOAT), y_zero.dtype)
+    return round_to(op, y, y_zero.cast(_FLOAT), y_zero.dtype)

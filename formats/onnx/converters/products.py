@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from xdsl_ge.dialects.ge import DataType
 from xdsl_ge.dialects.limits import MAX_RANK
-from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts, same_ops
+from xdsl_ge.formats.onnx.converter import OnnxOp, Results, Value, converts, same_op
 
-same_ops(Det="MatrixDeterminant")
+same_op("Det", "MatrixDeterminant")
 
 
 @converts("MatMul")
@@ -88,14 +88,23 @@ def einsum(op: OnnxOp, *inputs: Value, equation: str) -> Value:
 
 @converts("com.microsoft::FusedMatMul")
 def scaled_product(
-    op: OnnxOp, a: Value, b: Value, *, alpha: float = 1.0, **flags: int
+    op: OnnxOp,
+    a: Value,
+    b: Value,
+    *,
+    alpha: float = 1.0,
+    transA: int = 0,
+    transB: int = 0,
+    transBatchA: int = 0,
+    transBatchB: int = 0,
 ) -> Value:
-    def as_read(x: Value, side: str) -> Value:
-        if flags.get(f"transBatch{side}"):
+    def as_read(x: Value, is_transposed: int, has_batch_second: int) -> Value:
+        if has_batch_second:
             x = op.emit("Transpose", x, [*range(1, x.rank - 1), 0, x.rank - 1])
-        return _transposed(op, x) if flags.get(f"trans{side}") and x.rank > 1 else x
+        return _transposed(op, x) if is_transposed and x.rank > 1 else x
 
-    return _scaled(op, mat_mul(op, as_read(a, "A"), as_read(b, "B")), alpha)
+    y = mat_mul(op, as_read(a, transA, transBatchA), as_read(b, transB, transBatchB))
+    return _scaled(op, y, alpha)
 
 
 @converts("Attention", "RotaryEmbedding")

@@ -33,12 +33,7 @@ _SINCE = {
 _INDEX_TYPES = {onnx.TensorProto.INT32, onnx.TensorProto.INT64}
 _FORMER_NAMES = {"constant_value": "value", "K": "k"}
 
-_FOLDS = {
-    "Concat": "concatenate",
-    "Gather": "take",
-    "Min": "minimum",
-    "Mul": "multiply",
-}
+_FOLDS = {"Gather": "take", "Min": "minimum", "Mul": "multiply"}
 """numpy's functions for the ops that `fold` takes, where they have other names."""
 
 
@@ -129,12 +124,13 @@ class Body:
         arrays: list[Any] = [x.constant for x in tensors]
         if any(array is None for array in arrays):
             return self(op_type, *inputs, **attributes)
-        if op_type == "Squeeze":
-            arrays[1] = tuple(arrays[1])
-        function = getattr(np, _FOLDS.get(op_type, op_type.lower()))
-        array = function(
-            *[arrays] if op_type == "Concat" else arrays, *attributes.values()
-        )
+        if op_type == "Concat":
+            array = np.concatenate(arrays, **attributes)
+        elif op_type == "Squeeze":
+            array = arrays[0].squeeze(tuple(arrays[1]))
+        else:
+            function = getattr(np, _FOLDS.get(op_type, op_type.lower()))
+            array = function(*arrays, *attributes.values())
         return constant(np.asarray(array), name=tensors[0].name)
 
     def cast(self, x: Tensor, dtype: DataType) -> Tensor:

@@ -179,11 +179,9 @@ class GraphWriter:
         is_if = node.acts_as(ge.If)
         test = _truth(body, inputs[0]) if is_if else body("Equal", inputs[0], number)
         # The reader made the condition a scalar, which ONNX does not need.
-        if (op := test.op) and (op.type, op.name) == (
-            "Reshape",
-            f"{node.node_name}/Reshape",
-        ):
-            test = op.inputs[0]
+        made = test.op
+        if made and (made.type, made.name) == ("Reshape", f"{node.node_name}/Reshape"):
+            test = made.inputs[0]
         then, other = (Body(body.opset, g.graph_name) for g in (graph, others[0]))
         blank = [""] * node.output_count
         set_outputs(then, self._results(node, graph, then, inputs), blank)
@@ -210,10 +208,8 @@ class GraphWriter:
         arguments = {x.parent_index: x for x in arguments_of(graph)}
         state, inner = list(inputs), Body(body.opset, graph.graph_name)
         for port in varying:
-            data = arguments.get(port)
-            info = (
-                self.shapes.info(data.y) if data else ge.TensorInfo(state[port].dtype)
-            )
+            data, dtype = arguments.get(port), inputs[port].dtype
+            info = self.shapes.info(data.y) if data else ge.TensorInfo(dtype)
             state[port] = Tensor(_dense(info, inputs[port])._replace(elements=None))
             state[port].name = self._sources.get(f"{data and data.node_name}:0", "")
         starts = goes_on(body, inputs)

@@ -32,7 +32,10 @@ def _value(x: Tensor | None) -> Any:
 
 @dataclass
 class Loop:
-    """The lists go by the While's ports."""
+    """
+    For each port of the While, `first` is what goes in, `current` what the body reads,
+    and `following` what it gives. The ports that are `varying` are ONNX's variables.
+    """
 
     node: ge.Node
     inner: Body
@@ -49,7 +52,10 @@ class Loop:
     """The stacks whose next variable, the shape of their slices, has gone too."""
 
     def op(self, op_type: str, own: int) -> tuple[Op, list[Tensor]]:
-        """With its body's outputs. The `own` first ports are not the reader's doing."""
+        """
+        The op, and the outputs of its body. The first `own` ports are the counter and
+        the variables of the ONNX op that was read, and the reader has added the rest.
+        """
         counter, flag = Tensor(_COUNTER), Tensor(SCALAR_BOOL)
         graphs, outputs = self.node.subgraphs, self.node.outputs
         arguments = (x for graph in graphs for x in arguments_of(graph))
@@ -75,10 +81,7 @@ class Loop:
         # The counter's other readers are its increment and the condition.
         if is_scan and (scans := self._scans(reads[0] - 2)):
             self.inner.ops[:] = [op for op in self.inner.ops if op not in scans]
-            self.inner.inputs = [
-                *current,
-                *(y for op in scans for y in op.outputs if y),
-            ]
+            self.inner.inputs = current + [y for op in scans for y in op.outputs if y]
             for x in self.inner.inputs:
                 x.op = None
             given: dict[str, Any] = {"num_scan_inputs": len(scans)}

@@ -12,7 +12,7 @@ from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.marks import ONNX_MODEL, SPECIALIZED_SHAPE
 from xdsl_ge.dialects.limits import MAX_MODEL_BYTES
 from xdsl_ge.formats.files import OLDEST_CHOICE
-from xdsl_ge.formats.onnx.atc_parsers import ATC_OPSET
+from xdsl_ge.formats.onnx.nodes import ATC_OPSET
 from xdsl_ge.formats.onnx.reading import Unsupported
 from xdsl_ge.formats.onnx.records import MODEL_FIELDS, SPECIALIZED_NOTE, read_record
 from xdsl_ge.formats.onnx.writing.body import Body, Tensor

@@ -1,7 +1,10 @@
 """Where ONNX's ops and GE's differ, or one opset differs from another."""
 
 import pytest
-from onnx_models import assert_runs_as_in_onnxruntime
+from onnx.helper import make_node
+from onnx_models import assert_runs_as_in_onnxruntime, convert, parse
+
+from xdsl_ge.tools import api
 
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
 LARGE = 2**53 + 1
@@ -189,3 +192,24 @@ CASES = [
 @pytest.mark.parametrize(("text", "opset", "given"), CASES)
 def test_the_result_is_that_of_onnxruntime(text, opset, given):
     assert_runs_as_in_onnxruntime(text, opset, **given)
+
+
+@pytest.mark.parametrize(
+    ("op_type", "given"),
+    [
+        ("Elu", {}),
+        ("MaxPool", {"kernel_shape": (1,)}),
+        ("RandomUniformLike", {}),
+        ("Resize", {}),
+    ],
+)
+def test_an_attribute_that_a_later_opset_adds_is_not_ignored(
+    op_type, given, monkeypatch
+):
+    monkeypatch.setattr(
+        "xdsl_ge.formats.onnx.nodes.check_against_schema", lambda *_: None
+    )
+    model = parse("(float[1, 1, 2] x) => (float[] y) { y = Neg(x) }")
+    model.graph.node[0].CopyFrom(make_node(op_type, ["x"], ["y"], novel=1, **given))
+    with pytest.raises(api.GeError, match="the attribute novel is not supported"):
+        convert(model)

@@ -169,10 +169,21 @@ def test_a_foreign_file_is_recognised(data, advice, tmp_path):
         api.load(path)
 
 
+SCAN = """y = Scan <num_scan_inputs = 1, LIST = [1, 1],
+    body = b (float item) => (float next) { next = Neg(item) }> (x)"""
+
+
 @pytest.mark.parametrize(
     ("nodes", "message"),
     [
         ("a = Add(x, y)  y = Neg(a)", 'a cycle: "a" -> "y" -> "a"'),
+        ("a = Neg(y)  b = Neg(a)  y = Neg(b)", 'a cycle: "a" -> "b" -> "y" -> "a"'),
+        ("y = com.microsoft.QuickGelu(x, x)", "cannot have 2 inputs"),
+        ("y = com.microsoft.FusedMatMul(x)", "cannot have 1 input"),
+        ('y = com.microsoft.BiasGelu("", x)', "an input is omitted"),
+        ("y = com.microsoft.FusedMatMul <transC = 1> (x, x)", "attribute transC"),
+        (SCAN.replace("LIST", "scan_input_axes"), "does not fit its scan inputs"),
+        (SCAN.replace("LIST", "scan_output_axes"), "does not fit its scan outputs"),
         ("y = Add(x, lost)", 'node "y": nothing gives the tensor "lost"'),
         ("a = Neg(x)", 'nothing gives the tensor "y"'),
         ("y = Neg(x)  y = Exp(x)", 'tensor "y" is given twice'),

@@ -256,6 +256,7 @@ REFUSED = {
     'node "y" reads "z", but there is no such node': node("y", "Neg", "z"),
     "it has 1 output, and so no output 1": X + node("y", "Neg", "x:1"),
     "a cycle without": node("a", "Neg", "b") + node("b", "Neg", "a"),
+    '"a" -> "b" -> "c"': "".join(node(y, "Neg", x) for x, y in ("ca", "ab", "bc")),
     "Neg takes 1 input": X + node("y", "Neg", "x", "x"),
     "the attribute mode is not supported": X + node("y", "Neg", "x", mode=1),
     "do not broadcast": X + placeholder("z", 3) + node("y", "Add", "x", "z"),

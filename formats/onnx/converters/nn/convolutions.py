@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from xdsl_ge.dialects.ge import DataType
-from xdsl_ge.dialects.ge.arrays import numpy_type
 from xdsl_ge.dialects.ge.declarations import Ints
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, same_shape
 from xdsl_ge.formats.onnx.converter import OnnxOp, Value, converts
+from xdsl_ge.formats.onnx.converters.conversions import round_to
 from xdsl_ge.formats.onnx.converters.nn import images
 from xdsl_ge.formats.onnx.converters.nn.images import (
     ImageFrame,
@@ -162,6 +162,5 @@ def quantized_conv(op: OnnxOp, *inputs: Value, **given: Any) -> Value:
     if bias:
         sums += _leading(bias[0], w.rank - 1)
     scale = _leading(x_scale * w_scale / y_scale, w.rank - 1)
-    y = op.emit("Round", sums.cast(scale.dtype) * scale) + y_zero.cast(scale.dtype)
-    limits = np.iinfo(numpy_type(y_zero.dtype))
-    return op.emit("ClipByValue", y, limits.min, limits.max).cast(y_zero.dtype)
+    y = sums.cast(scale.dtype) * scale
+    return round_to(op, y, y_zero.cast(scale.dtype), y_zero.dtype)

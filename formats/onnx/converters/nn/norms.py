@@ -36,23 +36,18 @@ def batch_norm(
     if not spatial:
         # Without `spatial`, the parameters have an element for each pixel too.
         scale, offset, mean, variance = (
-            op.emit("Unsqueeze", p.widened(), axes=tuple(range(p.rank, x.rank - 1)))
-            for p in parameters
+            p.widened().unsqueeze(*range(p.rank, x.rank - 1)) for p in parameters
         )
-        y = (x.widened() - mean) * (
-            scale / op.emit("Sqrt", variance + epsilon)
-        ) + offset
-        return y.cast(x.dtype)
+        y = (x.widened() - mean) * (scale / op.emit("Sqrt", variance + epsilon))
+        return (y + offset).cast(x.dtype)
     op_type = "BatchNorm3D" if len(x.shape or ()) == 5 else "BatchNorm"
     vectors = map(Value.widened, parameters)
     return _by_channel(op, op_type, x, *vectors, epsilon=epsilon, is_training=False)
 
 
 @converts("InstanceNormalization")
-def instance_norm(
-    op: OnnxOp, x: Value, scale: Value, b: Value, *, epsilon: float = 1e-5
-) -> Value:
-    return _by_channel(op, "InstanceNorm", x, scale, b, epsilon=epsilon)
+def instance_norm(op: OnnxOp, *inputs: Value, epsilon: float = 1e-5) -> Value:
+    return _by_channel(op, "InstanceNorm", *inputs, epsilon=epsilon)
 
 
 @converts("GroupNormalization")

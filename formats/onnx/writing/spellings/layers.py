@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.descriptor import UNRANKED
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.origins import original_names
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, implemented
@@ -70,7 +71,7 @@ def transposed_convolution(o: Speller, *inputs: Any) -> Tensor:
     implemented(offset is None, "the input offset_w")
     axes, kernel = node.image_axes, node.filter_axes.split(w.info.shape)[2]
     counts, result = axes.split(x.info.shape)[2], node.output_desc(0).shape
-    sizes = axes.split(None if result == (-2,) else result)[2]
+    sizes = axes.split(None if result == UNRANKED else result)[2]
     window = node.window(sizes, kernel)
     if DYNAMIC in (*sizes, *counts, *kernel):
         is_sized = node.image_port and any(inputs[0].ints)
@@ -133,10 +134,8 @@ def group_norm(o: Speller, *inputs: Tensor) -> Tensor:
 
 @spells("LRN")
 def local_response_norm(o: Speller, x: Tensor) -> Tensor:
-    size = 2 * o["depth_radius"] + 1
-    return _layer(
-        o, "LRN", x, size=size, alpha=o["alpha"] * size, **o.given("beta bias")
-    )
+    size, given = 2 * o["depth_radius"] + 1, o.given("beta bias")
+    return _layer(o, "LRN", x, size=size, alpha=o["alpha"] * size, **given)
 
 
 @spells("LayerNorm LayerNormV3 LayerNormV4 RmsNorm")
@@ -199,10 +198,9 @@ def _absent(o: Speller) -> Tensor | None:
 
 
 @spells("Resize")
-def resize(o: Speller, x: Tensor, *others: Tensor | None) -> Tensor:
-    roi, scales, sizes, *_ = [v if v and v.info.size else None for v in others] + [
-        None
-    ] * 3
+def resize(o: Speller, x: Tensor, roi: Any, scales: Any, sizes: Any) -> Tensor:
+    inputs = roi, scales, sizes
+    roi, scales, sizes = (v if v and v.info.size else None for v in inputs)
     given, absent = o.given(" ".join(o.node.signature.attributes)), _absent(o)
     return o("Resize", x, roi or absent, absent if sizes else scales, sizes, **given)
 
