@@ -62,7 +62,10 @@ def converter_key(node: onnx.NodeProto) -> str:
 
 
 def same_op(op_type: str, ge_type: str = "", **names: str) -> None:
-    """Registers an op for both reading and writing. `names` are its attributes'."""
+    """
+    Registers an op that GE has too, for both reading and writing. `names` gives GE's
+    name for each attribute, and one that a node leaves out has ONNX's default.
+    """
     SAME_OPS[op_type] = ge_type or op_type, names
 
     @converts(op_type)

@@ -4,8 +4,6 @@ Gives each tensor its element type, shape and origin format.
 `analysis/shapes` finds them. This file decides when to ask, and what to say of it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast

@@ -1,7 +1,5 @@
 """`--input-shape`: gives a model's inputs new shapes, wholly or not at all."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from xdsl.dialects.builtin import ModuleOp

@@ -46,6 +46,7 @@ class Tensor:
     weights: ge.Weights | None = None
     problem: GeError | None = None
     """Why it cannot be written, which matters only if something needs it."""
+    doc_string: str = ""
 
     @property
     def dtype(self) -> DataType:

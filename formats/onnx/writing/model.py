@@ -46,7 +46,7 @@ def write_onnx(
             for other in problems[1:]:
                 problems[0].add_note(str(other))
             raise problems[0]
-        graph = serializer.pieces(model, notes | _input_notes(root))
+        graph = serializer.pieces(model, notes)
     except Unsupported as reason:
         raise GeError(f"cannot be written as ONNX: {reason}", root) from None
     _describe(model, notes, version, serializer.domains)
@@ -86,12 +86,8 @@ def _root_body(root: ge.Graph, writer: GraphWriter, opset: int) -> Body:
     # A default comes last, so that no spelling takes it for a constant.
     for x, node in zip(body.inputs, model_inputs(root), strict=True):
         x.weights = default_of(node)
+        x.doc_string = SPECIALIZED_NOTE if SPECIALIZED_SHAPE in node.attributes else ""
     return body
-
-
-def _input_notes(root: ge.Graph) -> dict[str, str]:
-    marked = (x for x in model_inputs(root) if SPECIALIZED_SHAPE in x.attributes)
-    return {f"doc:{node.node_name}": SPECIALIZED_NOTE for node in marked}
 
 
 def _describe(

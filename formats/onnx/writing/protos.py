@@ -80,8 +80,6 @@ class Serializer:
         graph = self._graph(root)
         for value in (*graph.input, *graph.output):
             _name_dimensions(value.type.tensor_type, notes.get(f"dims:{value.name}"))
-            if text := notes.get(f"doc:{value.name}"):
-                value.doc_string = text
         if need_side_files([weights for _, weights in self._weights]):
             self._move_weights_out()
         pieces = [graph.SerializeToString()]
@@ -141,6 +139,8 @@ class Serializer:
 
     def _described(self, x: Tensor) -> onnx.ValueInfoProto:
         value = onnx.ValueInfoProto(name=self._name(x, "value"))
+        if x.doc_string:
+            value.doc_string = x.doc_string
         if x.dtype is not ge.DataType.UNDEFINED:
             value.type.CopyFrom(type_proto(x.info))
         return value

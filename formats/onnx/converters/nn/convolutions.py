@@ -38,7 +38,7 @@ def _geometry(frame: ImageFrame, window: Window) -> dict[str, Ints]:
 def convolve(
     op: OnnxOp, x: Value, w: Value, bias: Value | None, window: Window, groups: int
 ) -> Value:
-    frame = ImageFrame.around(op, len(window.kernel))
+    frame = ImageFrame(op, len(window.kernel))
     geometry = _geometry(frame, window)
     op_type = f"Conv{frame.rank}D"
     return frame.apply(op_type, x, frame.lift(w), bias, groups=groups, **geometry)
@@ -92,7 +92,7 @@ def conv_transpose(
             less, more = max(total, 0) // 2, (max(total, 0) + 1) // 2
             cuts.append((less, more) if auto_pad == "SAME_UPPER" else (more, less))
         window = window._replace(pads=tuple(cuts))
-    frame = ImageFrame.around(op, count)
+    frame = ImageFrame(op, count)
     options = _geometry(frame, window) | {"output_padding": frame.per_axis(extras, 0)}
     inputs = np.zeros(frame.rank + 2, np.int32), frame.lift(x), frame.lift(w), b
     (y,) = frame.emit(f"Conv{frame.rank}DTranspose", *inputs, groups=group, **options)

@@ -3,10 +3,7 @@ From ONNX's images and windows to GE's. GE's layers take two or three spatial ax
 an image with fewer gets leading ones of size 1, and loses them afterwards.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from xdsl_ge.dialects import ge
@@ -73,26 +70,14 @@ def pad_same(op: OnnxOp, x: Value, window: Window, mode: str, fill: float = 0) -
     return op.onnx("Pad", x, op.concat(*ends), op.const(fill, x.dtype))
 
 
-@dataclass(frozen=True)
 class ImageFrame:
     """Puts images of `count` spatial axes before a GE layer that takes `rank`."""
 
-    op: OnnxOp
-    count: int
-    rank: int
-
-    @staticmethod
-    def around(op: OnnxOp, count: int, least: int = 2) -> ImageFrame:
+    def __init__(self, op: OnnxOp, count: int, least: int = 2) -> None:
         op.require(count <= 3, f"GE has no layers for {count} spatial axes")
-        return ImageFrame(op, count, max(count, least))
-
-    @property
-    def format(self) -> str:
-        return IMAGE_FORMATS[self.rank][0]
-
-    @property
-    def _added(self) -> Ints:
-        return tuple(range(2, 2 + self.rank - self.count))
+        self.op, self.rank = op, max(count, least)
+        self.format = IMAGE_FORMATS[self.rank][0]
+        self._added = tuple(range(2, 2 + self.rank - count))
 
     def lift(self, x: Value) -> Value:
         return x.unsqueeze(*self._added)

@@ -18,7 +18,7 @@ def _by_channel(op: OnnxOp, kind: str, x: Value, *others: Value, **given: Any) -
         y = _by_channel(op, kind, line, *others, **given)
         return op.onnx("Reshape", y, x.sizes())
     op.require(x.rank >= 2, "X needs a batch and a channel axis")
-    return ImageFrame.around(op, x.rank - 2).apply(kind, x, *others, **given)
+    return ImageFrame(op, x.rank - 2).apply(kind, x, *others, **given)
 
 
 @converts("BatchNormalization")

@@ -32,7 +32,7 @@ def _pool(frame: ImageFrame, kind: str, x: Value, window: Window, **how: Any) ->
 
 def _maximum(op: OnnxOp, x: Value, window: Window, padding: str) -> Value:
     # Only the pool for volumes has a dilation.
-    frame = ImageFrame.around(op, len(window.kernel), 3 if _is_dilated(window) else 2)
+    frame = ImageFrame(op, len(window.kernel), 3 if _is_dilated(window) else 2)
     if frame.rank == 2:
         how = {"padding_mode": padding, "ceil_mode": window.ceil_mode}
         return _pool(frame, "MaxPoolV3", x, window, **how)
@@ -46,7 +46,7 @@ def _argmax(op: OnnxOp, x: Value, window: Window, is_column_major: bool) -> Valu
     count = len(window.kernel)
     is_even = all(before == after >= 0 for before, after in window.pads)
     op.require(is_even, "the indices need the same padding at both ends of an axis")
-    frame = ImageFrame.around(op, count)
+    frame = ImageFrame(op, count)
     _, places = frame.emit(
         "MaxPoolWithArgmaxV3" if frame.rank == 2 else "MaxPool3DWithArgmaxV2",
         frame.lift(x),
@@ -88,7 +88,7 @@ def max_pool(op: OnnxOp, x: Value, *, storage_order: int = 0, **given: Any) -> R
 def _average(
     op: OnnxOp, x: Value, window: Window, counts_padding: bool, divisor: int = 0
 ) -> Value:
-    frame = ImageFrame.around(op, len(window.kernel))
+    frame = ImageFrame(op, len(window.kernel))
     how = {"ceil_mode": window.ceil_mode, "divisor_override": divisor}
     if frame.rank == 2:
         return _pool(frame, "AvgPoolV2", x, window, exclusive=not counts_padding, **how)

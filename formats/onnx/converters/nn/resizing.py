@@ -53,7 +53,7 @@ def _as_tensorflow(op: OnnxOp, x: Value, scales: Value, how: _Sampling) -> Value
     else:
         return None
     size = (x.sizes(start=2) * factors[2:].astype(np.int64)).cast(DataType.INT32)
-    return ImageFrame.around(op, 2).apply(op_type, x, size, **options)
+    return ImageFrame(op, 2).apply(op_type, x, size, **options)
 
 
 @converts("Upsample")

@@ -25,7 +25,7 @@ def grid_sample(
     op.require(mode in ("nearest", *modes.values()), f"unknown mode {mode}")
     is_known = padding_mode in ("zeros", "border", "reflection")
     op.require(is_known, f"unknown padding_mode {padding_mode}")
-    return ImageFrame.around(op, rank - 2).apply(
+    return ImageFrame(op, rank - 2).apply(
         f"GridSampler{rank - 2}D",
         x,
         grid,
