@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from xdsl_ge.analysis.order import Frame
 from xdsl_ge.dialects import ge
@@ -58,6 +57,21 @@ class Executor(Operations):
         self._plans: dict[ge.Graph, Plan] = {}
         self._operations: dict[type[ge.Node], tuple[_Operation, bool]] = {}
         self._is_pure = not (memory.shares_buffers or program.has_variables)
+        self._by_class: dict[type, _Operation] = {
+            ge.Data: self._data,
+            ge.NetOutput: self._net_output,
+            ge.AnyConst: self._constant,
+            ge.Variable: self._variable,
+            ge.Assignment: self._assign,
+            ge.View: self._view,
+            ge.Sampling: self._draw,
+            ge.Switch: self._switch,
+            ge.AnyMerge: self._any_merge,
+            ge.AnyStreamSwitch: self._stream_switch,
+            ge.While: self._while,
+            **dict.fromkeys([ge.Enter, ge.Exit, ge.NextIteration], self._forward),
+            **dict.fromkeys([ge.If, ge.Case, ge.PartitionedCall], self._call),
+        }
 
     def run(self, number: int, inputs: Mapping[ge.Node, Array]) -> Run:
         memory = self._memory
@@ -155,24 +169,6 @@ class Executor(Operations):
             raise EndlessLoopError(f"the loop did not end within {limit}", loop)
 
     # Nodes
-
-    @cached_property
-    def _by_class(self) -> dict[type, _Operation]:
-        return {
-            ge.Data: self._data,
-            ge.NetOutput: self._net_output,
-            ge.AnyConst: self._constant,
-            ge.Variable: self._variable,
-            ge.Assignment: self._assign,
-            ge.View: self._view,
-            ge.Sampling: self._draw,
-            ge.Switch: self._switch,
-            ge.AnyMerge: self._any_merge,
-            ge.AnyStreamSwitch: self._stream_switch,
-            ge.While: self._while,
-            **dict.fromkeys([ge.Enter, ge.Exit, ge.NextIteration], self._forward),
-            **dict.fromkeys([ge.If, ge.Case, ge.PartitionedCall], self._call),
-        }
 
     def _find_operation(self, op: type[ge.Node]) -> tuple[_Operation, bool]:
         """What runs an op, and whether it does so even with dead inputs."""
