@@ -2,12 +2,15 @@
 GE's tensor formats, as array operations. `dialects/ge/storage.py` has their shapes.
 
 A plain format orders the axes. A blocked one pads some of them with zeros and cuts them
-into blocks. All functions raise `OpError` for what does not fit.
+into blocks. That takes only reshaping, transposing and padding, so the lowering does it
+with the same code on its own tensors. What does not fit raises `OpError`.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,167 +18,203 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge import storage
 from xdsl_ge.dialects.ge.arrays import Array, compact
 from xdsl_ge.dialects.ge.edge_shapes import fits
-from xdsl_ge.dialects.ge.storage import Blocking
-from xdsl_ge.dialects.ge.tensor_info import Dims, require, show
+from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, Blocking
+from xdsl_ge.dialects.ge.tensor_info import Dims, implemented, require, show
+
+
+class _Shaped(Protocol):
+    @property
+    def shape(self) -> Dims: ...
+
+
+_T = TypeVar("_T", bound=_Shaped)
 
 _NCHW = ge.Format("NCHW")
 
 
-def to_origin(x: Array, desc: ge.Descriptor) -> Array:
-    """The tensor that an array stores, in its origin format and without padding."""
-    if not desc.is_reformatted:
-        return x
-    shape, origin = desc.origin_shape, desc.origin_format
-    if not desc.format.is_plain:
-        return unpack(x, Blocking.of(desc.format, desc.dtype, x.shape), shape, origin)
-    shape = storage.unpacked_shape(x.shape, desc.format, shape, origin)
-    return reorder(x, desc.format, origin).reshape(shape)
+@dataclass(frozen=True)
+class Layouts(Generic[_T]):
+    """The formats for one kind of array, from the three steps that they take."""
+
+    reshape: Callable[[_T, Dims], _T]
+    transpose: Callable[[_T, Sequence[int]], _T]
+    pad: Callable[[_T, Sequence[tuple[int, int]]], _T]
+
+    def to_origin(self, x: _T, desc: ge.Descriptor) -> _T:
+        """The tensor that an array stores, in its origin format and without padding."""
+        if not desc.is_reformatted:
+            return x
+        shape, origin, format = desc.origin_shape, desc.origin_format, desc.format
+        if not format.is_plain:
+            blocking = Blocking.of(format, desc.dtype, x.shape)
+            return self._unpack(x, blocking, shape, origin)
+        shape = storage.unpacked_shape(x.shape, format, shape, origin)
+        return self.reshape(self._reorder(x, format, origin), shape)
+
+    def to_stored(self, x: _T, desc: ge.Descriptor) -> _T:
+        """The inverse of `to_origin`."""
+        if not desc.is_reformatted:
+            return x
+        origin = desc.origin_format
+        problem = f"{show(x.shape)} is not the origin shape {show(desc.origin_shape)}"
+        require(fits(x.shape, desc.origin_shape), problem)
+        if desc.format.is_plain:
+            return self._reorder(x, origin, desc.format)
+        blocking = Blocking.of(desc.format, desc.dtype, desc.shape)
+        stored = blocking.stored_shape(x.shape, origin)
+        problem = f"{origin} {show(x.shape)} is stored as {show(stored)}, not as {desc}"
+        require(fits(stored, desc.shape), problem)
+        return self._pack(x, blocking, origin)
+
+    def trans_data(
+        self, x: _T, node: ge.TransData, reserve: Callable[[Dims], None] | None = None
+    ) -> _T:
+        """`reserve` is told the shape of a result that may be larger than `x`."""
+        (source, target), wanted = node.formats, node.output_desc(0).shape
+        if source.name == target.name:
+            return x
+        if source.axes and target.axes:
+            return self._reorder(x, source, target)
+        dtype = node.input_desc(0).dtype
+        if source.is_plain and target.name in BLOCKED_FORMATS:
+            blocking = Blocking.of(target, dtype, wanted)
+            if reserve:
+                reserve(blocking.stored_shape(x.shape, source))
+            return self._pack(x, blocking, source)
+        is_unpacking = target.is_plain and source.name in BLOCKED_FORMATS
+        implemented(is_unpacking, f"{source} to {target}")
+        return self._unpack(x, Blocking.of(source, dtype, x.shape), wanted, target)
+
+    def _reorder(self, x: _T, source: ge.Format, target: ge.Format) -> _T:
+        """From one plain format to another."""
+        order = storage.permutation(source, target)
+        whole = self.reshape(x, storage.with_all_axes(x.shape, source))
+        return self.transpose(whole, order)
+
+    def _pack(self, x: _T, blocking: Blocking, origin: ge.Format) -> _T:
+        stored = blocking.stored_shape(x.shape, origin)
+        own = blocking.own_shape(x.shape, origin)
+        if 0 in own:
+            return self.reshape(x, stored)
+        if not blocking.tiles_matrices:
+            x = self._reorder(x, origin, _NCHW)
+        x = self.reshape(x, own)
+        if blocking.groups > 1:
+            x = self._merge_groups(x, blocking)
+        whole, parts, order = _tiling(blocking, x.shape)
+        x = self.transpose(self.reshape(self._resized(x, whole), parts), order)
+        if blocking.name == "C1HWNCoC0":
+            x = self._onto_diagonals(x, blocking.c0, 1)
+        return self.reshape(x, stored)
+
+    def _unpack(self, x: _T, blocking: Blocking, shape: Dims, origin: ge.Format) -> _T:
+        """The tensor of this shape that `x` stores."""
+        shape = storage.unpacked_shape(x.shape, blocking, shape, origin)
+        own = blocking.own_shape(shape, origin)
+        if 0 in own:
+            return self.reshape(x, shape)
+        if blocking.name == "C1HWNCoC0":
+            x = self._diagonals(x, blocking.c0, 1)
+        merged = _merged_shape(blocking, own) if blocking.groups > 1 else own
+        whole, parts, order = _tiling(blocking, merged)
+        x = self.reshape(x, tuple(parts[axis] for axis in order))
+        x = self.transpose(x, [order.index(axis) for axis in range(len(order))])
+        x = self._resized(self.reshape(x, whole), merged)
+        if blocking.groups > 1:
+            x = self._separate_groups(x, blocking, own)
+        if not blocking.tiles_matrices:
+            x = self._reorder(x, _NCHW, origin)
+        return self.reshape(x, shape)
+
+    def _resized(self, x: _T, shape: Dims) -> _T:
+        """With the end of each axis cut off, or filled up with zeros."""
+        return self.pad(x, [(0, b - a) for a, b in zip(x.shape, shape, strict=True)])
+
+    # In a square of side n, the diagonal is every (n + 1)th cell. So a column that is
+    # padded to n + 1 cells a row, and then read in rows of n, lies on the diagonal.
+
+    def _onto_diagonals(self, x: _T, side: int, cell: int) -> _T:
+        """Makes a square of each `side` cells, where a cell is so many elements."""
+        count = math.prod(x.shape) // (side * cell)
+        x = self.reshape(x, (count, side, cell))
+        x = self._resized(x, (count, side, (side + 1) * cell))
+        x = self.reshape(x, (count, side + 1, side * cell))
+        return self._resized(x, (count, side, side * cell))
+
+    def _diagonals(self, x: _T, side: int, cell: int) -> _T:
+        """The inverse of `_onto_diagonals`."""
+        count = math.prod(x.shape) // (side * side * cell)
+        x = self.reshape(x, (count, side, side * cell))
+        x = self._resized(x, (count, side + 1, side * cell))
+        x = self.reshape(x, (count, side, (side + 1) * cell))
+        return self._resized(x, (count, side, cell))
+
+    # FRACTAL_Z stores the filter of a grouped convolution as a few larger filters, each
+    # with several groups along its diagonal and zeros elsewhere.
+
+    def _merge_groups(self, x: _T, blocking: Blocking) -> _T:
+        (n, c, h, w), shape = x.shape, _merged_shape(blocking, x.shape)
+        side, rows = blocking.merged_groups(n, c), n // blocking.groups
+        x = self._resized(x, (shape[0] * side * rows, c, h, w))
+        x = self._onto_diagonals(x, side, rows * c * h * w)
+        x = self.reshape(x, (shape[0] * side, side, rows, c * h * w))
+        return self.reshape(self.transpose(x, (0, 2, 1, 3)), shape)
+
+    def _separate_groups(self, x: _T, blocking: Blocking, shape: Dims) -> _T:
+        (n, c, h, w), filters = shape, x.shape[0]
+        side, rows = blocking.merged_groups(n, c), n // blocking.groups
+        x = self.reshape(x, (filters * side, rows, side, c * h * w))
+        x = self._diagonals(self.transpose(x, (0, 2, 1, 3)), side, rows * c * h * w)
+        return self._resized(self.reshape(x, (filters * side * rows, c, h, w)), shape)
 
 
-def to_stored(x: Array, desc: ge.Descriptor) -> Array:
-    """The inverse of `to_origin`."""
-    if not desc.is_reformatted:
-        return x
-    origin = desc.origin_format
-    problem = f"{show(x.shape)} is not the origin shape {show(desc.origin_shape)}"
-    require(fits(x.shape, desc.origin_shape), problem)
-    if desc.format.is_plain:
-        return reorder(x, origin, desc.format)
-    blocking = Blocking.of(desc.format, desc.dtype, desc.shape)
-    stored = blocking.stored_shape(x.shape, origin)
-    problem = f"{origin} {show(x.shape)} is stored as {show(stored)}, not as {desc}"
-    require(fits(stored, desc.shape), problem)
-    return pack(x, blocking, origin)
+def _merged_shape(blocking: Blocking, shape: Dims) -> Dims:
+    n, c, h, w = shape
+    merged = blocking.merged_groups(n, c)
+    filters = math.ceil(blocking.groups / merged)
+    return filters, merged * n // blocking.groups, merged * c, h, w
 
 
-def reorder(x: Array, source: ge.Format, target: ge.Format) -> Array:
-    """From one plain format to another."""
-    order = storage.permutation(source, target)
-    return x.reshape(storage.with_all_axes(x.shape, source)).transpose(order)
+def _tiling(blocking: Blocking, shape: Dims) -> tuple[Dims, Dims, list[int]]:
+    """The padded shape, the parts that it is cut into, and their order as stored."""
+    rows, c0 = blocking.rows, blocking.c0
+    # The block size of the last few axes, and the order of their parts. The axes in
+    # front of them stay as they are.
+    blocks, order = {
+        "NC1HWC0": ((0, c0, 0, 0), (0, 1, 3, 4, 2)),
+        "C1HWNCoC0": ((0, c0, 0, 0), (1, 3, 4, 0, 2)),
+        "FRACTAL_Z": ((rows, c0, 0, 0), (2, 4, 5, 0, 1, 3)),
+        "FRACTAL_ZZ": ((rows, c0), (0, 2, 1, 3)),
+        "FRACTAL_NZ": ((rows, c0), (2, 0, 1, 3)),
+    }[blocking.name]
+    front = len(shape) - len(blocks)
+    cuts = [
+        (math.ceil(size / block), block) if block else (size,)
+        for size, block in zip(shape, (0,) * front + blocks, strict=True)
+    ]
+    order = [*range(front), *(front + axis for axis in order)]
+    return tuple(map(math.prod, cuts)), tuple(chain(*cuts)), order
 
 
-def pack(x: Array, blocking: Blocking, origin: ge.Format) -> Array:
-    stored = blocking.stored_shape(x.shape, origin)
-    if not x.size:
-        return np.zeros(stored, x.dtype)
-    own = np.atleast_2d(x) if blocking.tiles_matrices else reorder(x, origin, _NCHW)
-    return compact(_LAYOUTS[blocking.name].pack(own, blocking, stored)).reshape(stored)
-
-
-def unpack(x: Array, blocking: Blocking, shape: Dims, origin: ge.Format) -> Array:
-    """The tensor of this shape that `x` stores."""
-    shape = storage.unpacked_shape(x.shape, blocking, shape, origin)
-    if not x.size:
-        return np.zeros(shape, x.dtype)
-    own = _LAYOUTS[blocking.name].unpack(x, blocking, blocking.own_shape(shape, origin))
-    plain = own if blocking.tiles_matrices else reorder(own, _NCHW, origin)
-    return plain.reshape(shape)
-
-
-def _padded(x: Array, shape: Dims) -> Array:
+def padded(
+    x: Array, pads: Sequence[tuple[int, int]], filler: Array | None = None
+) -> Array:
+    """Pads both ends of each axis, by default with zeros. A negative amount cuts."""
+    shape = tuple(size + sum(pair) for size, pair in zip(x.shape, pads, strict=True))
+    x = x[*ge.Padding.kept(x.shape, pads), ...]
     if x.shape == shape:
         return x
-    padded = np.zeros(shape, x.dtype)
-    padded[tuple(map(slice, x.shape))] = x
-    return padded
+    result = np.zeros(shape, x.dtype) if filler is None else np.full(shape, filler)
+    if x.size:
+        starts = zip((max(before, 0) for before, _ in pads), x.shape, strict=True)
+        result[*(slice(start, start + size) for start, size in starts)] = x
+    return result
 
 
-def _cropped(x: Array, shape: Dims) -> Array:
-    return x[tuple(map(slice, shape))]
+def _reshape(x: Array, shape: Dims) -> Array:
+    """Merging axes may take a copy, and `compact` makes one that weights can keep."""
+    return (compact(x) if len(shape) < x.ndim else x).reshape(shape)
 
 
-# Each function below is given the shape that it is to make. Its plain side is NCHW, or
-# matrices in the last two axes.
-
-
-def _pack_channels(x: Array, blocking: Blocking, stored: Dims) -> Array:
-    n, c1, h, w, c0 = stored
-    blocks = _padded(x, (n, c1 * c0, h, w)).reshape(n, c1, c0, h, w)
-    return blocks.transpose(0, 1, 3, 4, 2)
-
-
-def _unpack_channels(x: Array, blocking: Blocking, shape: Dims) -> Array:
-    n, c1, h, w, c0 = x.shape
-    blocks = compact(x.transpose(0, 1, 4, 2, 3))
-    return _cropped(blocks.reshape(n, c1 * c0, h, w), shape)
-
-
-def _pack_diagonals(x: Array, blocking: Blocking, stored: Dims) -> Array:
-    """Each block of channels lies on the diagonal of a square."""
-    c1, h, w, n, c0, _ = stored
-    blocks = _pack_channels(x, blocking, (n, c1, h, w, c0))
-    packed, diagonal = np.zeros(stored, x.dtype), np.arange(c0)
-    packed[..., diagonal, diagonal] = blocks.transpose(1, 2, 3, 0, 4)
-    return packed
-
-
-def _unpack_diagonals(x: Array, blocking: Blocking, shape: Dims) -> Array:
-    blocks = x.diagonal(axis1=4, axis2=5).transpose(3, 0, 1, 2, 4)
-    return _unpack_channels(blocks, blocking, shape)
-
-
-def _group_places(blocking: Blocking, n: int, c: int) -> tuple[Array, Array, Array]:
-    """The merged filter, row and column of each output and input channel."""
-    per_group = n // blocking.groups
-    output = np.arange(n)[:, None]
-    filter, row = np.divmod(output, blocking.merged_groups(n, c) * per_group)
-    return filter, row, row // per_group * c + np.arange(c)
-
-
-def _pack_filter(x: Array, blocking: Blocking, stored: Dims) -> Array:
-    """Groups are merged into filters that hold them along their diagonal."""
-    (n, c, h, w), (depth, n1, rows, c0) = x.shape, stored
-    filters = math.ceil(blocking.groups / blocking.merged_groups(n, c))
-    height, c1 = n1 * rows, depth // (filters * h * w)
-    if blocking.groups == 1:
-        whole = _padded(x, (height, c1 * c0, h, w))
-    else:
-        whole = np.zeros((filters, height, c1 * c0, h, w), x.dtype)
-        whole[_group_places(blocking, n, c)] = x
-    return whole.reshape(filters, height, c1, c0, h, w).transpose(0, 2, 4, 5, 1, 3)
-
-
-def _unpack_filter(x: Array, blocking: Blocking, shape: Dims) -> Array:
-    (n, c, h, w), (_, n1, rows, c0) = shape, x.shape
-    filters = math.ceil(blocking.groups / blocking.merged_groups(n, c))
-    blocks = x.reshape(filters, -1, h, w, n1 * rows, c0)
-    whole = compact(blocks.transpose(0, 4, 1, 5, 2, 3))
-    whole = whole.reshape(filters, n1 * rows, -1, h, w)
-    if blocking.groups == 1:
-        return _cropped(whole[0], shape)
-    return whole[_group_places(blocking, n, c)]
-
-
-def _pack_tile_rows(x: Array, blocking: Blocking, stored: Dims) -> Array:
-    *batch, h1, w1, h0, w0 = stored
-    padded = _padded(x, (*batch, h1 * h0, w1 * w0))
-    return padded.reshape(*batch, h1, h0, w1, w0).swapaxes(-3, -2)
-
-
-def _unpack_tile_rows(x: Array, blocking: Blocking, shape: Dims) -> Array:
-    *batch, h1, w1, h0, w0 = x.shape
-    tiles = compact(x.swapaxes(-3, -2))
-    return _cropped(tiles.reshape(*batch, h1 * h0, w1 * w0), shape)
-
-
-def _pack_tile_columns(x: Array, blocking: Blocking, stored: Dims) -> Array:
-    *batch, w1, h1, h0, w0 = stored
-    return _pack_tile_rows(x, blocking, (*batch, h1, w1, h0, w0)).swapaxes(-4, -3)
-
-
-def _unpack_tile_columns(x: Array, blocking: Blocking, shape: Dims) -> Array:
-    return _unpack_tile_rows(x.swapaxes(-4, -3), blocking, shape)
-
-
-class _Layout(NamedTuple):
-    pack: Callable[[Array, Blocking, Dims], Array]
-    unpack: Callable[[Array, Blocking, Dims], Array]
-
-
-_LAYOUTS = {
-    "NC1HWC0": _Layout(_pack_channels, _unpack_channels),
-    "C1HWNCoC0": _Layout(_pack_diagonals, _unpack_diagonals),
-    "FRACTAL_Z": _Layout(_pack_filter, _unpack_filter),
-    "FRACTAL_ZZ": _Layout(_pack_tile_rows, _unpack_tile_rows),
-    "FRACTAL_NZ": _Layout(_pack_tile_columns, _unpack_tile_columns),
-}
+ARRAYS = Layouts[Array](_reshape, np.transpose, padded)
+to_origin, to_stored = ARRAYS.to_origin, ARRAYS.to_stored

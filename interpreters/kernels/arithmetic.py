@@ -17,21 +17,32 @@ from xdsl_ge.interpreters.kernels.parameters import Mask
 # Where numpy and TensorFlow agree.
 for _op, _types, _ufunc in (
     (ge.Abs, dtypes.SIGNED | dtypes.FLOATS, np.abs),
+    (ge.Acos, dtypes.FLOATS, np.arccos),
+    (ge.Acosh, dtypes.FLOATS, np.arccosh),
     (ge.Add, dtypes.NUMBERS, np.add),
     (ge.AddV2, dtypes.NUMBERS, np.add),
+    (ge.Asin, dtypes.FLOATS, np.arcsin),
+    (ge.Asinh, dtypes.FLOATS, np.arcsinh),
+    (ge.Atan, dtypes.FLOATS, np.arctan),
+    (ge.Atanh, dtypes.FLOATS, np.arctanh),
     (ge.BitwiseAnd, dtypes.INTEGERS, np.bitwise_and),
     (ge.BitwiseOr, dtypes.INTEGERS, np.bitwise_or),
     (ge.BitwiseXor, dtypes.INTEGERS, np.bitwise_xor),
     (ge.Ceil, dtypes.FLOATS, np.ceil),
     (ge.Cos, dtypes.INEXACT, np.cos),
+    (ge.Cosh, dtypes.FLOATS, np.cosh),
     (ge.Equal, dtypes.NUMBERS | dtypes.BOOL, np.equal),
+    (ge.Expm1, dtypes.FLOATS, np.expm1),
     (ge.Floor, dtypes.FLOATS, np.floor),
     (ge.Greater, dtypes.REAL, np.greater),
     (ge.GreaterEqual, dtypes.REAL, np.greater_equal),
+    (ge.Invert, dtypes.INTEGERS, np.invert),
     (ge.IsFinite, dtypes.FLOATS, np.isfinite),
+    (ge.IsInf, dtypes.FLOATS, np.isinf),
     (ge.IsNan, dtypes.FLOATS, np.isnan),
     (ge.Less, dtypes.REAL, np.less),
     (ge.LessEqual, dtypes.REAL, np.less_equal),
+    (ge.Log1p, dtypes.FLOATS, np.log1p),
     (ge.LogicalAnd, dtypes.BOOL, np.logical_and),
     (ge.LogicalNot, dtypes.BOOL, np.logical_not),
     (ge.LogicalOr, dtypes.BOOL, np.logical_or),
@@ -45,9 +56,11 @@ for _op, _types, _ufunc in (
     (ge.Rint, dtypes.FLOATS, np.rint),
     (ge.Sign, dtypes.SIGNED | dtypes.INEXACT, np.sign),
     (ge.Sin, dtypes.INEXACT, np.sin),
+    (ge.Sinh, dtypes.FLOATS, np.sinh),
     (ge.Sqrt, dtypes.INEXACT, np.sqrt),
     (ge.Square, dtypes.NUMBERS, np.square),
     (ge.Sub, dtypes.NUMBERS, np.subtract),
+    (ge.Tan, dtypes.FLOATS, np.tan),
     (ge.Tanh, dtypes.INEXACT, np.tanh),
 ):
     elementwise(_op, _types, widens=True)(_ufunc)
@@ -107,25 +120,20 @@ def squared_difference(x1: Array, x2: Array) -> Array:
     return difference * (difference.conj() if x1.dtype.kind == "c" else difference)
 
 
-def _log_of_base(base: float) -> float:
-    require(base == -1 or base > 0, f"base must be positive, or -1 for e, not {base}")
-    return 1.0 if base == -1 else math.log(base)
-
-
 def _affine(x: Array, scale: float, shift: float) -> Array:
     return x if (scale, shift) == (1, 0) else x * scale + shift
 
 
 @elementwise(ge.Exp, dtypes.INEXACT, widens=True)
 def exp(x: Array, *, base: float, scale: float, shift: float) -> Array:
-    _log_of_base(base)
+    ge.InBase.log_of(base)
     exponent = _affine(x, scale, shift)
     return np.exp(exponent) if base == -1 else base**exponent
 
 
 @elementwise(ge.Log, dtypes.INEXACT, widens=True)
 def log(x: Array, *, base: float, scale: float, shift: float) -> Array:
-    natural, divisor = np.log(_affine(x, scale, shift)), _log_of_base(base)
+    natural, divisor = np.log(_affine(x, scale, shift)), ge.InBase.log_of(base)
     return natural if base == -1 else natural / divisor
 
 
@@ -266,24 +274,6 @@ def add_n(x: list[Array]) -> Array:
 def bias_add(x: Array, bias: Array, *, node: ge.BiasAdd) -> Array:
     trailing = x.ndim - 1 - node.channel_axis(x.ndim)
     return x + bias.reshape(bias.shape + (1,) * trailing)
-
-
-for _op, _types, _ufunc in (
-    (ge.Acos, dtypes.FLOATS, np.arccos),
-    (ge.Acosh, dtypes.FLOATS, np.arccosh),
-    (ge.Asin, dtypes.FLOATS, np.arcsin),
-    (ge.Asinh, dtypes.FLOATS, np.arcsinh),
-    (ge.Atan, dtypes.FLOATS, np.arctan),
-    (ge.Atanh, dtypes.FLOATS, np.arctanh),
-    (ge.Cosh, dtypes.FLOATS, np.cosh),
-    (ge.Expm1, dtypes.FLOATS, np.expm1),
-    (ge.Invert, dtypes.INTEGERS, np.invert),
-    (ge.IsInf, dtypes.FLOATS, np.isinf),
-    (ge.Log1p, dtypes.FLOATS, np.log1p),
-    (ge.Sinh, dtypes.FLOATS, np.sinh),
-    (ge.Tan, dtypes.FLOATS, np.tan),
-):
-    elementwise(_op, _types)(_ufunc)
 
 
 def _like(x: Array, result: Array) -> Array:

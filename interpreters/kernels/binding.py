@@ -124,7 +124,7 @@ class BoundKernel:
             self._last = None if has_list or followed is not self._followed else call
         for position, numbers in call.numbers.items():
             groups[position] = numbers
-        return _as_arrays(call.function(*groups[: len(self.kernel.inputs)]))
+        return _as_arrays(call.function(*[groups[i] for i in self.kernel.annotations]))
 
     def _followed_sizes(self, follows_data: bool) -> list[int]:
         """For each input port, the most elements whose values the checks look at."""

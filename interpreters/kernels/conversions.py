@@ -5,11 +5,9 @@ from functools import partial
 import numpy as np
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge.arrays import Array, ge_type, numpy_type, read_as
 from xdsl_ge.dialects.ge.edge_shapes import fits
-from xdsl_ge.dialects.ge.storage import BLOCKED_FORMATS, Blocking
-from xdsl_ge.dialects.ge.tensor_info import Dims, implemented, require, show
+from xdsl_ge.dialects.ge.tensor_info import Dims, require, show
 from xdsl_ge.interpreters import layouts
 from xdsl_ge.interpreters.kernels import element_types as dtypes
 from xdsl_ge.interpreters.kernels.checks import reserve
@@ -65,74 +63,23 @@ def bitcast(x: Array, *, type: ge.DataType, result_shape: Dims) -> Array:
     return read_as(x, ge.Descriptor.plain(type, result_shape))
 
 
-# `trans_data_formats` reads them.
-_FORMATS = "src_format dst_format src_subformat dst_subformat groups"
-
-
-@kernel(ge.TransData, dtypes.ANY, ignores=_FORMATS)
+@kernel(ge.TransData, dtypes.ANY, ignores="*")
 def trans_data(x: Array, *, node: ge.TransData) -> Array:
     """The one kernel that is given its input as stored."""
-    given, wanted = node.input_desc(0), node.output_desc(0)
-    source, target = trans_data_formats(node)
-    if source.name == target.name:
-        result = x
-    elif source.axes and target.axes:
-        result = layouts.reorder(x, source, target)
-    elif source.is_plain and target.name in BLOCKED_FORMATS:
-        blocking = Blocking.of(target, given.dtype, wanted.shape)
-        reserve(blocking.stored_shape(x.shape, source), x.dtype)
-        result = layouts.pack(x, blocking, source)
-    elif target.is_plain and source.name in BLOCKED_FORMATS:
-        blocking = Blocking.of(source, given.dtype, x.shape)
-        result = layouts.unpack(x, blocking, wanted.shape, target)
-    else:
-        raise ge.Unimplemented(f"{source} to {target} is not implemented")
-    problem = f"it gives the shape {show(result.shape)}, but its output is {wanted}"
-    require(fits(result.shape, wanted.shape), problem)
+    result = layouts.ARRAYS.trans_data(x, node, partial(reserve, dtype=x.dtype))
+    if not fits(result.shape, (wanted := node.output_desc(0)).shape):
+        shape = show(result.shape)
+        raise ge.OpError(f"it gives the shape {shape}, but its output is {wanted}")
     return result
 
 
-def trans_data_formats(node: ge.TransData) -> tuple[ge.Format, ge.Format]:
-    """From what to what it converts. A filter's sub-format is its number of groups."""
-    source = _format(node.src_format, node.input_desc(0))
-    target = _format(node.dst_format, node.output_desc(0))
-    sides = (source, node.src_subformat), (target, node.dst_subformat)
-    groups = _groups(node.groups, *sides)
-    source, target = (
-        format._replace(sub=groups) if format.name == "FRACTAL_Z" else format
-        for format in (source, target)
-    )
-    return source, target
-
-
-def _format(attribute: str, desc: ge.Descriptor) -> ge.Format:
-    """The attribute names the format, and the descriptor may add to that."""
-    named = ge.Format.from_string(attribute)
-    if desc.format.name == named.name:
-        return desc.format._replace(sub=desc.format.sub or named.sub)
-    require(
-        desc.format.name == "ND" or (named.name == "ND" and desc.format.is_plain),
-        f"an attribute says {quote(attribute)}, but the descriptor {desc.format}",
-    )
-    return named
-
-
-def _groups(attribute: int, *sides: tuple[ge.Format, int]) -> int:
-    """The count may also be a sub-format, in a descriptor or an attribute."""
-    filters = [(f.sub, sub) for f, sub in sides if f.name == "FRACTAL_Z"]
-    found = {attribute, *(count for pair in filters for count in pair if count)} - {1}
-    least = min(found, default=1)
-    require(least > 0, f"groups must be positive, not {least}")
-    require(len(found) <= 1, f"the group counts {sorted(found)} disagree")
-    implemented(len(filters) == 1 or not found, "a group outside FRACTAL_Z")
-    return max(found, default=1)
-
-
+@kernel(ge.FakeQuantWithMinMaxArgs, dtypes.FLOATS, widens=True)
 @kernel(ge.FakeQuantWithMinMaxVars, dtypes.FLOATS, widens=True)
 @kernel(ge.FakeQuantWithMinMaxVarsPerChannel, dtypes.FLOATS, widens=True)
 def fake_quant(
-    x: Array, low: Array, high: Array, *, num_bits: int, narrow_range: bool
+    x: Array, min: Array, max: Array, *, num_bits: int, narrow_range: bool
 ) -> Array:
+    low, high = np.asarray(min, x.dtype), np.asarray(max, x.dtype)
     require(2 <= num_bits <= 16, "num_bits must be from 2 to 16")
     require({low.shape, high.shape} <= {(), x.shape[-1:]}, "min or max does not fit x")
     first, last = int(narrow_range), 2**num_bits - 1
@@ -142,11 +89,3 @@ def fake_quant(
     levels = np.floor((np.clip(x, start, end) - start) * (1 / step) + 0.5)
     # An untrained range of 0 to 0 gives zeros.
     return np.where(step == 0, np.zeros((), x.dtype), levels * step + start)
-
-
-@kernel(ge.FakeQuantWithMinMaxArgs, dtypes.FLOATS, widens=True)
-def fake_quant_in_range(
-    x: Array, *, min: float, max: float, num_bits: int, narrow_range: bool
-) -> Array:
-    ends = np.array(min, x.dtype), np.array(max, x.dtype)
-    return fake_quant(x, *ends, num_bits=num_bits, narrow_range=narrow_range)

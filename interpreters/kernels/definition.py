@@ -11,6 +11,10 @@ keyword-only ones name its declared attributes, or one of these:
     result_shape    the shape that the op's rule gives for output 0
     result_shapes   the same for each output
     remember        calls a function of the node and of shapes, once for each arguments
+
+One function may serve a family of ops. A positional parameter for which an op has no
+input is then its attribute of that name: TransposeD's `perm` is Transpose's input. A
+parameter for which it has neither keeps its default.
 """
 
 import inspect
@@ -19,7 +23,17 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
+from types import UnionType
+from typing import (
+    Any,
+    Protocol,
+    TypeVar,
+    TypeVarTuple,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+)
 
 import numpy as np
 
@@ -30,7 +44,7 @@ from xdsl_ge.dialects.ge.tensor_info import Dims, broadcast
 from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.element_types import Types
 from xdsl_ge.interpreters.kernels.float16 import all_halves, look_up
-from xdsl_ge.interpreters.kernels.parameters import InputParameter
+from xdsl_ge.interpreters.kernels.parameters import InputParameter, Ints
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _T = TypeVar("_T")
@@ -39,32 +53,67 @@ _Ts = TypeVarTuple("_Ts")
 SPECIAL_KEYWORDS = ("node", "result_shape", "result_shapes", "remember")
 
 _CHUNK = 2**16
+_WRAPPERS = list, Union, UnionType
+"""The annotations of variadic and optional inputs."""
+
+
+Ops = type[ge.Node] | tuple[type[ge.Node], ...]
 
 
 @dataclass(frozen=True)
-class Kernel:
+class OpFunction:
+    """A function whose parameters stand for the inputs and attributes of an op."""
+
     op: type[ge.Node]
     function: Callable[..., Any]
-    types: Types
-    """The element types of the inputs that hold data, as against indices or sizes."""
-    ignored: tuple[str, ...]
-    widens: bool
-    is_elementwise: bool = False
+    reads: str
 
     @cached_property
-    def inputs(self) -> list[InputParameter]:
-        ports = self.op.declared_signature().inputs.ports
+    def _parameters(self) -> list[inspect.Parameter]:
         if isinstance(self.function, np.ufunc):
-            return [InputParameter(port, None) for port in ports]
-        found = inspect.signature(self.function, eval_str=True).parameters.values()
-        positional = [p for p in found if p.kind is not p.KEYWORD_ONLY]
-        return list(map(InputParameter.of, ports, positional))
+            return []
+        return list(inspect.signature(self.function, eval_str=True).parameters.values())
+
+    @cached_property
+    def annotations(self) -> dict[int, object]:
+        """By the number of each input that it takes, in the order of its parameters."""
+        names = self.op.declared_signature().inputs.names
+        ports = map(names.index, self.reads.split() or names)
+        if isinstance(self.function, np.ufunc):
+            return dict.fromkeys(ports, Array)
+        kinds = (p.annotation for p in self._parameters if p.kind is not p.KEYWORD_ONLY)
+        return {
+            port: get_args(kind)[0] if get_origin(kind) in _WRAPPERS else kind
+            for port, kind in zip(ports, kinds, strict=False)
+        }
 
     @cached_property
     def keywords(self) -> tuple[str, ...]:
-        if isinstance(self.function, np.ufunc):
-            return ()
-        return tuple(inspect.getfullargspec(self.function).kwonlyargs)
+        known = *SPECIAL_KEYWORDS, *self.op.declared_signature().attributes
+        rest = self._parameters[len(self.annotations) :]
+        return tuple(p.name for p in rest if p.name in known or p.default is p.empty)
+
+
+@dataclass(frozen=True)
+class Kernel(OpFunction):
+    types: Types
+    """The element types of the inputs that hold data, as against indices or sizes."""
+    ignores: str
+    widens: bool
+    is_elementwise: bool
+
+    @cached_property
+    def inputs(self) -> list[InputParameter]:
+        """Up to the last that it takes. One that it skips is for the shape rule."""
+        kinds, ports = self.annotations, self.op.declared_signature().inputs.ports
+        numbers = range(max(kinds, default=-1) + 1)
+        return [InputParameter.of(ports[i], kinds.get(i, Ints)) for i in numbers]
+
+    @cached_property
+    def ignored(self) -> tuple[str, ...]:
+        names = self.op.declared_signature().attributes
+        listed = names if self.ignores == "*" else self.ignores.split()
+        return tuple(n for n in names if n in listed and n not in self.keywords)
 
     @cached_property
     def refused(self) -> tuple[str, ...]:
@@ -134,31 +183,39 @@ KERNELS: dict[type[ge.Node], Kernel] = {}
 
 
 def kernel(
-    op: type[ge.Node], types: Types, *, ignores: str = "", widens: bool = False
+    op: Ops,
+    types: Types,
+    *,
+    reads: str = "",
+    ignores: str = "",
+    widens: bool = False,
+    is_elementwise: bool = False,
 ) -> Callable[[_Function], _Function]:
     """
-    Declares a function as the kernel of an op, for data of these element types. It
-    gives an array or a sequence of them, and refuses by raising `OpError`. The op's
-    shape rule has checked the inputs before, and reserved results of known shape.
+    Declares a function as the kernel of one op or several, for data of these element
+    types. It gives an array or a sequence of them, and refuses by raising `OpError`.
+    The shape rule has checked the inputs before, and reserved results of known shape.
 
+    `reads` names the inputs that it takes, if those are not the op's first in order.
     An attribute that the function does not name is refused unless it has its default.
-    `ignores` lists those that have no bearing on the values, beyond the shape rule.
-    With `widens`, 16-bit floats arrive as float32, and the results are rounded once.
+    `ignores` lists those that have no bearing on the values, or that the op's class
+    reads for the kernel, and is "*" for all. With `widens`, 16-bit floats arrive as
+    float32, and the results are rounded once.
     """
-    options = tuple(ignores.split()), widens, False
-    return lambda function: _declare(Kernel(op, function, types, *options), function)
+
+    def declare(function: _Function) -> _Function:
+        options = reads, types, ignores, widens, is_elementwise
+        for each in op if isinstance(op, tuple) else [op]:
+            first = KERNELS[each].function if each in KERNELS else None
+            refuse_second(f"the kernel of {each.__name__}", first, function)
+            KERNELS[each] = Kernel(each, function, *options)
+        return function
+
+    return declare
 
 
 def elementwise(
-    op: type[ge.Node], types: Types, *, ignores: str = "", widens: bool = False
+    op: Ops, types: Types, *, ignores: str = "", widens: bool = False
 ) -> Callable[[_Function], _Function]:
     """As `kernel`, for a function or ufunc that may be applied to any part alone."""
-    options = tuple(ignores.split()), widens, True
-    return lambda function: _declare(Kernel(op, function, types, *options), function)
-
-
-def _declare(declared: Kernel, function: _Function) -> _Function:
-    if first := KERNELS.get(declared.op):
-        refuse_second(f"the kernel of {declared.op.__name__}", first.function, function)
-    KERNELS[declared.op] = declared
-    return function
+    return kernel(op, types, ignores=ignores, widens=widens, is_elementwise=True)

@@ -8,7 +8,7 @@ import numpy as np
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array, numpy_type
 from xdsl_ge.dialects.ge.tensor_info import Dims, implemented, require
-from xdsl_ge.interpreters.kernels.checks import in_range, scalar, zeros
+from xdsl_ge.interpreters.kernels.checks import in_range, reserve, scalar
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import FLOATS, REAL
 from xdsl_ge.interpreters.kernels.parameters import Anything, Indices, Ints
@@ -52,49 +52,28 @@ def non_max_suppression(
     return np.array(rows, np.int32).reshape(-1, 3)
 
 
-@kernel(ge.NonMaxSuppressionV2, FLOATS, widens=True)
-@kernel(ge.NonMaxSuppressionV3, FLOATS, widens=True)
+@kernel((ge.NonMaxSuppressionV2, ge.NonMaxSuppressionV3), FLOATS, widens=True)
+@kernel((ge.NonMaxSuppressionV4, ge.NonMaxSuppressionV5), FLOATS, widens=True)
 def suppress_in_one_class(
-    boxes: Array, scores: Array, most: int, iou: Anything, least: Anything | None = None
-) -> Array:
+    boxes: Array,
+    scores: Array,
+    most: int,
+    iou: Anything,
+    least: Anything | None = None,
+    sigma: Anything | None = None,
+    *,
+    node: ge.Node,
+    pad_to_max_output_size: bool = False,
+    T: ge.DataType | None = None,
+) -> list[Array]:
+    implemented(sigma is None or not sigma.any(), "soft suppression")
     one = boxes[None], scores[None, None]
-    return non_max_suppression(*one, most, iou, least, center_point_box=0)[:, 2]
-
-
-@kernel(ge.NonMaxSuppressionV4, FLOATS, widens=True)
-def suppress_and_count(
-    boxes: Array,
-    scores: Array,
-    most: int,
-    iou: Anything,
-    least: Anything,
-    *,
-    pad_to_max_output_size: bool,
-) -> list[Array]:
-    picked = suppress_in_one_class(boxes, scores, most, iou, least)
-    padded = zeros([most if pad_to_max_output_size else len(picked)], picked.dtype)
-    padded[: len(picked)] = picked
-    return [padded, np.array(len(picked), np.int32)]
-
-
-@kernel(ge.NonMaxSuppressionV5, FLOATS, widens=True)
-def suppress_with_scores(
-    boxes: Array,
-    scores: Array,
-    most: int,
-    iou: Anything,
-    least: Anything,
-    sigma: Anything,
-    *,
-    T: ge.DataType,
-    pad_to_max_output_size: bool,
-) -> list[Array]:
-    implemented(not sigma.any(), "soft suppression")
-    picked, count = suppress_and_count(
-        boxes, scores, most, iou, least, pad_to_max_output_size=pad_to_max_output_size
-    )
-    kept = scores[picked[:count]].astype(numpy_type(T))
-    return [picked, np.pad(kept, (0, len(picked) - len(kept))), count]
+    picked = non_max_suppression(*one, most, iou, least, center_point_box=0)[:, 2]
+    lists = [picked] if T is None else [picked, scores[picked].astype(numpy_type(T))]
+    if pad_to_max_output_size:
+        reserve([most], picked.dtype)
+        lists = [np.pad(each, (0, most - len(picked))) for each in lists]
+    return [*lists, np.array(len(picked), np.int32)][: node.output_count]
 
 
 def _sample_points(start: Array, end: Array, count: int, size: int) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.dialects.ge.tensor_info import Dims, axis_of, implemented, require
+from xdsl_ge.dialects.ge.tensor_info import Dims, implemented, require
 from xdsl_ge.interpreters.kernels.checks import in_range, scalar, zeros
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import ANY, BOOL, INDICES, NUMBERS
@@ -19,11 +19,11 @@ def _checked(indices: Array, size: int, counts_from_end: bool) -> Array:
     return indices.astype(np.int64, copy=False)
 
 
-@kernel(ge.GatherV2, ANY)
+@kernel((ge.Gather, ge.GatherV2), ANY, ignores="validate_indices")
 def gather(
     x: Array,
     indices: Indices,
-    axis: int,
+    axis: int | None = None,
     *,
     batch_dims: int,
     negative_index_support: bool,
@@ -31,7 +31,7 @@ def gather(
 ) -> Array:
     if 0 in result_shape:
         return np.zeros(result_shape, x.dtype)
-    axis = axis_of(axis, x.ndim)
+    axis = len(indices.shape[:batch_dims]) if axis is None else axis % x.ndim
     indices = _checked(indices, x.shape[axis], negative_index_support)
     if not batch_dims:
         return x.take(indices, axis)
@@ -39,25 +39,6 @@ def gather(
     rows = x.reshape(batches, -1, x.shape[axis], math.prod(x.shape[axis + 1 :]))
     picked = rows[np.arange(batches)[:, None], :, indices.reshape(batches, -1)]
     return picked.swapaxes(1, 2).reshape(result_shape)
-
-
-@kernel(ge.Gather, ANY, ignores="validate_indices")
-def gather_rows(
-    x: Array,
-    indices: Indices,
-    *,
-    batch_dims: int,
-    negative_index_support: bool,
-    result_shape: Dims,
-) -> Array:
-    return gather(
-        x,
-        indices,
-        len(indices.shape[:batch_dims]),
-        batch_dims=batch_dims,
-        negative_index_support=negative_index_support,
-        result_shape=result_shape,
-    )
 
 
 @kernel(ge.MatrixBandPart, ANY)

@@ -9,10 +9,8 @@ parameter for is refused.
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
-from types import UnionType
-from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array, ge_type
@@ -59,11 +57,8 @@ class InputParameter(NamedTuple):
     """None for an input that holds data."""
 
     @staticmethod
-    def of(port: PortDef, parameter: inspect.Parameter) -> InputParameter:
-        kind = parameter.annotation
-        if get_origin(kind) in (list, Union, UnionType):
-            kind = get_args(kind)[0]
-        return InputParameter(port, _READERS.get(kind))
+    def of(port: PortDef, annotation: object) -> InputParameter:
+        return InputParameter(port, _READERS.get(annotation))
 
     @property
     def gives_numbers(self) -> bool:

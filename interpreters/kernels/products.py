@@ -16,6 +16,7 @@ from xdsl_ge.interpreters.kernels.element_types import is_integer
 MAX_MULTIPLICATIONS, MAX_INTEGER_MULTIPLICATIONS = 2**38, 2**32
 
 _TYPES = dtypes.INEXACT | dtypes.INDICES | {ge.DataType.INT16}
+_TRANSPOSES = "transpose_x1 transpose_x2 adj_x1 adj_x2"
 
 
 def _exact_float_type(x1: Array, x2: Array) -> str | None:
@@ -51,10 +52,8 @@ def _swapped(x: Array, node: ge.MatrixProduct) -> Array:
     return (x.conj() if node.is_batched and x.dtype.kind == "c" else x).swapaxes(-1, -2)
 
 
-@kernel(ge.MatMul, _TYPES, ignores="transpose_x1 transpose_x2", widens=True)
-@kernel(ge.MatMulV2, _TYPES, ignores="transpose_x1 transpose_x2", widens=True)
-@kernel(ge.BatchMatMul, _TYPES, ignores="adj_x1 adj_x2", widens=True)
-@kernel(ge.BatchMatMulV2, _TYPES, ignores="adj_x1 adj_x2", widens=True)
+@kernel((ge.MatMul, ge.MatMulV2), _TYPES, ignores=_TRANSPOSES, widens=True)
+@kernel((ge.BatchMatMul, ge.BatchMatMulV2), _TYPES, ignores=_TRANSPOSES, widens=True)
 def matrix_product(
     x1: Array,
     x2: Array,

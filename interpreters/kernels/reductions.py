@@ -7,7 +7,7 @@ import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.dialects.ge.tensor_info import Dims, axis_of
+from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.interpreters.kernels import element_types as dtypes
 from xdsl_ge.interpreters.kernels.arithmetic import truncate_div
 from xdsl_ge.interpreters.kernels.definition import Remember, kernel
@@ -20,25 +20,21 @@ _Reducer = Callable[[Array, Ints], Array]
 def _reduction(
     types: Types, *ops: type[ge.Reduction]
 ) -> Callable[[_Reducer], _Reducer]:
-    """Declares the kernels of ops that take their axes as an input or an attribute."""
+    """Declares the kernels of ops, from a function that is given the final axes."""
 
     def declare(reducer: _Reducer) -> _Reducer:
-        def run(
+        @kernel(ops, types, ignores="*", widens=True)
+        def _(
             x: Array,
-            axes: Ints | None = None,
+            axes: Ints,
             *,
             node: ge.Reduction,
             result_shape: Dims,
             remember: Remember,
         ) -> Array:
-            given = remember(node.attribute, "axes") if axes is None else axes
-            reduced = remember(node.reduced_axes, given, x.ndim)
-            return np.reshape(reducer(x, reduced), result_shape) if reduced else x
+            reduced = remember(node.reduced_axes, axes, x.ndim)
+            return reducer(x, reduced).reshape(result_shape) if reduced else x
 
-        for op in ops:
-            # `reduced_axes` and the shape rule read all the attributes.
-            attributes = " ".join(op.declared_signature().attributes)
-            kernel(op, types, ignores=attributes, widens=True)(run)
         return reducer
 
     return declare
@@ -79,13 +75,11 @@ def reduce_mean(x: Array, axes: Ints) -> Array:
     return truncate_div(total, np.array(max(count, 1), total.dtype)).astype(x.dtype)
 
 
-@kernel(ge.Cumsum, dtypes.NUMBERS, widens=True)
-@kernel(ge.Cumprod, dtypes.NUMBERS, widens=True)
+@kernel((ge.Cumsum, ge.Cumprod), dtypes.NUMBERS, widens=True)
 def running(
     x: Array, axis: int, *, node: ge.Node, exclusive: bool, reverse: bool
 ) -> Array:
     combine = np.add if isinstance(node, ge.Cumsum) else np.multiply
-    axis = axis_of(axis, x.ndim)
     result, step = np.full_like(x, combine.identity), -1 if reverse else 1
     terms, totals = (np.moveaxis(each, axis, 0)[::step] for each in (x, result))
     if x.size:

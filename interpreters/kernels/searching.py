@@ -18,18 +18,13 @@ def where(x: Array) -> Array:
     return np.argwhere(is_set).astype(np.int64, copy=False)
 
 
-@kernel(ge.UniqueWithCounts, dtypes.REAL | dtypes.BOOL)
-def unique_with_counts(x: Array, *, out_idx: ge.DataType) -> tuple[Array, Array, Array]:
+@kernel((ge.Unique, ge.UniqueWithCounts), dtypes.REAL | dtypes.BOOL)
+def unique(x: Array, *, node: ge.Node, out_idx: ge.DataType) -> list[Array]:
     """In the order of first appearance. No NaN equals another."""
     _, first, inverse, count = np.unique(widened(x), True, True, True, equal_nan=False)
     order = np.argsort(first)
-    idx = as_indices(np.argsort(order)[inverse], out_idx)
-    return x[first[order]], idx, as_indices(count[order], out_idx)
-
-
-@kernel(ge.Unique, dtypes.REAL | dtypes.BOOL)
-def unique(x: Array, *, out_idx: ge.DataType) -> tuple[Array, Array]:
-    return unique_with_counts(x, out_idx=out_idx)[:2]
+    numbers = (np.argsort(order)[inverse], count[order])[: node.output_count - 1]
+    return [x[first[order]], *(as_indices(each, out_idx) for each in numbers)]
 
 
 @kernel(ge.ListDiff, dtypes.REAL)
@@ -53,26 +48,19 @@ def top_k(
     return values, as_indices(order, indices_dtype)
 
 
-@kernel(ge.ArgMaxV2, dtypes.REAL | dtypes.BOOL)
-@kernel(ge.ArgMaxD, dtypes.REAL | dtypes.BOOL, ignores="dimension")
-@kernel(ge.ArgMin, dtypes.REAL | dtypes.BOOL)
+@kernel((ge.ArgMaxV2, ge.ArgMaxD, ge.ArgMin), dtypes.REAL | dtypes.BOOL)
 def position_of_extreme(
-    x: Array, dimension: int | None = None, *, node: ge.Node, dtype: ge.DataType
+    x: Array, dimension: int, *, node: ge.Node, dtype: ge.DataType
 ) -> Array:
-    given = node.attribute("dimension") if dimension is None else dimension
-    axis, keys, is_min = axis_of(given, x.ndim), widened(x), isinstance(node, ge.ArgMin)
+    keys, is_min = widened(x), isinstance(node, ge.ArgMin)
     if keys.dtype.kind == "f":
         # A NaN never wins a comparison, where numpy lets it win all.
         limits = np.finfo(keys.dtype)
         keys = np.fmin(keys, limits.max) if is_min else np.fmax(keys, limits.min)
-    return as_indices(keys.argmin(axis) if is_min else keys.argmax(axis), dtype)
+    return as_indices((keys.argmin if is_min else keys.argmax)(dimension), dtype)
 
 
 @kernel(ge.MapIndex, frozenset([ge.DataType.INT32]))
-def map_index(
-    x: Array, data_seq: Array, level_index: Array | None, *, transpose: bool
-) -> Array:
-    if transpose or level_index is not None:
-        raise ge.Unimplemented("transpose and level_index are not implemented")
+def map_index(x: Array, data_seq: Array) -> Array:
     rows = np.flatnonzero((data_seq.reshape(-1, x.size) == x).all(axis=1))
     return np.array(rows[0] if rows.size else -1, np.int32)

@@ -95,8 +95,7 @@ def range_of(start: Array, limit: Array, delta: Array, *, result_shape: Dims) ->
     return result
 
 
-@kernel(ge.BroadcastTo, ANY)
-@kernel(ge.Expand, ANY)
+@kernel((ge.BroadcastTo, ge.Expand), ANY)
 def expand(x: Array, shape: Ints, *, result_shape: Dims) -> Array:
     return np.broadcast_to(x, result_shape)
 

@@ -1,7 +1,5 @@
 """Ops that give data another shape, and move none of it."""
 
-import numpy as np
-
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.dialects.ge.tensor_info import Dims
@@ -10,16 +8,7 @@ from xdsl_ge.interpreters.kernels.element_types import ANY
 from xdsl_ge.interpreters.kernels.parameters import Ints
 
 
-@kernel(ge.Reshape, ANY, ignores="axis num_axes allowzero")
-@kernel(ge.Flatten, ANY, ignores="axis")
-@kernel(ge.Squeeze, ANY, ignores="axis")
-@kernel(ge.SqueezeV3, ANY)
-@kernel(ge.Unsqueeze, ANY, ignores="axes")
-@kernel(ge.UnsqueezeV3, ANY)
-def reshape(x: Array, shape: Ints | None = None, *, result_shape: Dims) -> Array:
+@kernel((ge.Reshape, ge.Flatten, ge.ExpandDims), ANY, ignores="*")
+@kernel((ge.Squeeze, ge.SqueezeV3, ge.Unsqueeze, ge.UnsqueezeV3), ANY, ignores="*")
+def reshape(x: Array, numbers: Ints | None = None, *, result_shape: Dims) -> Array:
     return x.reshape(result_shape)
-
-
-@kernel(ge.ExpandDims, ANY)
-def expand_dims(x: Array, axis: int) -> Array:
-    return np.expand_dims(x, axis)

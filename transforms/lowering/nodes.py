@@ -17,7 +17,7 @@ from xdsl_ge.interpreters.kernels.element_types import FLOATS
 from xdsl_ge.interpreters.kernels.formats import needs_unpacking
 from xdsl_ge.interpreters.kernels.parameters import read_inputs
 from xdsl_ge.transforms.lowering import tensors as tn
-from xdsl_ge.transforms.lowering.layouts import to_origin, to_stored
+from xdsl_ge.transforms.lowering.layouts import TENSORS
 from xdsl_ge.transforms.lowering.patterns.definition import PATTERNS
 from xdsl_ge.transforms.lowering.tensors import Tensor
 from xdsl_ge.transforms.ops.infer_shapes import evaluate
@@ -45,8 +45,8 @@ def lower_node(node: ge.Node, inputs: Sequence[Tensor | None]) -> list[Tensor]:
     if not needs_unpacking(bound):
         return _compute(bound, inputs)
     given = zip(inputs, bound.input_descs, strict=True)
-    plain = [x and to_origin(x, desc) for x, desc in given]
-    results = list(map(to_stored, _compute(bound, plain), bound.output_descs))
+    plain = [x and TENSORS.to_origin(x, desc) for x, desc in given]
+    results = list(map(TENSORS.to_stored, _compute(bound, plain), bound.output_descs))
     for y, desc in zip(results, bound.output_descs, strict=True):
         require(fits(y.shape, desc.shape), f"it gives {show(y.shape)}, not {desc}")
     return results

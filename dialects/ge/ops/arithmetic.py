@@ -1,10 +1,12 @@
 """Element-wise ops."""
 
+import math
+
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import Input, OtherInput, Output
 from xdsl_ge.dialects.ge.ops import compute
 from xdsl_ge.dialects.ge.ops.blocked import element_by_element, on_images
-from xdsl_ge.dialects.ge.ops.compute import Binary, Compute, Predicate, Unary
+from xdsl_ge.dialects.ge.ops.compute import Binary, Compute, Movement, Predicate, Unary
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, require, show
 
@@ -116,12 +118,23 @@ class Erfc(Unary):
     """`1 - erf(x)`."""
 
 
-class Exp(Unary):
-    """`base ** (shift + scale * x)`, where a base of -1 means e."""
+class InBase(Unary, abstract=True):
+    """A power or a logarithm."""
 
     base: float = -1.0
     scale: float = 1.0
     shift: float = 0.0
+
+    @staticmethod
+    def log_of(base: float) -> float:
+        if base == -1:
+            return 1.0
+        require(base > 0, f"base must be positive, or -1 for e, not {base}")
+        return math.log(base)
+
+
+class Exp(InBase):
+    """`base ** (shift + scale * x)`, where a base of -1 means e."""
 
 
 class Floor(Unary):
@@ -166,12 +179,8 @@ class LessEqual(Binary, Predicate):
     """`x1 <= x2`."""
 
 
-class Log(Unary):
+class Log(InBase):
     """The logarithm of `shift + scale * x`, where a base of -1 means e."""
-
-    base: float = -1.0
-    scale: float = 1.0
-    shift: float = 0.0
 
 
 class LogicalAnd(Binary):
@@ -248,15 +257,13 @@ class Rsqrt(Unary):
     """`1 / sqrt(x)`."""
 
 
-class Select(Compute):
+class Select(Movement):
     """`x1` or `x2`, as a whole, by row or by element, as `condition` says."""
 
     condition: OtherInput
     x1: Input
     x2: Input
     y: Output
-
-    moves_elements = True
 
     def infer_shape(
         self, condition: TensorInfo, x1: TensorInfo, x2: TensorInfo
@@ -367,11 +374,8 @@ class Invert(Unary):
     """Flips every bit."""
 
 
-class IsInf(Predicate):
+class IsInf(Unary, Predicate):
     """Whether `x` is an infinity of either sign."""
-
-    x: Input
-    y: Output
 
 
 class Adds(Unary):

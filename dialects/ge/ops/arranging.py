@@ -1,30 +1,29 @@
 """Ops that join, pad, repeat and reorder tensors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.layout import Format
 from xdsl_ge.dialects.ge.ops.blocked import data_ports, on_images, on_whole_blocks
-from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.compute import Compute, Movement
 from xdsl_ge.dialects.ge.ops.slicing import one_per_axis
 from xdsl_ge.dialects.ge.signature import OpError
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, TensorInfo, require, show
 
 
-class Concatenation(Compute, abstract=True):
+class Concatenation(Movement, abstract=True):
     """Joins tensors along an axis, in which alone they may differ."""
 
     y: Output
     N: int = 1
 
-    moves_elements = True
-
-    def infer_shape(self, *inputs: Any, **_: Any) -> Dims:
-        return self.joined_shape(inputs[0], self.attribute("concat_dim"))
-
-    def joined_shape(self, x: list[TensorInfo], given: int | None) -> Dims:
+    def infer_shape(self, *inputs: Any) -> Dims:
+        named = dict(zip(self.signature.inputs.names, inputs, strict=True))
+        x: list[TensorInfo] = named["x"]
+        given = (named.get("concat_dim") or self.as_input("concat_dim")).partial_item
         require(x, "it needs at least one input")
         rank = next((each for each in x if each.shape is not None), x[0]).rank
         shapes = [each.dims_of_rank(rank, "each input") for each in x]
@@ -52,18 +51,12 @@ class ConcatV2(Concatenation):
     x: list[Input]
     concat_dim: IndexInput
 
-    def infer_shape(self, x: list[TensorInfo], concat_dim: TensorInfo) -> Dims:
-        return self.joined_shape(x, concat_dim.partial_item)
-
 
 class Concat(Concatenation):
     """ConcatV2, with the axis as its first input."""
 
     concat_dim: IndexInput
     x: list[Input]
-
-    def infer_shape(self, concat_dim: TensorInfo, x: list[TensorInfo]) -> Dims:
-        return self.joined_shape(x, concat_dim.partial_item)
 
 
 class ConcatD(Concatenation):
@@ -80,15 +73,13 @@ class ConcatV2D(Concatenation):
     concat_dim: int
 
 
-class Pack(Compute):
+class Pack(Movement):
     """Stacks tensors of one shape along a new axis."""
 
     x: list[Input]
     y: Output
     axis: int = 0
     N: int = 1
-
-    moves_elements = True
 
     def infer_shape(self, x: list[TensorInfo]) -> Dims:
         shape = ti.known_shape(x)
@@ -103,19 +94,41 @@ class Padding(Compute, abstract=True):
     paddings: IndexInput
     y: Output
 
+    def pairs(self, amounts: Any) -> list[tuple[Any, Any]]:
+        """The amounts before and after each axis, from the elements of `paddings`."""
+        return list(zip(amounts[::2], amounts[1::2], strict=True))
+
+    @staticmethod
+    def kept(shape: Dims, pairs: Sequence[tuple[int, int]]) -> list[slice]:
+        """What negative amounts leave of each axis."""
+        return [
+            slice(max(-before, 0), max(size + min(after, 0), 0))
+            for size, (before, after) in zip(shape, pairs, strict=True)
+        ]
+
+    def numpy_mode(self, shape: Dims, pairs: Sequence[tuple[int, int]]) -> Any:
+        """What is added to a tensor of this shape, by its name in `numpy.pad`."""
+        return "constant"
+
     def infer_shape(self, x: TensorInfo, paddings: TensorInfo, *_: Any) -> Dims:
         table = paddings.dims_of_rank(2, "paddings")
         tells_rank = x.shape is None and table[0] >= 0
         shape = ti.dynamic_dims(table[0]) if tells_rank else x.dims
         problem = f"paddings has the shape {show(table)}, not [{len(shape)}, 2]"
         require(ti.may_be_equal(table, [len(shape), 2]), problem)
+        given = paddings.elements or ()
+        require(all(n is None or n >= 0 for n in given), "a padding is negative")
+        return self.padded_shape(shape, paddings)
+
+    def padded_shape(self, shape: Dims, paddings: TensorInfo) -> Dims:
         if paddings.elements is None:
             return ti.dynamic_dims(len(shape))
-        given = paddings.partial_ints
-        require(all(n is None or n >= 0 for n in given), "a padding is negative")
-        amounts = [DYNAMIC if amount is None else amount for amount in given]
-        parts = zip(shape, amounts[::2], amounts[1::2], strict=True)
-        return tuple(map(ti.total, parts))
+        result: list[int] = []
+        for size, pair in zip(shape, self.pairs(paddings.elements), strict=True):
+            is_known = size != DYNAMIC and None not in pair
+            require(not is_known or size + sum(pair) >= 0, f"{size} cannot lose {pair}")
+            result.append(size + sum(pair) if is_known else DYNAMIC)
+        return tuple(result)
 
 
 class Pad(Padding):
@@ -139,15 +152,51 @@ class MirrorPad(Padding):
 
     moves_elements = True
 
+    def numpy_mode(self, shape: Dims, pairs: Sequence[tuple[int, int]]) -> Any:
+        mode = self.mode
+        ti.implemented(mode in ("REFLECT", "SYMMETRIC"), f"mode {mode!r}")
+        for size, most in zip(shape, map(max, pairs), strict=True):
+            fits = most <= size - (mode == "REFLECT")
+            require(fits, f"{mode} cannot pad a dimension of {size} by {most}")
+        return mode.lower()
 
-class ReverseV2(Compute):
+
+class PadV3(Padding):
+    """
+    Pads each axis, or cuts it where the amount is negative. `paddings` holds the two
+    amounts of each axis in turn, or else first all those before and then all after.
+    """
+
+    x: Input
+    paddings: IndexInput
+    constant_values: Input | None
+    mode: str = "constant"
+    paddings_contiguous: bool = True
+
+    def pairs(self, amounts: Any) -> list[tuple[Any, Any]]:
+        if self.paddings_contiguous:
+            return super().pairs(amounts)
+        half = len(amounts) // 2
+        return list(zip(amounts[:half], amounts[half:], strict=True))
+
+    def numpy_mode(self, shape: Dims, pairs: Sequence[tuple[int, int]]) -> Any:
+        known = "constant", "reflect", "symmetric", "edge", "circular"
+        ti.implemented((mode := self.mode) in known, f"mode {mode!r}")
+        return "wrap" if mode == "circular" else mode
+
+    def infer_shape(self, x: TensorInfo, paddings: TensorInfo, *_: Any) -> Dims:
+        shape = x.dims if paddings.size < 0 else x.dims_of_rank(paddings.size // 2, "x")
+        what = "the paddings' count and twice the rank"
+        ti.same_size(paddings.size, 2 * len(shape), what)
+        return self.padded_shape(shape, paddings)
+
+
+class ReverseV2(Movement):
     """Reverses the order of the elements along some axes."""
 
     x: Input
     axis: IndexInput
     y: Output
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, axis: TensorInfo) -> Dims:
         if axis.is_constant:
@@ -155,14 +204,12 @@ class ReverseV2(Compute):
         return x.dims
 
 
-class Tile(Compute):
+class Tile(Movement):
     """Repeats the whole of `x`, so many times along each axis."""
 
     x: Input
     multiples: IndexInput
     y: Output
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, multiples: TensorInfo) -> Dims:
         if multiples.size == DYNAMIC:
@@ -173,18 +220,15 @@ class Tile(Compute):
         return tuple(map(ti.product, zip(shape, multiples.as_shape(), strict=True)))
 
 
-class Transposition(Compute, abstract=True):
+class Transposition(Movement, abstract=True):
     """Reorders the axes: axis i of the result is axis `perm[i]` of `x`."""
 
     y: Output
 
-    moves_elements = True
-
     def _order(self, x: TensorInfo, perm: TensorInfo | None) -> Ints | None:
-        if perm is not None and not perm.is_constant:
+        if not (perm := perm or self.as_input("perm")).is_constant:
             return None
-        axes = self.attribute("perm") if perm is None else perm.ints
-        return ti.axes_of(axes, len(one_per_axis(x, axes, "perm")))
+        return ti.axes_of(perm.ints, len(one_per_axis(x, perm.ints, "perm")))
 
     def infer_shape(self, x: TensorInfo, perm: TensorInfo | None = None) -> Dims:
         if (order := self._order(x, perm)) is not None:
@@ -217,41 +261,7 @@ class TransposeD(Transposition):
     perm: Ints
 
 
-class PadV3(Compute):
-    """
-    Pads each axis, or cuts it where the amount is negative. `paddings` holds the two
-    amounts of each axis in turn, or else first all those before and then all after.
-    """
-
-    x: Input
-    paddings: IndexInput
-    constant_values: Input | None
-    y: Output
-    mode: str = "constant"
-    paddings_contiguous: bool = True
-
-    def pairs(self, amounts: Any) -> list[tuple[Any, Any]]:
-        """The amounts before and after each axis."""
-        if self.paddings_contiguous:
-            return list(zip(amounts[::2], amounts[1::2], strict=True))
-        half = len(amounts) // 2
-        return list(zip(amounts[:half], amounts[half:], strict=True))
-
-    def infer_shape(self, x: TensorInfo, paddings: TensorInfo, *_: Any) -> Dims:
-        shape = x.dims if paddings.size < 0 else x.dims_of_rank(paddings.size // 2, "x")
-        what = "the paddings' count and twice the rank"
-        ti.same_size(paddings.size, 2 * len(shape), what)
-        if paddings.elements is None:
-            return ti.dynamic_dims(len(shape))
-        result: list[int] = []
-        for size, pair in zip(shape, self.pairs(paddings.partial_ints), strict=True):
-            is_known = size != DYNAMIC and None not in pair
-            require(not is_known or size + sum(pair) >= 0, f"{size} cannot lose {pair}")
-            result.append(size + sum(pair) if is_known else DYNAMIC)
-        return tuple(result)
-
-
-class ReverseSequence(Compute):
+class ReverseSequence(Movement):
     """Reverses the first `seq_lengths[i]` steps of each sequence `i` in a batch."""
 
     x: Input
@@ -259,8 +269,6 @@ class ReverseSequence(Compute):
     y: Output
     seq_dim: int
     batch_dim: int = 0
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, seq_lengths: TensorInfo) -> Dims:
         _, batch = ti.axes_of([self.seq_dim, self.batch_dim], x.rank)

@@ -9,7 +9,6 @@ from xdsl_ge.dialects.ge.node import Node
 from xdsl_ge.dialects.ge.signature import PortRole
 from xdsl_ge.dialects.ge.storage import Blocking, axis_names
 from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks, Offer
-from xdsl_ge.dialects.ge.tensor_info import TensorInfo
 
 BLOCKS_OF_16 = frozenset(
     (DataType.FLOAT16, DataType.BF16, DataType.FLOAT, DataType.INT32)
@@ -29,9 +28,13 @@ def data_ports(node: Node) -> list[int]:
     return [i for i, port in enumerate(ports) if port.role is PortRole.DATA]
 
 
-def input_info(node: Node, port: int, offer: Offer) -> TensorInfo | None:
-    value = node.input(port)
-    return None if value is None else offer.info(value)
+def known_ints(node: Node, name: str, offer: Offer) -> tuple[int, ...] | None:
+    """The attribute or constant input of this name. An absent input has no entries."""
+    if name in node.signature.attributes:
+        return node.attribute(name)
+    if (value := node.input(node.signature.inputs.names.index(name))) is None:
+        return ()
+    return info.ints if (info := offer.info(value)).is_constant else None
 
 
 def takes(desc: Descriptor, offer: Offer) -> bool:

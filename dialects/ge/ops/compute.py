@@ -36,6 +36,21 @@ class Compute(Node, abstract=True):
             return dtype if dtype.is_integer else None
         return super().derive_attribute(name)
 
+    def as_input(self, name: str) -> TensorInfo:
+        """
+        An attribute as a constant. An op whose name ends in D has attributes where its
+        twin has inputs, and this lets the two share a shape rule.
+        """
+        value: int | Dims = self.attribute(name)
+        elements = value if isinstance(value, tuple) else (value,)
+        return TensorInfo(DataType.INT64, (len(elements),), elements=elements)
+
+
+class Movement(Compute, abstract=True):
+    """An op that only picks elements of its data, by their position."""
+
+    moves_elements = True
+
 
 class SameShape(Compute, abstract=True):
     """An op whose result has the shape of its first input."""
@@ -74,7 +89,5 @@ class Predicate(Elementwise, abstract=True):
         return DataType.BOOL
 
 
-class View(Compute, ForwardsInput, abstract=True):
+class View(Movement, ForwardsInput, abstract=True):
     """Gives its first input another shape. The output is that input's buffer."""
-
-    moves_elements = True

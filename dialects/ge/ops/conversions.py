@@ -5,8 +5,10 @@ from typing import Any
 from xdsl.irdl import traits_def
 from xdsl.utils.exceptions import VerifyException
 
+from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import Input, Output, TypeAsInt
+from xdsl_ge.dialects.ge.descriptor import Descriptor
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.layout import ND, Format
 from xdsl_ge.dialects.ge.ops.blocked import element_by_element
@@ -50,6 +52,18 @@ class Cast(Conversion):
         return element_by_element(self, offer)
 
 
+def _named_format(attribute: str, desc: Descriptor) -> Format:
+    """The attribute names the format, and the descriptor may add to that."""
+    named = Format.from_string(attribute)
+    if desc.format.name == named.name:
+        return desc.format._replace(sub=desc.format.sub or named.sub)
+    require(
+        desc.format.name == "ND" or (named.name == "ND" and desc.format.is_plain),
+        f"an attribute says {quote(attribute)}, but the descriptor {desc.format}",
+    )
+    return named
+
+
 class TransData(Conversion):
     """Stores a tensor in another format."""
 
@@ -68,6 +82,24 @@ class TransData(Conversion):
         number = self.get(_NUMBERED[name])
         format = Format.from_number(number) if type(number) is int else None
         return format and format.spelling
+
+    @property
+    def formats(self) -> tuple[Format, Format]:
+        """From what to what it converts. A filter's sub-format counts its groups."""
+        source = _named_format(self.src_format, self.input_desc(0))
+        target = _named_format(self.dst_format, self.output_desc(0))
+        sides = (source, self.src_subformat), (target, self.dst_subformat)
+        # The count may be in `groups`, or a sub-format in a descriptor or an attribute.
+        filters = [(f.sub, sub) for f, sub in sides if f.name == "FRACTAL_Z"]
+        found = {self.groups, *(n for pair in filters for n in pair if n)} - {1}
+        groups = min(found, default=1)
+        require(groups > 0, f"groups must be positive, not {groups}")
+        require(len(found) <= 1, f"the group counts {sorted(found)} disagree")
+        ti.implemented(len(filters) == 1 or not found, "a group outside FRACTAL_Z")
+        source, target = (
+            f._replace(sub=groups) if f.name == "FRACTAL_Z" else f for f, _ in sides
+        )
+        return source, target
 
     def _origin_formats(self) -> tuple[Format, Format]:
         """Those of input and output. An attribute names one that is left as ND."""

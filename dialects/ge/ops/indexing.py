@@ -2,7 +2,7 @@
 
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Output
-from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.compute import Compute, Movement
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, TensorInfo, require, show
 
 
@@ -29,15 +29,13 @@ def _index_depth(indices: Dims, rank: int) -> int:
     return indices[-1]
 
 
-class DynamicPartition(Compute):
+class DynamicPartition(Movement):
     """Deals the slices of `x` out to the outputs that `partitions` names."""
 
     x: Input
     partitions: IndexInput
     y: list[Output]
     num_partitions: int = 1
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, partitions: TensorInfo) -> Dims:
         return (DYNAMIC, *_slice_shape(x, partitions.dims))
@@ -59,15 +57,13 @@ class DynamicStitch(Compute):
         return (max([-1, *(i for each in indices for i in each.ints)]) + 1, *rest)
 
 
-class GatherNd(Compute):
+class GatherNd(Movement):
     """The slices of `x` at the coordinates in the last axis of `indices`."""
 
     x: Input
     indices: IndexInput
     y: Output
     negative_index_support: bool = False
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, indices: TensorInfo) -> Dims:
         require(x.rank, "x is a scalar")
@@ -76,53 +72,47 @@ class GatherNd(Compute):
         return indices.dims[:-1] + x.dims[depth:]
 
 
-class GatherV2(Compute):
-    """The slices of `x` at these indices along an axis."""
-
-    x: Input
-    indices: IndexInput
-    axis: IndexInput
+class Gathering(Movement, abstract=True):
     y: Output
-    batch_dims: int = 0
-    is_preprocessed: bool = False
-    negative_index_support: bool = False
 
-    moves_elements = True
-
-    def infer_shape(self, x: TensorInfo, indices: TensorInfo, axis: TensorInfo) -> Dims:
-        given = self.batch_dims
+    def infer_shape(
+        self, x: TensorInfo, indices: TensorInfo, axis: TensorInfo | None = None
+    ) -> Dims:
+        given = self.attribute("batch_dims")
         batch = given + indices.rank if given < 0 else given
-        along = ti.axis_of(axis.item if axis.is_constant else -1, x.rank)
+        stated = batch if axis is None else axis.partial_item
+        along = ti.axis_of(-1 if stated is None else stated, x.rank)
         require(
             0 <= batch <= min(along, indices.rank)
             and ti.may_be_equal(x.dims[:batch], indices.dims[:batch]),
             f"batch_dims = {given} does not fit the shapes",
         )
-        if not axis.is_constant:
+        if stated is None:
             return ti.dynamic_dims(x.rank - 1 + indices.rank - batch)
         shared = ti.same_shape(x.dims[:batch], indices.dims[:batch])
         return shared + x.dims[batch:along] + indices.dims[batch:] + x.dims[along + 1 :]
 
 
-class Gather(Compute):
-    """GatherV2 along the first axis after the batch's."""
+class GatherV2(Gathering):
+    """The slices of `x` at these indices along an axis."""
 
     x: Input
     indices: IndexInput
-    y: Output
-    validate_indices: bool = True
+    axis: IndexInput
     batch_dims: int = 0
     is_preprocessed: bool = False
     negative_index_support: bool = False
 
-    moves_elements = True
 
-    def infer_shape(self, x: TensorInfo, indices: TensorInfo) -> Dims:
-        batch = self.batch_dims + indices.rank * (self.batch_dims < 0)
-        require(0 <= batch < x.rank, f"x has no axis {batch}")
-        return ti.same_shape(x.dims[:batch], indices.dims[:batch]) + (
-            indices.dims[batch:] + x.dims[batch + 1 :]
-        )
+class Gather(Gathering):
+    """GatherV2 along the first axis after the batch's."""
+
+    x: Input
+    indices: IndexInput
+    validate_indices: bool = True
+    batch_dims: int = 0
+    is_preprocessed: bool = False
+    negative_index_support: bool = False
 
 
 class MatrixBandPart(Compute):
@@ -148,7 +138,7 @@ class InvertPermutation(Compute):
         return x.dims_of_rank(1, "x")
 
 
-class OneHot(Compute):
+class OneHot(Movement):
     """Adds an axis of size `depth`, with `on_value` at each index of `x`."""
 
     x: IndexInput
@@ -157,8 +147,6 @@ class OneHot(Compute):
     off_value: Input
     y: Output
     axis: int = -1
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, depth: TensorInfo, *_: TensorInfo) -> Dims:
         require(self.axis >= -1, f"axis {self.axis} is out of range")
@@ -214,15 +202,13 @@ def _check_element_indices(x: TensorInfo, indices: Dims, axis: int) -> None:
         )
 
 
-class GatherElements(Compute):
+class GatherElements(Movement):
     """`y[i, j] = x[index[i, j], j]` for `dim` 0. An index may count from the end."""
 
     x: Input
     index: IndexInput
     y: Output
     dim: int = 0
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, index: TensorInfo) -> Dims:
         _check_element_indices(x, index.dims, self.dim)
@@ -250,15 +236,13 @@ class ScatterElements(Compute):
         return data.dims
 
 
-class TensorScatterUpdate(Compute):
+class TensorScatterUpdate(Movement):
     """A copy of `x`, with new slices at the coordinates in each row of `indices`."""
 
     x: Input
     indices: IndexInput
     updates: Input
     y: Output
-
-    moves_elements = True
 
     def infer_shape(
         self, x: TensorInfo, indices: TensorInfo, updates: TensorInfo

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
-from xdsl_ge.dialects.ge.ops.blocked import input_info, on_images
-from xdsl_ge.dialects.ge.ops.compute import Compute, SameShape
+from xdsl_ge.dialects.ge.ops.blocked import known_ints, on_images
+from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, TensorInfo, require
 
@@ -23,15 +23,22 @@ class Reduction(Compute, abstract=True):
             return tuple(range(rank))
         return ti.axes_of(axes, rank)
 
-    def reduced_shape(self, shape: Dims, axes: Sequence[int]) -> Dims:
-        reduced = self.reduced_axes(axes, len(shape))
+    def infer_shape(self, x: TensorInfo, axes: TensorInfo | None = None) -> Dims:
+        if (axes := axes or self.as_input("axes")).is_constant:
+            reduced, sizes = self.reduced_axes(axes.ints, x.rank), enumerate(x.dims)
+            if self.keep_dims:
+                return tuple(1 if i in reduced else size for i, size in sizes)
+            return tuple(size for i, size in sizes if i not in reduced)
         if self.keep_dims:
-            return tuple(1 if i in reduced else size for i, size in enumerate(shape))
-        return tuple(size for i, size in enumerate(shape) if i not in reduced)
+            return tuple(1 if size == 1 else DYNAMIC for size in x.dims)
+        count = len(axes.partial_ints)
+        require(count <= x.rank, f"rank {x.rank} does not have {count} axes")
+        return ti.dynamic_dims(x.rank - count)
 
-    def over_pixels(self, axes: Sequence[int], offer: Offer) -> BlockedPorts | None:
-        """`blocked_ports`: a sum over the channels would take in their padding."""
-        if (found := on_images(self, offer, [0])) is None:
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        """A sum over the channels would take in their padding."""
+        axes = known_ints(self, "axes", offer)
+        if axes is None or (found := on_images(self, offer, [0])) is None:
             return None
         is_spatial = {0, offer.channel_axis}.isdisjoint(self.reduced_axes(axes, 4))
         return found if is_spatial else None
@@ -41,29 +48,14 @@ class ReductionByInput(Reduction, abstract=True):
     x: Input
     axes: IndexInput
 
-    def infer_shape(self, x: TensorInfo, axes: TensorInfo) -> Dims:
-        if axes.is_constant:
-            return self.reduced_shape(x.dims, axes.ints)
-        if self.keep_dims:
-            return tuple(1 if size == 1 else DYNAMIC for size in x.dims)
-        count = len(axes.partial_ints)
-        require(count <= x.rank, f"rank {x.rank} does not have {count} axes")
-        return ti.dynamic_dims(x.rank - count)
-
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        axes = input_info(self, 1, offer)
-        return self.over_pixels(axes.ints, offer) if axes and axes.is_constant else None
-
 
 class ReductionByAttribute(Reduction, abstract=True):
     x: Input
     axes: Ints
 
-    def infer_shape(self, x: TensorInfo) -> Dims:
-        return self.reduced_shape(x.dims, self.axes)
 
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        return self.over_pixels(self.axes, offer)
+class NumericReduction(ReductionByInput, abstract=True):
+    noop_with_empty_axes: bool = True
 
 
 class ReduceAll(ReductionByInput):
@@ -74,34 +66,24 @@ class ReduceAny(ReductionByInput):
     """Whether any element along the axes is true."""
 
 
-class ReduceMax(ReductionByInput):
+class ReduceMax(NumericReduction):
     """The largest element along the axes."""
 
-    noop_with_empty_axes: bool = True
 
-
-class ReduceMean(ReductionByInput):
+class ReduceMean(NumericReduction):
     """The mean along the axes. That of integers is rounded toward zero."""
 
-    noop_with_empty_axes: bool = True
 
-
-class ReduceMin(ReductionByInput):
+class ReduceMin(NumericReduction):
     """The smallest element along the axes."""
 
-    noop_with_empty_axes: bool = True
 
-
-class ReduceProd(ReductionByInput):
+class ReduceProd(NumericReduction):
     """The product along the axes."""
 
-    noop_with_empty_axes: bool = True
 
-
-class ReduceSum(ReductionByInput):
+class ReduceSum(NumericReduction):
     """The sum along the axes."""
-
-    noop_with_empty_axes: bool = True
 
 
 class ReduceMaxD(ReductionByAttribute):
@@ -122,9 +104,7 @@ class ReduceSumD(ReductionByAttribute):
     """ReduceSum, with the axes as an attribute."""
 
 
-class Cumsum(Compute):
-    """The running sums along an axis."""
-
+class RunningTotal(Compute, abstract=True):
     x: Input
     axis: IndexInput
     y: Output
@@ -134,6 +114,14 @@ class Cumsum(Compute):
     def infer_shape(self, x: TensorInfo, axis: TensorInfo) -> Dims:
         ti.axis_of(axis.partial_item or 0, x.rank)
         return x.dims
+
+
+class Cumsum(RunningTotal):
+    """The running sums along an axis."""
+
+
+class Cumprod(RunningTotal):
+    """The running products along an axis."""
 
 
 class SoftmaxV2(Compute):
@@ -151,13 +139,3 @@ class SoftmaxV2(Compute):
     def infer_shape(self, x: TensorInfo) -> Dims:
         require(ti.axes_of(self.axes, x.rank), "there is no axis")
         return x.dims
-
-
-class Cumprod(SameShape):
-    """The running products along an axis."""
-
-    x: Input
-    axis: IndexInput
-    y: Output
-    exclusive: bool = False
-    reverse: bool = False

@@ -20,9 +20,7 @@ class ArgReduction(Compute, abstract=True):
         return self.dtype
 
     def infer_shape(self, x: TensorInfo, dimension: TensorInfo | None = None) -> Dims:
-        given = (
-            self.attribute("dimension") if dimension is None else dimension.partial_item
-        )
+        given = (dimension or self.as_input("dimension")).partial_item
         axis = ti.axis_of(given or 0, x.rank)
         if given is None:
             return ti.dynamic_dims(x.rank - 1)

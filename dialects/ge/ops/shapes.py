@@ -9,7 +9,7 @@ from xdsl_ge.dialects.ge import declarations
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
-from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.compute import Compute, Movement
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, TensorInfo, require, show
 
 
@@ -124,14 +124,12 @@ class ConcatOffset(Compute):
         return [ti.same_shape(*[each.dims_of_rank(1, "x") for each in x])] * len(x)
 
 
-class BroadcastTo(Compute):
+class BroadcastTo(Movement):
     """Repeats `x` along new axes and those of size 1, until it has the shape."""
 
     x: Input
     shape: IndexInput
     y: Output
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo, shape: TensorInfo) -> Dims:
         wanted, given = shape.as_shape(), x.shape or ()
@@ -143,14 +141,12 @@ class BroadcastTo(Compute):
         return ti.same_shape(least, wanted)
 
 
-class Fill(Compute):
+class Fill(Movement):
     """A tensor of the shape `dims`, in which each element is `value`."""
 
     dims: IndexInput
     value: Input
     y: Output
-
-    moves_elements = True
 
     def infer_shape(self, dims: TensorInfo, value: TensorInfo) -> Dims:
         return dims.as_shape()
@@ -193,27 +189,23 @@ class Range(Compute):
         return (math.ceil(steps),)
 
 
-class Expand(Compute):
+class Expand(Movement):
     """Broadcasts `x` with a shape. Unlike in BroadcastTo, a 1 there keeps any size."""
 
     x: Input
     shape: IndexInput
     y: Output
 
-    moves_elements = True
-
     def infer_shape(self, x: TensorInfo, shape: TensorInfo) -> Dims:
         return ti.broadcast(x.dims, shape.as_shape())
 
 
-class EnsureShape(Compute):
+class EnsureShape(Movement):
     """Gives its input, and fails unless that fits `shape`. [-2] is any shape."""
 
     input_: Input
     output: Output
     shape: Ints
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         if self.shape == (-2,):

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from itertools import islice
 from types import EllipsisType
+from typing import Any
 
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import IndexInput, Input, Ints, Output
 from xdsl_ge.dialects.ge.ops.blocked import (
-    input_info,
+    known_ints,
     on_whole_blocks,
     on_whole_channels,
 )
-from xdsl_ge.dialects.ge.ops.compute import Compute
+from xdsl_ge.dialects.ge.ops.compute import Movement
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, TensorInfo, require, show
 
@@ -23,72 +24,47 @@ def one_per_axis(x: TensorInfo, values: ti.PartialInts, name: str) -> Dims:
     return x.dims_of_rank(len(values), "x")
 
 
-def _box(x: TensorInfo, offsets: ti.PartialInts, sizes: ti.PartialInts) -> Dims:
-    limits = one_per_axis(x, sizes, "size")
-    one_per_axis(x._replace(shape=limits), offsets, "offsets")
-    shape: list[int] = []
-    for offset, size, limit in zip(offsets, sizes, limits, strict=True):
-        start = offset or 0
-        end = start if size is None or size == -1 else start + size
-        require(
-            0 <= start <= end and (end <= limit or limit == DYNAMIC),
-            f"the slice [{start}, {end}) is out of range for {show(limits)}",
-        )
-        if size == -1 and offset is not None and limit != DYNAMIC:
-            size = limit - offset
-        shape.append(DYNAMIC if size is None else size)
-    return tuple(shape)
+class BoxSlice(Movement, abstract=True):
+    y: Output
+
+    def infer_shape(self, x: TensorInfo, *given: TensorInfo) -> Dims:
+        box = given or (self.as_input("offsets"), self.as_input("size"))
+        if any(each.size == DYNAMIC for each in box):
+            return ti.dynamic_dims(x.rank)
+        offsets, sizes = (each.partial_ints for each in box)
+        limits = one_per_axis(x, sizes, "size")
+        one_per_axis(x._replace(shape=limits), offsets, "offsets")
+        shape: list[int] = []
+        for offset, size, limit in zip(offsets, sizes, limits, strict=True):
+            start = offset or 0
+            end = start if size is None or size == -1 else start + size
+            require(
+                0 <= start <= end and (end <= limit or limit == DYNAMIC),
+                f"the slice [{start}, {end}) is out of range for {show(limits)}",
+            )
+            if size == -1 and offset is not None and limit != DYNAMIC:
+                size = limit - offset
+            shape.append(DYNAMIC if size is None else size)
+        return tuple(shape)
+
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        return on_whole_channels(self, offer, 0)
 
 
-class Slice(Compute):
+class Slice(BoxSlice):
     """The box of this size at these offsets. A size of -1 reaches to the end."""
 
     x: Input
     offsets: IndexInput
     size: IndexInput
-    y: Output
-
-    moves_elements = True
-
-    def infer_shape(self, x: TensorInfo, offsets: TensorInfo, size: TensorInfo) -> Dims:
-        if DYNAMIC in (offsets.size, size.size):
-            return ti.dynamic_dims(x.rank)
-        return _box(x, offsets.partial_ints, size.partial_ints)
-
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        return on_whole_channels(self, offer, 0)
 
 
-class SliceD(Compute):
+class SliceD(BoxSlice):
     """Slice, with the offsets and the size as attributes."""
 
     x: Input
-    y: Output
     offsets: Ints
     size: Ints
-
-    moves_elements = True
-
-    def infer_shape(self, x: TensorInfo) -> Dims:
-        return _box(x, self.offsets, self.size)
-
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        return on_whole_channels(self, offer, 0)
-
-
-def strided_in_blocks(
-    node: Compute, strides: ti.PartialInts, offer: Offer
-) -> BlockedPorts | None:
-    """`blocked_ports` of a slice. As many channels may still be in another order."""
-    moves_axes = node.attribute("new_axis_mask") or node.attribute("shrink_axis_mask")
-    if moves_axes or not all(step is not None and step > 0 for step in strides):
-        return None
-    return on_whole_channels(node, offer, 0)
-
-
-def strides_at(node: Compute, port: int, offer: Offer) -> ti.PartialInts:
-    strides = input_info(node, port, offer)
-    return () if strides is None else strides.partial_ints
 
 
 def sliced_size(size: int, part: slice) -> int:
@@ -97,8 +73,8 @@ def sliced_size(size: int, part: slice) -> int:
     return DYNAMIC if size == DYNAMIC else len(range(*part.indices(size)))
 
 
-class StridedSliceBase(Compute, abstract=True):
-    """Python's `x[begin:end:stride, ...]`. Bit i of each mask is about entry i."""
+class MaskedSlice(Movement, abstract=True):
+    """A slice in steps. Bit i of each mask is about entry i of the bounds."""
 
     y: Output
     begin_mask: int = 0
@@ -107,7 +83,17 @@ class StridedSliceBase(Compute, abstract=True):
     new_axis_mask: int = 0
     shrink_axis_mask: int = 0
 
-    moves_elements = True
+    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
+        strides = known_ints(self, "strides", offer)
+        moves_axes = self.new_axis_mask or self.shrink_axis_mask
+        # Going backwards, it may keep as many channels but in another order.
+        if moves_axes or strides is None or min(strides, default=1) <= 0:
+            return None
+        return on_whole_channels(self, offer, 0)
+
+
+class StridedSliceBase(MaskedSlice, abstract=True):
+    """Python's `x[begin:end:stride, ...]`."""
 
     def subscript(
         self, begin: Sequence[int], end: Sequence[int], strides: Sequence[int]
@@ -133,13 +119,9 @@ class StridedSliceBase(Compute, abstract=True):
                 entries.append(slice(start, None if no_end & bit else last, step))
         return entries
 
-    def sliced_shape(
-        self,
-        shape: Dims,
-        begin: ti.PartialInts,
-        end: ti.PartialInts,
-        strides: ti.PartialInts,
-    ) -> Dims:
+    def infer_shape(self, x: TensorInfo, *given: TensorInfo) -> Dims:
+        shape, bounds = x.dims, given or map(self.as_input, ("begin", "end", "strides"))
+        begin, end, strides = (each.partial_ints for each in bounds)
         # The masks alone decide the kind of each entry, so stand-ins will do here.
         entries = self.subscript(
             [first or 0 for first in begin],
@@ -175,12 +157,6 @@ class StridedSlice(StridedSliceBase):
     end: IndexInput
     strides: IndexInput
 
-    def infer_shape(self, x: TensorInfo, *bounds: TensorInfo) -> Dims:
-        return self.sliced_shape(x.dims, *[each.partial_ints for each in bounds])
-
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        return strided_in_blocks(self, strides_at(self, 3, offer), offer)
-
 
 class StridedSliceD(StridedSliceBase):
     """StridedSlice, with the bounds as attributes."""
@@ -190,22 +166,14 @@ class StridedSliceD(StridedSliceBase):
     end: Ints
     strides: Ints
 
-    def infer_shape(self, x: TensorInfo) -> Dims:
-        return self.sliced_shape(x.dims, self.begin, self.end, self.strides)
 
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        return strided_in_blocks(self, self.strides, offer)
-
-
-class Split(Compute):
+class Split(Movement):
     """Cuts `x` into equal parts along an axis."""
 
     split_dim: IndexInput
     x: Input
     y: list[Output]
     num_split: int
-
-    moves_elements = True
 
     def infer_shape(self, split_dim: TensorInfo, x: TensorInfo) -> Dims:
         if not split_dim.is_constant:
@@ -220,7 +188,7 @@ class Split(Compute):
         return on_whole_blocks(self, offer, [1])
 
 
-class SplitV(Compute):
+class SplitV(Movement):
     """Cuts `x` into parts of these sizes, of which one may be -1, for the rest."""
 
     x: Input
@@ -228,8 +196,6 @@ class SplitV(Compute):
     split_dim: IndexInput
     y: list[Output]
     num_split: int
-
-    moves_elements = True
 
     def infer_shape(
         self, x: TensorInfo, size_splits: TensorInfo, split_dim: TensorInfo
@@ -257,15 +223,13 @@ class SplitV(Compute):
         return on_whole_blocks(self, offer, [0])
 
 
-class Unpack(Compute):
+class Unpack(Movement):
     """Gives each slice of `x` along an axis, which goes away."""
 
     x: Input
     y: list[Output]
     num: int
     axis: int = 0
-
-    moves_elements = True
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         axis = ti.axis_of(self.axis, x.rank)
@@ -274,7 +238,7 @@ class Unpack(Compute):
         return x.dims[:axis] + x.dims[axis + 1 :]
 
 
-class StridedSliceV2(Compute):
+class StridedSliceV2(MaskedSlice):
     """Python's `begin:end:stride` along each of `axes`, by default the first ones."""
 
     x: Input
@@ -282,23 +246,9 @@ class StridedSliceV2(Compute):
     end: IndexInput
     axes: IndexInput | None
     strides: IndexInput | None
-    y: Output
-    begin_mask: int = 0
-    end_mask: int = 0
-    ellipsis_mask: int = 0
-    new_axis_mask: int = 0
-    shrink_axis_mask: int = 0
 
-    moves_elements = True
-
-    def infer_shape(
-        self,
-        x: TensorInfo,
-        begin: TensorInfo,
-        end: TensorInfo,
-        axes: TensorInfo | None,
-        strides: TensorInfo | None,
-    ) -> Dims:
+    def infer_shape(self, x: TensorInfo, begin: TensorInfo, *others: Any) -> Dims:
+        end, axes, strides = others
         masks = (name for name in self.attributes if name.endswith("_mask"))
         if any(map(self.get, masks)):
             raise ti.NotKnown("its masks are not implemented")
@@ -319,6 +269,3 @@ class StridedSliceV2(Compute):
             size = sliced_size(shape[axis], slice(*part)) if is_known else DYNAMIC
             shape[axis] = size
         return tuple(shape)
-
-    def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
-        return strided_in_blocks(self, strides_at(self, 4, offer), offer)

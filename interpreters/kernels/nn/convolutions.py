@@ -1,6 +1,7 @@
 """Convolutions, as one matrix product for each group."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.definition import Remember, kernel
 from xdsl_ge.interpreters.kernels.element_types import FLOATS, is_integer
 from xdsl_ge.interpreters.kernels.nn import windows
-from xdsl_ge.interpreters.kernels.parameters import Anything, Ints
+from xdsl_ge.interpreters.kernels.parameters import Anything
 from xdsl_ge.interpreters.kernels.products import MAX_MULTIPLICATIONS
 
 _TYPES = FLOATS | {ge.DataType.INT8, ge.DataType.INT32}
 
 # These reach the kernel through the node's geometry.
-_GEOMETRY = "strides pads dilations data_format"
+_GEOMETRY = "strides pads dilations data_format groups output_padding"
+
+_convolves = partial(kernel, types=_TYPES, ignores=_GEOMETRY, widens=True)
 
 _PATCH_ELEMENTS = 2**19
 """How much of the unfolded image exists at a time. More would fall out of the cache."""
@@ -75,9 +78,7 @@ def _geometry(
     return axes, filter_axes, groups, outputs, window, window.output_sizes(sizes)
 
 
-@kernel(ge.Conv2D, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
-@kernel(ge.Conv3D, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
-@kernel(ge.DepthwiseConv2D, _TYPES, ignores=_GEOMETRY, widens=True)
+@_convolves((ge.Conv2D, ge.Conv3D, ge.DepthwiseConv2D))
 def convolve(
     x: Array,
     filter: Array,
@@ -99,11 +100,13 @@ def convolve(
     return _finish(axes, _correlate(image, matrices, window, counts), x, bias)
 
 
-@kernel(ge.Deconvolution, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
+@_convolves((ge.Conv2DTranspose, ge.Conv3DTranspose), reads="x filter bias")
+@_convolves(ge.Conv2DBackpropInput, reads="out_backprop filter")
+@_convolves(ge.Deconvolution)
 def deconvolve(
     x: Array,
     filter: Array,
-    bias: Anything | None,
+    bias: Anything | None = None,
     *,
     node: ge.TransposedConvolution,
     result_shape: Dims,
@@ -123,32 +126,3 @@ def deconvolve(
     patches = matrices @ image.reshape(batch, groups, depth, -1)
     y = windows.overlap_add(patches.reshape(shape), window, sizes)
     return _finish(axes, y, x, bias)
-
-
-_TRANSPOSED = f"{_GEOMETRY} groups output_padding"
-
-
-@kernel(ge.Conv2DTranspose, _TYPES, ignores=_TRANSPOSED, widens=True)
-@kernel(ge.Conv3DTranspose, _TYPES, ignores=_TRANSPOSED, widens=True)
-def convolve_transposed(
-    input_size: Ints,
-    x: Array,
-    filter: Array,
-    bias: Anything | None,
-    *,
-    node: ge.TransposedConvolution,
-    result_shape: Dims,
-) -> Array:
-    return deconvolve(x, filter, bias, node=node, result_shape=result_shape)
-
-
-@kernel(ge.Conv2DBackpropInput, _TYPES, ignores=f"{_GEOMETRY} groups", widens=True)
-def input_gradient(
-    input_size: Ints,
-    filter: Array,
-    out_backprop: Array,
-    *,
-    node: ge.TransposedConvolution,
-    result_shape: Dims,
-) -> Array:
-    return deconvolve(out_backprop, filter, None, node=node, result_shape=result_shape)

@@ -1,33 +1,30 @@
 """Normalizations. The variance is taken around the mean, which may be large."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.dialects.ge.ops.nn.window import Window
-from xdsl_ge.dialects.ge.tensor_info import Dims, require
+from xdsl_ge.dialects.ge.tensor_info import Dims, require, with_size
 from xdsl_ge.interpreters.kernels.definition import Remember, kernel
 from xdsl_ge.interpreters.kernels.element_types import FLOATS
 from xdsl_ge.interpreters.kernels.nn.pooling import reduce_windows
-from xdsl_ge.interpreters.kernels.parameters import Anything, Ints
+from xdsl_ge.interpreters.kernels.parameters import Anything
 
 
-def _mean(x: Array, axes: Dims) -> Array:
-    """Unlike numpy's, it gives NaN for no elements without a warning."""
+def _mean(x: Array, shape: Dims) -> Array:
+    """Down to this shape. Unlike numpy's, it does not warn of an empty axis."""
+    axes = tuple(axis for axis, size in enumerate(x.shape) if size != shape[axis])
     return x.sum(axes, keepdims=True) / math.prod(x.shape[axis] for axis in axes)
 
 
-def _standardize(
-    x: Array, over: Iterable[int], epsilon: float
-) -> tuple[Array, Array, Array]:
-    """A new array with mean 0 and variance 1, and the mean and variance that x had."""
-    axes = tuple(over)
-    mean = _mean(x, axes)
+def _standardize(x: Array, shape: Dims, epsilon: float) -> tuple[Array, Array, Array]:
+    """`x` with mean 0 and variance 1, and in this shape the two that it had."""
+    mean = _mean(x, shape)
     y = x - mean
-    variance = _mean(y * y, axes)
+    variance = _mean(y * y, shape)
     y /= np.sqrt(variance + epsilon)
     return y, mean, variance
 
@@ -46,30 +43,8 @@ def _per_channel(axis: int, x: Array, *vectors: Array) -> list[Array]:
     return [vector.reshape(shape) for vector in vectors]
 
 
+@kernel((ge.BatchNorm, ge.BatchNorm3D), FLOATS, ignores="data_format", widens=True)
 @kernel(ge.BNInfer, FLOATS, widens=True)
-def normalize_by(
-    x: Array,
-    scale: Anything,
-    offset: Anything,
-    mean: Anything,
-    variance: Anything,
-    *,
-    node: ge.BatchNormalization,
-    epsilon: float,
-    remember: Remember,
-) -> Array:
-    axis = remember(node.channel_axis, x.ndim)
-    factor = scale / np.sqrt(variance + epsilon)
-    mean, factor, offset = _per_channel(axis, x, mean.astype(x.dtype), factor, offset)
-    return _affine(x - mean, factor, offset)
-
-
-def _is_training(node: ge.BatchNormalization) -> bool:
-    return node.uses_batch_statistics
-
-
-@kernel(ge.BatchNorm, FLOATS, ignores="data_format is_training", widens=True)
-@kernel(ge.BatchNorm3D, FLOATS, ignores="data_format is_training", widens=True)
 def batch_norm(
     x: Array,
     scale: Anything,
@@ -79,11 +54,13 @@ def batch_norm(
     *,
     node: ge.BatchNormalization,
     epsilon: float,
+    is_training: bool = False,
     remember: Remember,
 ) -> list[Array]:
-    if remember(_is_training, node):
-        others = set(range(x.ndim)) - {axis := node.channel_axis(x.ndim)}
-        y, mean, variance = _standardize(x, others, epsilon)
+    axis = remember(node.channel_axis, x.ndim)
+    if is_training:
+        shape = with_size((1,) * x.ndim, axis, scale.size)
+        y, mean, variance = _standardize(x, shape, epsilon)
         y = _affine(y, *_per_channel(axis, x, scale, offset))
         # The variance that is kept for inference is the unbiased estimate.
         count = x.size // max(scale.size, 1)
@@ -91,17 +68,9 @@ def batch_norm(
     elif mean is None or variance is None:
         raise ge.OpError("inference needs the mean and the variance")
     else:
-        y = normalize_by(
-            x,
-            scale,
-            offset,
-            mean,
-            variance,
-            node=node,
-            epsilon=epsilon,
-            remember=remember,
-        )
-        estimate = variance
+        factor, estimate = scale / np.sqrt(variance + epsilon), variance
+        center, *others = _per_channel(axis, x, mean.astype(x.dtype), factor, offset)
+        y = _affine(x - center, *others)
     vectors = (mean, estimate, mean, variance, np.zeros(1))[: node.output_count - 1]
     return [y, *[v.astype(scale.dtype).ravel() for v in vectors]]
 
@@ -110,13 +79,9 @@ def batch_norm(
 def instance_norm(
     x: Array, gamma: Anything, beta: Anything, *, node: ge.InstanceNorm, epsilon: float
 ) -> list[Array]:
-    spatial = set(range(1, x.ndim)) - {node.channel_axis(x.ndim)}
-    y, mean, variance = _standardize(x, spatial, epsilon)
-    return [
-        _affine(y, *_per_channel(node.channel_axis(x.ndim), x, gamma, beta)),
-        mean,
-        variance,
-    ]
+    axis = node.channel_axis(x.ndim)
+    y, *moments = _standardize(x, node.moments_shape(x.shape, axis), epsilon)
+    return [_affine(y, *_per_channel(axis, x, gamma, beta)), *moments]
 
 
 @kernel(ge.GroupNorm, FLOATS, ignores="data_format is_training", widens=True)
@@ -132,58 +97,36 @@ def group_norm(
     axis = node.channel_axis(x.ndim)
     image = np.moveaxis(x, axis, 1)
     groups = image.reshape(len(x), num_groups, math.prod(x.shape[1:]) // num_groups)
-    y, mean, variance = _standardize(groups, [2], eps)
+    y, mean, variance = _standardize(groups, (len(x), num_groups, 1), eps)
     y = np.moveaxis(y.reshape(image.shape), 1, axis)
-    y = _affine(y, *_per_channel(node.channel_axis(x.ndim), x, gamma, beta))
+    y = _affine(y, *_per_channel(axis, x, gamma, beta))
     return [y, mean[..., 0], variance[..., 0]]
 
 
-@kernel(ge.LayerNorm, FLOATS, ignores="begin_params_axis", widens=True)
+@kernel((ge.LayerNorm, ge.LayerNormV3), FLOATS, ignores="*", widens=True)
+@kernel(ge.LayerNormV4, FLOATS, reads="x gamma beta", widens=True)
 def layer_norm(
     x: Array,
     gamma: Anything | None,
     beta: Anything | None,
     *,
-    begin_norm_axis: int,
+    node: ge.Node,
     epsilon: float,
+    result_shapes: list[Dims],
 ) -> list[Array]:
-    y, *moments = _standardize(x, range(x.ndim)[begin_norm_axis:], epsilon)
-    return [_affine(y, gamma, beta), *moments]
-
-
-@kernel(ge.LayerNormV3, FLOATS, ignores="begin_params_axis", widens=True)
-def layer_norm_v3(
-    x: Array,
-    gamma: Anything | None,
-    beta: Anything | None,
-    *,
-    begin_norm_axis: int,
-    epsilon: float,
-) -> list[Array]:
-    y, mean, variance = layer_norm(
-        x, gamma, beta, begin_norm_axis=begin_norm_axis, epsilon=epsilon
-    )
+    y, mean, variance = _standardize(x, result_shapes[1], epsilon)
+    y = _affine(y, gamma, beta)
+    if isinstance(node, ge.LayerNorm):
+        return [y, mean, variance]
     dtype = next(array.dtype for array in (gamma, beta, x) if array is not None)
     return [y, mean.astype(dtype), (1 / np.sqrt(variance + epsilon)).astype(dtype)]
 
 
-@kernel(ge.LayerNormV4, FLOATS, widens=True)
-def layer_norm_v4(
-    x: Array,
-    normalized_shape: Ints,
-    gamma: Anything | None,
-    beta: Anything | None,
-    *,
-    epsilon: float,
-) -> list[Array]:
-    first = -len(normalized_shape)
-    return layer_norm_v3(x, gamma, beta, begin_norm_axis=first, epsilon=epsilon)
-
-
 @kernel(ge.RmsNorm, FLOATS, widens=True)
-def rms_norm(x: Array, gamma: Anything, *, epsilon: float) -> list[Array]:
-    axes = tuple(range(x.ndim)[-max(gamma.ndim, 1) :])
-    rstd = 1 / np.sqrt(_mean(x * x, axes) + epsilon)
+def rms_norm(
+    x: Array, gamma: Anything, *, epsilon: float, result_shapes: list[Dims]
+) -> list[Array]:
+    rstd = 1 / np.sqrt(_mean(x * x, result_shapes[1]) + epsilon)
     return [_affine(x * rstd, gamma, None), rstd.astype(np.float32)]
 
 

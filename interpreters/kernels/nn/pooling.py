@@ -38,52 +38,38 @@ def _lowest(x: Array) -> float:
     return np.iinfo(x.dtype).min if is_integer(x) else -np.inf
 
 
-def _divisors(node: ge.Pool, window: Window, sizes: Dims) -> Array:
-    """How many elements each window averages."""
-    counted = np.ones((1, 1, *sizes), np.float32)
-    if node.counts_padding:
-        counted = windows.padded(counted, window.pads, 1)
-        counts = window.output_sizes(sizes)
-        bare = window._replace(pads=((0, 0),) * len(sizes))
-        return reduce_windows(np.add, counted, bare, 0)[..., *map(slice, counts)]
-    return reduce_windows(np.add, counted, window, 0)
+def counted_taps(node: ge.Pool, window: Window, sizes: Dims) -> Array:
+    """How many elements each window averages: the product of a count for each axis."""
+    result = np.ones((), np.int64)
+    for axis, count in enumerate(window.output_sizes(sizes)):
+        (before, after), size = window.pads[axis], sizes[axis]
+        low, high = (-before, size + after) if node.counts_padding else (0, size)
+        taps = np.arange(window.kernel[axis]) * window.dilations[axis]
+        starts = np.arange(count) * window.strides[axis] - before
+        inside = taps.searchsorted(high - starts) - taps.searchsorted(low - starts)
+        result = result[..., None] * inside
+    return result
 
 
-_TENSORFLOW = "ksize strides padding data_format"
-_PADDED = "ksize strides padding_mode pads data_format global_pooling ceil_mode"
-_CAFFE = "mode global_pooling window stride pad dilation ceil_mode data_format"
-_VOLUME = "ksize strides pads ceil_mode count_include_pad divisor_override data_format"
-
-
-# All attributes reach the kernel through the node's geometry.
-@kernel(ge.MaxPool, REAL, ignores=_TENSORFLOW, widens=True)
-@kernel(ge.MaxPoolV3, REAL, ignores=_PADDED, widens=True)
-@kernel(
-    ge.MaxPool3D, REAL, ignores=f"{_TENSORFLOW} pads dilation ceil_mode", widens=True
-)
-@kernel(ge.AvgPool, FLOATS, ignores=_TENSORFLOW, widens=True)
-@kernel(
-    ge.AvgPoolV2, FLOATS, ignores=f"{_PADDED} exclusive divisor_override", widens=True
-)
-@kernel(ge.AvgPool3D, FLOATS, ignores=_VOLUME, widens=True)
-@kernel(ge.Pooling, FLOATS, ignores=_CAFFE, widens=True)
+# All attributes reach the kernels through the node's geometry.
+@kernel((ge.MaxPool, ge.MaxPoolV3, ge.MaxPool3D), REAL, ignores="*", widens=True)
+@kernel((ge.AvgPool, ge.AvgPoolV2, ge.AvgPool3D), FLOATS, ignores="*", widens=True)
+@kernel(ge.Pooling, FLOATS, ignores="*", widens=True)
 def pool(x: Array, *, node: ge.Pool) -> Array:
     image = windows.channels_first(x, node.image_axes)
     window = node.window(image.shape[2:])
     if node.is_average:
         sums = reduce_windows(np.add, image, window, 0)
-        y = sums / (node.divisor or _divisors(node, window, image.shape[2:]))
+        counts = node.divisor or counted_taps(node, window, image.shape[2:])
+        y = sums / np.asarray(counts, x.dtype)
     else:
         y = reduce_windows(np.maximum, image, window, _lowest(x))
     return windows.in_format(y, node.image_axes)
 
 
-_PYTORCH = "ksize strides pads dilation ceil_mode"
-
-
-@kernel(ge.MaxPoolWithArgmaxV1, REAL, ignores=_PYTORCH, widens=True)
-@kernel(ge.MaxPoolWithArgmaxV3, REAL, ignores=f"{_PYTORCH} data_format", widens=True)
-@kernel(ge.MaxPool3DWithArgmaxV2, REAL, ignores=f"{_PYTORCH} data_format", widens=True)
+@kernel(ge.MaxPoolWithArgmaxV1, REAL, ignores="*", widens=True)
+@kernel(ge.MaxPoolWithArgmaxV3, REAL, ignores="*", widens=True)
+@kernel(ge.MaxPool3DWithArgmaxV2, REAL, ignores="*", widens=True)
 def pool_with_argmax(
     x: Array, *, node: ge.ArgmaxPool, dtype: ge.DataType
 ) -> tuple[Array, Array]:

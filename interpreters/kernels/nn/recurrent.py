@@ -1,74 +1,37 @@
 """LSTM and GRU. Only the product with the hidden state is computed step by step."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.dialects.ge.tensor_info import require
-from xdsl_ge.interpreters.kernels.arithmetic import sigmoid
+from xdsl_ge.interpreters.kernels.arithmetic import leaky_relu, relu, sigmoid
 from xdsl_ge.interpreters.kernels.checks import in_range
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import FLOATS
 from xdsl_ge.interpreters.kernels.nn import activations
 from xdsl_ge.interpreters.kernels.parameters import Indices
 
-_Value = TypeVar("_Value")
 _Step: TypeAlias = Callable[..., Sequence[Array]]
 """From a direction, the input's share of the gates and the state, to the next state."""
 
 
-def _affine(x: Array, alpha: float, beta: float) -> Array:
-    return alpha * x + beta
-
-
-def _scaled_tanh(x: Array, alpha: float, beta: float) -> Array:
-    return alpha * np.tanh(beta * x)
-
-
-def _leaky_relu(x: Array, alpha: float = 0) -> Array:
-    return np.where(x < 0, alpha * x, x)
-
-
-# Each function, with the defaults of the parameters that it takes.
-_ACTIVATIONS: dict[str, tuple[Callable[..., Array], dict[str, float]]] = {
-    "affine": (_affine, {"alpha": 1.0, "beta": 0.0}),
-    "elu": (partial(activations.elu, scale=1, input_scale=1), {"alpha": 1.0}),
-    "hardsigmoid": (activations.hard_sigmoid, {"alpha": 0.2, "beta": 0.5}),
-    "leakyrelu": (_leaky_relu, {"alpha": 0.01}),
-    "relu": (_leaky_relu, {}),
-    "scaledtanh": (_scaled_tanh, {"alpha": 1.0, "beta": 1.0}),
-    "sigmoid": (sigmoid, {}),
-    "softplus": (activations.softplus, {}),
-    "softsign": (activations.softsign, {}),
-    "tanh": (np.tanh, {}),
-    "thresholdedrelu": (activations.thresholded_relu, {"alpha": 1.0}),
+# Each is given its alpha and beta, as far as it has them.
+_ACTIVATIONS: dict[str, Callable[[ge.Floats, Array], Array]] = {
+    "affine": lambda p, x: p[0] * x + p[1],
+    "elu": lambda p, x: activations.elu(x, alpha=p[0], scale=1, input_scale=1),
+    "hardsigmoid": lambda p, x: activations.hard_sigmoid(x, alpha=p[0], beta=p[1]),
+    "leakyrelu": lambda p, x: leaky_relu(x, negative_slope=p[0]),
+    "relu": lambda _, x: relu(x),
+    "scaledtanh": lambda p, x: p[0] * np.tanh(p[1] * x),
+    "sigmoid": lambda _, x: sigmoid(x),
+    "softplus": lambda _, x: activations.softplus(x),
+    "softsign": lambda _, x: activations.softsign(x),
+    "tanh": lambda _, x: np.tanh(x),
+    "thresholdedrelu": lambda p, x: activations.thresholded_relu(x, alpha=p[0]),
 }
-
-
-def activations_from(
-    functions: Mapping[str, Callable[..., _Value]], node: ge.Recurrent, *usual: str
-) -> list[list[Callable[[_Value], _Value]]]:
-    """For each direction. An activation takes the next alpha only if it has one."""
-    count = len(usual) * len(node.runs_backwards)
-    names = node.activations or usual * len(node.runs_backwards)
-    require(len(names) == count, f"it needs {count} activations")
-    given = {"alpha": iter(node.activation_alpha), "beta": iter(node.activation_beta)}
-    found: list[Callable[[_Value], _Value]] = []
-    for name in names:
-        require(name.lower() in _ACTIVATIONS, f"unknown activation {name}")
-        _, defaults = _ACTIVATIONS[name.lower()]
-        values = {key: next(given[key], value) for key, value in defaults.items()}
-        found.append(partial(functions[name.lower()], **values))
-    return [found[i : i + len(usual)] for i in range(0, count, len(usual))]
-
-
-_activations = partial(
-    activations_from, {name: each[0] for name, each in _ACTIVATIONS.items()}
-)
 
 
 def _clipped(gate: Array, limit: float) -> Array:
@@ -104,10 +67,7 @@ def _scan(
     return [y, *finals]
 
 
-_SHARED = "activation_alpha activation_beta activations direction hidden_size"
-
-
-@kernel(ge.CommonLSTM, FLOATS, ignores=_SHARED, widens=True)
+@kernel(ge.CommonLSTM, FLOATS, ignores="*", widens=True)
 def lstm(
     x: Array,
     w: Array,
@@ -122,7 +82,7 @@ def lstm(
     clip: float,
     input_forget: int,
 ) -> list[Array]:
-    functions, size = _activations(node, "sigmoid", "tanh", "tanh"), node.hidden_size
+    functions, size = node.activations_from(_ACTIVATIONS), node.hidden_size
     biases = None if b is None else b[:, : 4 * size] + b[:, 4 * size :]
 
     def step(direction: int, gates: Array, h: Array, c: Array) -> tuple[Array, Array]:
@@ -144,7 +104,7 @@ def lstm(
     return _scan(node, step, x, w, sequence_lens, [initial_h, initial_c])
 
 
-@kernel(ge.CommonGRU, FLOATS, ignores=_SHARED, widens=True)
+@kernel(ge.CommonGRU, FLOATS, ignores="*", widens=True)
 def gru(
     x: Array,
     w: Array,
@@ -157,7 +117,7 @@ def gru(
     clip: float,
     linear_before_reset: int,
 ) -> list[Array]:
-    functions, size = _activations(node, "sigmoid", "tanh"), node.hidden_size
+    functions, size = node.activations_from(_ACTIVATIONS), node.hidden_size
     biases = np.zeros((len(w), 6 * size), x.dtype) if b is None else b
 
     def step(direction: int, gates: Array, h: Array) -> tuple[Array]:

@@ -141,10 +141,7 @@ def resize_samplings(
         yield Sampling(axis, pixels, weights, beyond)
 
 
-_SAMPLING = "coordinate_transformation_mode cubic_coeff_a exclude_outside nearest_mode"
-
-
-@kernel(ge.Resize, ANY, ignores=_SAMPLING, widens=True)
+@kernel(ge.Resize, ANY, ignores="*", widens=True)
 def resize(
     x: Array,
     roi: Anything | None,

@@ -17,25 +17,10 @@ from xdsl_ge.interpreters.kernels.nn.resizing import cubic_taps, linear_taps
 from xdsl_ge.interpreters.kernels.parameters import Anything, Indices, Ints
 
 
-@kernel(ge.DepthToSpace, ANY, ignores="data_format")
-def depth_to_space(x: Array, *, node: ge.Layer, block_size: int, mode: str) -> Array:
-    image, b = windows.channels_first(x, node.image_axes), block_size
-    n, c, h, w = image.shape
-    c //= b * b
-    if mode == "DCR":
-        blocks = image.reshape(n, b, b, c, h, w).transpose(0, 3, 4, 1, 5, 2)
-    else:
-        blocks = image.reshape(n, c, b, b, h, w).transpose(0, 1, 4, 2, 5, 3)
-    return windows.in_format(blocks.reshape(n, c, h * b, w * b), node.image_axes)
-
-
-@kernel(ge.SpaceToDepth, ANY, ignores="data_format")
-def space_to_depth(x: Array, *, node: ge.Layer, block_size: int) -> Array:
-    image, b = windows.channels_first(x, node.image_axes), block_size
-    n, c, h, w = image.shape
-    blocks = image.reshape(n, c, h // b, b, w // b, b).transpose(0, 3, 5, 1, 2, 4)
-    y = blocks.reshape(n, b * b * c, h // b, w // b)
-    return windows.in_format(y, node.image_axes)
+@kernel((ge.DepthToSpace, ge.SpaceToDepth), ANY, ignores="*")
+def move_blocks(x: Array, *, node: ge.BlockMove, result_shape: Dims) -> Array:
+    parts, order = node.rearrangement(x.shape, result_shape)
+    return x.reshape(parts).transpose(order).reshape(result_shape)
 
 
 def _interpolate(image: Array, taps: Sequence[tuple[Array, Array]]) -> Array:
@@ -68,8 +53,9 @@ def _confined(points: Array, size: int, padding: str, align_corners: bool) -> Ar
     return np.clip(points, 0, size - 1)
 
 
-@kernel(ge.GridSampler2D, FLOATS, widens=True)
-@kernel(ge.GridSampler3D, FLOATS, ignores="data_format", widens=True)
+@kernel(
+    (ge.GridSampler2D, ge.GridSampler3D), FLOATS, ignores="data_format", widens=True
+)
 def grid_sample(
     x: Array,
     grid: Anything,

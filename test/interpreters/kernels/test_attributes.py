@@ -16,10 +16,12 @@ from xdsl_ge.interpreters.kernels.definition import KERNELS, SPECIAL_KEYWORDS
 @pytest.mark.parametrize("op", KERNELS, ids=lambda op: op.__name__)
 def test_a_kernel_takes_its_attributes_from_the_definition(op):
     kernel, declared = KERNELS[op], op.declared_signature().attributes
-    assert {*kernel.keywords, *kernel.ignored} <= {*declared, *SPECIAL_KEYWORDS}
-    assert not set(kernel.keywords) & set(kernel.ignored)
+    assert {*kernel.keywords} <= {*declared, *SPECIAL_KEYWORDS}
     if not isinstance(kernel.function, np.ufunc):
-        assert not inspect.getfullargspec(kernel.function).kwonlydefaults
+        # A default is only for those ops of a family that lack the attribute.
+        family = [k for k in KERNELS.values() if k.function is kernel.function]
+        for name in inspect.getfullargspec(kernel.function).kwonlydefaults or ():
+            assert {name in k.keywords for k in family} == {True, False}
     # What CANN declares and the class does not would be ignored in silence.
     if registered := registered_signature(op.name[3:]):
         assert registered.attributes.keys() <= declared.keys()

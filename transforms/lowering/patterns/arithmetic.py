@@ -10,7 +10,6 @@ from xdsl.dialects import math as mlir_math
 from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.tensor_info import require
 from xdsl_ge.transforms.lowering import tensors as tn
 from xdsl_ge.transforms.lowering.patterns.definition import lowers
 from xdsl_ge.transforms.lowering.tensors import Tensor
@@ -244,21 +243,16 @@ def _affine(x: Tensor, scale: float, shift: float) -> Tensor:
     return x if (scale, shift) == (1, 0) else x * scale + shift
 
 
-def _log_of(base: float) -> float:
-    require(base > 0, f"base must be positive, or -1 for e, not {base}")
-    return math.log(base)
-
-
 @lowers(ge.Exp)
 def exponential(x: Tensor, *, base: float, scale: float, shift: float) -> Tensor:
     x = _affine(x, scale, shift)
-    return tn.exp(x if base == -1 else x * _log_of(base))
+    return tn.exp(x if base == -1 else x * ge.InBase.log_of(base))
 
 
 @lowers(ge.Log)
 def logarithm(x: Tensor, *, base: float, scale: float, shift: float) -> Tensor:
     natural = tn.log(_affine(x, scale, shift))
-    return natural if base == -1 else natural / _log_of(base)
+    return natural if base == -1 else natural / ge.InBase.log_of(base)
 
 
 @lowers(ge.Relu)

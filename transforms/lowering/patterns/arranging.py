@@ -1,12 +1,9 @@
 """Ops that repeat, reorder, join and pad tensors."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.tensor_info import Dims, require
-from xdsl_ge.interpreters.kernels.arranging import NUMPY_PAD_MODES
 from xdsl_ge.interpreters.kernels.parameters import Ints
 from xdsl_ge.transforms.lowering import tensors as tn
 from xdsl_ge.transforms.lowering.patterns.definition import lowers
@@ -21,13 +18,8 @@ def tile(x: Tensor, *, result_shape: Dims) -> Tensor:
     return tn.reshape(tn.broadcast_to(spread, copies), result_shape)
 
 
-@lowers(ge.Transpose)
+@lowers(ge.Transpose, ge.TransposeD)
 def permute(x: Tensor, perm: Ints) -> Tensor:
-    return tn.transpose(x, perm)
-
-
-@lowers(ge.TransposeD)
-def permute_d(x: Tensor, *, perm: Ints) -> Tensor:
     return tn.transpose(x, perm)
 
 
@@ -36,21 +28,9 @@ def reverse(x: Tensor, axis: Ints) -> Tensor:
     return tn.sliced(x, dict.fromkeys(axis, slice(None, None, -1)))
 
 
-# Joining
-
-
-@lowers(ge.ConcatV2)
-def concat_v2(x: list[Tensor], concat_dim: int) -> Tensor:
-    return tn.concatenate(x, concat_dim)
-
-
-@lowers(ge.Concat)
-def concat(concat_dim: int, x: list[Tensor]) -> Tensor:
-    return tn.concatenate(x, concat_dim)
-
-
+@lowers(ge.Concat, ge.ConcatV2, reads="x concat_dim")
 @lowers(ge.ConcatD, ge.ConcatV2D)
-def concat_d(x: list[Tensor], *, concat_dim: int) -> Tensor:
+def concat(x: list[Tensor], concat_dim: int) -> Tensor:
     return tn.concatenate(x, concat_dim)
 
 
@@ -59,50 +39,21 @@ def pack_slices(x: list[Tensor], *, axis: int) -> Tensor:
     return tn.stack(x, axis)
 
 
-# Padding
-
-
-def _pairs(amounts: Ints) -> list[tuple[int, int]]:
-    return list(zip(amounts[::2], amounts[1::2], strict=True))
-
-
-def _pad_with_own(x: Tensor, pads: Sequence[tuple[int, int]], mode: str) -> Tensor:
-    require(mode in NUMPY_PAD_MODES, f"mode {mode!r} is not implemented")
-    x = tn.cut(x, pads)
+@lowers(ge.Pad, ge.PadV2, ge.PadV3, ge.MirrorPad)
+def pad(
+    x: Tensor, paddings: Ints, value: Tensor | None = None, *, node: ge.Padding
+) -> Tensor:
+    pairs = node.pairs(paddings)
+    if (mode := node.numpy_mode(x.shape, pairs)) == "constant":
+        filler = tn.only_element(value, "constant_values") if value else 0
+        return tn.pad(x, pairs, filler)
+    x = tn.cut(x, pairs)
     require(x.size, f"mode {mode!r} has no elements to repeat")
-    for axis, pair in enumerate(pads):
+    for axis, pair in enumerate(pairs):
         if max(pair) > 0:
-            numbers, widths = np.arange(x.shape[axis]), np.maximum(pair, 0)
-            picks = np.pad(numbers, widths, NUMPY_PAD_MODES[mode])
+            picks = np.pad(np.arange(x.shape[axis]), np.maximum(pair, 0), mode)
             x = tn.take(x, axis, picks)
     return x
-
-
-@lowers(ge.Pad)
-def pad_with_zeros(x: Tensor, paddings: Ints) -> Tensor:
-    return tn.pad(x, _pairs(paddings))
-
-
-@lowers(ge.PadV2)
-def pad_v2(x: Tensor, paddings: Ints, constant_values: Tensor) -> Tensor:
-    filler = tn.only_element(constant_values, "constant_values")
-    return tn.pad(x, _pairs(paddings), filler)
-
-
-@lowers(ge.MirrorPad)
-def mirror_pad(x: Tensor, paddings: Ints, *, mode: str) -> Tensor:
-    require(mode in ("REFLECT", "SYMMETRIC"), f"mode {mode!r} is not implemented")
-    return _pad_with_own(x, _pairs(paddings), mode.lower())
-
-
-@lowers(ge.PadV3)
-def pad_v3(
-    x: Tensor, paddings: Ints, constant_values: Tensor | None, *, node: ge.PadV3
-) -> Tensor:
-    if node.mode != "constant":
-        return _pad_with_own(x, node.pairs(paddings), node.mode)
-    filler = constant_values and tn.only_element(constant_values, "constant_values")
-    return tn.pad(x, node.pairs(paddings), filler or 0)
 
 
 @lowers(ge.ReverseSequence)

@@ -21,25 +21,18 @@ _REDUCTIONS: dict[str, tn.Combine] = {
 }
 
 
-@lowers(ge.GatherV2)
+@lowers(ge.Gather, ge.GatherV2)
 def gather(
-    x: Tensor, indices: Tensor, axis: int, *, batch_dims: int, result_shape: Dims
+    x: Tensor, indices: Tensor, axis: int | None = None, *, batch_dims: int
 ) -> Tensor:
-    axis, places = axis % x.rank, tn.positions(result_shape)
     batch = len(indices.shape[:batch_dims])
+    axis = batch if axis is None else axis % x.rank
     after = x.rank - axis - 1
     shared, own = indices.shape[:batch], indices.shape[batch:]
     shape = *shared, *[1] * (axis - batch), *own, *[1] * after
+    places = tn.positions((*x.shape[:axis], *own, *x.shape[axis + 1 :]))
     picked = tn.inside(tn.reshape(indices, shape), x.shape[axis])
     return tn.elements_at(x, [*places[:axis], picked, *places[len(places) - after :]])
-
-
-@lowers(ge.Gather)
-def gather_rows(
-    x: Tensor, indices: Tensor, *, batch_dims: int, result_shape: Dims
-) -> Tensor:
-    axis = len(indices.shape[:batch_dims])
-    return gather(x, indices, axis, batch_dims=batch_dims, result_shape=result_shape)
 
 
 @lowers(ge.GatherElements)

@@ -17,46 +17,31 @@ def matrix_product(
 
 @lowers(ge.GEMM)
 def gemm(
-    a: Tensor,
-    b: Tensor,
-    c: Tensor,
-    alpha: Tensor,
-    beta: Tensor,
-    *,
-    transpose_a: bool,
-    transpose_b: bool,
+    a: Tensor, b: Tensor, c: Tensor, alpha: Tensor, beta: Tensor, *, node: ge.GEMM
 ) -> Tensor:
     a, b, alpha, beta = (tn.converted(x, c.dtype) for x in (a, b, alpha, beta))
-    return alpha * tn.matmul(a, b, (transpose_a, transpose_b)) + beta * c
+    return alpha * tn.matmul(a, b, (node.transpose_a, node.transpose_b)) + beta * c
 
 
 @lowers(ge.Einsum)
-def einsum(x: list[Tensor], *, equation: str, result_shape: Dims) -> Tensor:
+def einsum(x: list[Tensor], *, node: ge.Einsum, result_shape: Dims) -> Tensor:
     """One loop nest, with a loop for each letter and each axis under the ellipsis."""
-    given, arrow, wanted = equation.replace(" ", "").partition("->")
-    if not arrow:
-        once = (c for c in given if c.isalpha() and given.count(c) == 1)
-        wanted = "..." + "".join(sorted(once))
 
     def labels(term: str, rank: int) -> list[str | int]:
-        before, _, after = term.partition("...")
+        before, _, after = term.partition(".")
         return [*before, *range(len(before + after) - rank, 0), *after]
 
-    terms = [labels(term, y.rank) for term, y in zip(given.split(","), x, strict=True)]
+    given, wanted = node.terms()
+    terms = list(map(labels, given, [y.rank for y in x]))
     output = labels(wanted, len(result_shape))
     sizes = dict(zip(output, result_shape, strict=True))
     for term, y in zip(terms, x, strict=True):
         for label, size in zip(term, y.shape, strict=True):
             sizes[label] = size if sizes.get(label, 1) == 1 else sizes[label]
     loops = dict(zip(sizes, tn.loop_indices(len(sizes)), strict=True))
-    factors = [
-        (
-            y,
-            tn.broadcast_subscripts(
-                y.shape, [loops[c] for c in term], tuple(sizes[c] for c in term)
-            ),
-        )
-        for term, y in zip(terms, x, strict=True)
-    ]
+    factors: list[tn.Access] = []
+    for term, y in zip(terms, x, strict=True):
+        own, whole = [loops[c] for c in term], tuple(sizes[c] for c in term)
+        factors.append((y, tn.broadcast_subscripts(y.shape, own, whole)))
     start = tn.full(result_shape, 0, x[0].dtype), [loops[label] for label in output]
     return tn.sum_of_products(start, *factors)

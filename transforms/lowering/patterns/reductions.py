@@ -37,10 +37,9 @@ _REDUCERS: dict[type[ge.Node], Callable[[Tensor, Sequence[int]], Tensor]] = {
 
 @lowers(*_REDUCERS)
 def reduction(
-    x: Tensor, axes: Ints | None = None, *, node: ge.Reduction, result_shape: Dims
+    x: Tensor, axes: Ints, *, node: ge.Reduction, result_shape: Dims
 ) -> Tensor:
-    given = node.attribute("axes") if axes is None else axes
-    reduced = node.reduced_axes(given, x.rank)
+    reduced = node.reduced_axes(axes, x.rank)
     return tn.reshape(_REDUCERS[type(node)](x, reduced), result_shape) if reduced else x
 
 

@@ -12,16 +12,15 @@ from xdsl_ge.transforms.lowering.tensors import Tensor
 
 @lowers(ge.ArgMaxV2, ge.ArgMaxD, ge.ArgMin)
 def position_of_extreme(
-    x: Tensor, dimension: int | None = None, *, node: ge.Node, result_shape: Dims
+    x: Tensor, dimension: int, *, node: ge.Node, result_shape: Dims
 ) -> Tensor:
-    axis = node.attribute("dimension") if dimension is None else dimension
     keys, is_min = tn.widened(x), isinstance(node, ge.ArgMin)
     if keys.is_float:
         # A NaN ties with the worst finite number, as in the kernel.
         worst = float(np.finfo(numpy_type(keys.dtype)).max) * (1 if is_min else -1)
         keys = tn.where(keys < worst if is_min else keys > worst, keys, worst)
-    best = (tn.smallest if is_min else tn.largest)(keys, [axis])
-    return tn.reshape(tn.first_where(keys.equals(best), axis), result_shape)
+    best = (tn.smallest if is_min else tn.largest)(keys, [dimension])
+    return tn.reshape(tn.first_where(keys.equals(best), dimension), result_shape)
 
 
 @lowers(ge.TopKV2)

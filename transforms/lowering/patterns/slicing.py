@@ -8,18 +8,9 @@ from xdsl_ge.transforms.lowering.patterns.definition import lowers
 from xdsl_ge.transforms.lowering.tensors import Tensor
 
 
-@lowers(ge.Split)
-def split_evenly(
-    split_dim: int, x: Tensor, *, result_shapes: list[Dims]
-) -> list[Tensor]:
-    return tn.split(x, [shape[split_dim] for shape in result_shapes], split_dim)
-
-
-@lowers(ge.SplitV)
-def split_v(
-    x: Tensor, sizes: Tensor, split_dim: int, *, result_shapes: list[Dims]
-) -> list[Tensor]:
-    return split_evenly(split_dim, x, result_shapes=result_shapes)
+@lowers(ge.Split, ge.SplitV, reads="x split_dim")
+def split(x: Tensor, axis: int, *, result_shapes: list[Dims]) -> list[Tensor]:
+    return tn.split(x, [shape[axis] for shape in result_shapes], axis)
 
 
 @lowers(ge.Unpack)
@@ -47,7 +38,7 @@ def slice_d(x: Tensor, *, offsets: Ints, result_shape: Dims) -> Tensor:
     return tn.box(x, offsets, result_shape)
 
 
-@lowers(ge.StridedSlice)
+@lowers(ge.StridedSlice, ge.StridedSliceD)
 def strided_slice(
     x: Tensor,
     begin: Ints,
@@ -67,12 +58,6 @@ def strided_slice(
         elif entry is not ...:
             slices[axis] = slice(entry, entry + 1 or None)
     return tn.reshape(tn.sliced(x, slices), result_shape)
-
-
-@lowers(ge.StridedSliceD)
-def strided_slice_d(x: Tensor, *, node: ge.StridedSliceD, result_shape: Dims) -> Tensor:
-    bounds = node.begin, node.end, node.strides
-    return strided_slice(x, *bounds, node=node, result_shape=result_shape)
 
 
 @lowers(ge.StridedSliceV2)

@@ -190,11 +190,7 @@ def pad(x: Tensor, pads: Sequence[tuple[int, int]], filler: Operand = 0) -> Tens
 
 def cut(x: Tensor, pads: Sequence[tuple[int, int]]) -> Tensor:
     """Takes away what the negative amounts of a padding ask for."""
-    kept = [
-        slice(max(-before, 0), max(size + min(after, 0), 0))
-        for size, (before, after) in zip(x.shape, pads, strict=True)
-    ]
-    return sliced(x, dict(enumerate(kept)))
+    return sliced(x, dict(enumerate(ge.Padding.kept(x.shape, pads))))
 
 
 # Gathers

@@ -117,16 +117,12 @@ class ForwardConvolution(Convolution, abstract=True):
         return groups, outputs
 
     def infer_shape(
-        self,
-        x: TensorInfo,
-        filter: TensorInfo,
-        bias: TensorInfo | None = None,
-        offset_w: TensorInfo | None = None,
+        self, x: TensorInfo, filter: TensorInfo, bias: TensorInfo | None = None, *_: Any
     ) -> Dims:
         axes = self.axes_of_image(x)
         filter_axes = self.axes_of_filter(filter, axes)
         batch, channels, sizes = axes.split(x.shape)
-        _, outputs = self.grouping(channels, filter.shape, filter_axes)
+        _groups, outputs = self.grouping(channels, filter.shape, filter_axes)
         window = self.window(sizes, filter_axes.split(filter.shape)[2], axes)
         return axes.join(batch, _with_bias(outputs, bias), window.output_sizes(sizes))
 
@@ -176,21 +172,17 @@ class TransposedConvolution(Convolution, abstract=True):
     y: Output
     groups: int = 1
 
-    def result_shape(
-        self,
-        x: TensorInfo,
-        filter: TensorInfo,
-        requested: Dims = (),
-        bias: TensorInfo | None = None,
-    ) -> Dims:
-        """`requested` is `input_size`. If it is all zeros, the attributes decide."""
+    def infer_shape(self, *inputs: Any) -> Dims:
+        """Without `input_size`, or if that is all zeros, the attributes decide."""
+        x, filter = inputs[self.image_port], inputs[self.filter_port]
+        named = dict(zip(self.signature.inputs.names, inputs, strict=True))
+        requested: Dims = inputs[0].as_shape() if "input_size" in named else ()
         axes = self.axes_of_image(x)
         batch, channels, counts = axes.split(x.shape)
         filter_axes = self.axes_of_filter(filter, axes)
-        inputs, per_group, kernel = filter_axes.split(filter.shape)
-        inputs = ti.same_size(channels, inputs, _CHANNELS)
-        _require_groups(inputs, self.groups)
-        outputs = _with_bias(ti.product((per_group, self.groups)), bias)
+        listed, per_group, kernel = filter_axes.split(filter.shape)
+        _require_groups(ti.same_size(channels, listed, _CHANNELS), self.groups)
+        outputs = _with_bias(ti.product((per_group, self.groups)), named.get("bias"))
         if DYNAMIC in requested and max(requested) <= 0:
             return axes.join(batch, outputs, (DYNAMIC,) * len(counts))
         if not any(requested):
@@ -229,16 +221,6 @@ class SizedTransposedConvolution(TransposedConvolution, abstract=True):
     output_padding: Ints = (0, 0, 0, 0)
     offset_x: int = 0
 
-    def infer_shape(
-        self,
-        input_size: TensorInfo,
-        x: TensorInfo,
-        filter: TensorInfo,
-        bias: TensorInfo | None = None,
-        offset_w: TensorInfo | None = None,
-    ) -> Dims:
-        return self.result_shape(x, filter, input_size.as_shape(), bias)
-
 
 class Conv2DTranspose(SizedTransposedConvolution): ...
 
@@ -260,12 +242,6 @@ class Conv2DBackpropInput(TransposedConvolution):
     filter: Input
     out_backprop: Input
 
-    def infer_shape(
-        self, input_size: TensorInfo, filter: TensorInfo, out_backprop: TensorInfo
-    ) -> Dims:
-        requested = input_size.as_shape()
-        return self.result_shape(out_backprop, filter, requested)
-
 
 class Deconvolution(TransposedConvolution):
     """Caffe's transposed convolution."""
@@ -278,12 +254,3 @@ class Deconvolution(TransposedConvolution):
     pads: Ints = (0, 0, 0, 0)
     data_format: str = "NCHW"
     offset_x: int = 0
-
-    def infer_shape(
-        self,
-        x: TensorInfo,
-        filter: TensorInfo,
-        bias: TensorInfo | None = None,
-        offset_w: TensorInfo | None = None,
-    ) -> Dims:
-        return self.result_shape(x, filter, bias=bias)

@@ -108,10 +108,13 @@ class InstanceNorm(ChannelNorm):
     data_format: str = "NDHWC"
     epsilon: float = 1e-06
 
+    @staticmethod
+    def moments_shape(shape: Dims, channel_axis: int) -> Dims:
+        return tuple(n if i in (0, channel_axis) else 1 for i, n in enumerate(shape))
+
     def infer_shape(self, x: TensorInfo, *parameters: TensorInfo) -> list[Dims]:
         self.channel_count(x, *parameters)
-        kept = 0, self.channel_axis(x.rank, x)
-        moments = tuple(size if i in kept else 1 for i, size in enumerate(x.dims))
+        moments = self.moments_shape(x.dims, self.channel_axis(x.rank, x))
         return [x.dims, moments, moments]
 
 

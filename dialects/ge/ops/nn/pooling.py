@@ -1,7 +1,5 @@
 """Pools: the maximum or the mean of each window, channel by channel."""
 
-from collections.abc import Sequence
-
 from xdsl_ge.dialects.ge.declarations import Input, Ints, Output, TypeAsInt
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
@@ -20,12 +18,12 @@ class Pool(Layer, abstract=True):
 
     @property
     def is_average(self) -> bool:
-        return False
+        return isinstance(self, AvgPool | AvgPoolV2 | AvgPool3D)
 
     @property
     def counts_padding(self) -> bool:
         """Whether a mean's divisor counts the padding. An overhang never counts."""
-        return False
+        return self.attribute_or("count_include_pad", False)
 
     @property
     def divisor(self) -> int:
@@ -43,7 +41,17 @@ class Pool(Layer, abstract=True):
         return self.sliding_window(sizes, axes or self.image_axes)
 
     def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
-        raise NotImplementedError
+        # TensorFlow's parser leaves its attribute also on a pool that declares none.
+        mode = self.attribute_or("padding", str(self.get("padding", "")))
+        mode = self.attribute_or("padding_mode", mode)
+        return Window(
+            axes.per_axis(self.attribute("ksize"), "ksize"),
+            axes.per_axis(self.attribute("strides"), "strides"),
+            axes.per_axis(self.attribute_or("dilation", (1,)), "dilation"),
+            axes.pads(self.attribute_or("pads", (0,))),
+            # Unlike ONNX's pools, GE's ignore `ceil_mode` when the mode is VALID.
+            bool(self.attribute_or("ceil_mode", False)) and mode != "VALID",
+        ).padded(mode, sizes)
 
     def infer_shape(self, x: TensorInfo) -> Dims:
         axes = self.axes_of_image(x)
@@ -56,38 +64,11 @@ class Pool(Layer, abstract=True):
         return self.image_in_blocks(offer)
 
 
-def _window(
-    axes: Axes,
-    ksize: Ints,
-    strides: Ints,
-    pads: Sequence[int] = (0,),
-    ceil_mode: bool = False,
-    dilation: Ints = (1,),
-) -> Window:
-    return Window(
-        axes.per_axis(ksize, "ksize"),
-        axes.per_axis(strides, "strides"),
-        axes.per_axis(dilation, "dilation"),
-        axes.pads(pads),
-        ceil_mode,
-    )
-
-
-def _padded(window: Window, mode: str, sizes: Dims) -> Window:
-    """Unlike ONNX's pools, GE's ignore `ceil_mode` when the mode is VALID."""
-    is_ceil = window.ceil_mode and mode != "VALID"
-    return window._replace(ceil_mode=is_ceil).padded(mode, sizes)
-
-
 class TensorFlowPool(Pool, abstract=True):
     ksize: Ints
     strides: Ints
     padding: str
     data_format: str = "NHWC"
-
-    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
-        window = _window(axes, self.ksize, self.strides)
-        return window.padded(self.padding, sizes)
 
 
 class MaxPool(TensorFlowPool):
@@ -96,10 +77,6 @@ class MaxPool(TensorFlowPool):
 
 class AvgPool(TensorFlowPool):
     """TensorFlow's pool, which takes the mean of each window."""
-
-    @property
-    def is_average(self) -> bool:
-        return True
 
 
 class PaddedPool(Pool, abstract=True):
@@ -110,10 +87,6 @@ class PaddedPool(Pool, abstract=True):
     data_format: str = "NCHW"
     global_pooling: bool = False
     ceil_mode: bool = False
-
-    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
-        window = _window(axes, self.ksize, self.strides, self.pads, self.ceil_mode)
-        return _padded(window, self.padding_mode, sizes)
 
 
 class MaxPoolV3(PaddedPool):
@@ -128,10 +101,6 @@ class AvgPoolV2(PaddedPool):
 
     exclusive: bool = True
     divisor_override: int = 0
-
-    @property
-    def is_average(self) -> bool:
-        return True
 
     @property
     def counts_padding(self) -> bool:
@@ -160,13 +129,6 @@ class MaxPool3D(Pool):
     ceil_mode: int = 0
     data_format: str = "NDHWC"
 
-    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
-        is_ceil = bool(self.ceil_mode)
-        window = _window(
-            axes, self.ksize, self.strides, self.pads, is_ceil, self.dilation
-        )
-        return _padded(window, self.padding, sizes)
-
 
 class AvgPool3D(Pool):
     """The mean of each window of a volume."""
@@ -180,19 +142,6 @@ class AvgPool3D(Pool):
     count_include_pad: bool = True
     divisor_override: int = 0
     data_format: str = "NDHWC"
-
-    @property
-    def is_average(self) -> bool:
-        return True
-
-    @property
-    def counts_padding(self) -> bool:
-        return self.count_include_pad
-
-    def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
-        window = _window(axes, self.ksize, self.strides, self.pads, self.ceil_mode)
-        # TensorFlow's parser leaves its attribute on the node.
-        return _padded(window, str(self.get("padding", "")), sizes)
 
 
 class Pooling(Pool):
@@ -218,8 +167,9 @@ class Pooling(Pool):
 
     def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
         require(set(self.dilation) == {1}, "dilation must be 1")
-        is_ceil = self.ceil_mode == 0
-        return _window(axes, self.window_, self.stride, self.pad, is_ceil)
+        kernel = axes.per_axis(self.window_, "window")
+        strides = axes.per_axis(self.stride, "stride")
+        return Window(kernel, strides, (1, 1), axes.pads(self.pad), self.ceil_mode == 0)
 
 
 class ArgmaxPool(Pool, abstract=True):
@@ -235,16 +185,13 @@ class ArgmaxPool(Pool, abstract=True):
     ceil_mode: bool = False
 
     def sliding_window(self, sizes: Dims, axes: Axes) -> Window:
-        pads = self.pads
-        if len(pads) == 4:
-            # Here four values are not the four edges, but [1, height, width, 1].
-            pads = pads[1:3]
-        if self.spatial_rank == 2:
-            # The attributes are in this order whatever the image's.
-            axes = Axes("NHWC")
-        return _window(
-            axes, self.ksize, self.strides, pads, self.ceil_mode, self.dilation
-        )
+        # The attributes of an image are in this order whatever its own.
+        axes = Axes("NHWC") if self.spatial_rank == 2 else axes
+        # Here four values are not the four edges, but [1, height, width, 1].
+        pads = self.pads[1:3] if len(self.pads) == 4 else self.pads
+        names = "ksize", "strides", "dilation"
+        kernel, strides, dilation = (axes.per_axis(self.attribute(n), n) for n in names)
+        return Window(kernel, strides, dilation, axes.pads(pads), self.ceil_mode)
 
     def infer_dtype(self, x: TensorInfo) -> list[DataType]:
         return [x.dtype, self.dtype]

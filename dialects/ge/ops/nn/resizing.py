@@ -11,6 +11,7 @@ from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.blocked import on_whole_channels
 from xdsl_ge.dialects.ge.ops.compute import Compute
 from xdsl_ge.dialects.ge.ops.nn.layer import Layer
+from xdsl_ge.dialects.ge.signature import OpError
 from xdsl_ge.dialects.ge.support import BlockedPorts, Offer
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, TensorInfo, require
 
@@ -41,19 +42,14 @@ class Resize(Compute):
     size_inputs = ("roi", "scales")
     needs_blocks = True
 
-    def infer_shape(
-        self,
-        x: TensorInfo,
-        roi: TensorInfo | None = None,
-        scales: TensorInfo | None = None,
-        sizes: TensorInfo | None = None,
-    ) -> Dims:
+    def infer_shape(self, x: TensorInfo, *others: TensorInfo | None) -> Dims:
+        _roi, scales, sizes = others
         if sizes is not None and sizes.size:
             if x.shape is not None:
                 ti.same_size(sizes.size, x.rank, "the number of sizes and x's rank")
             return sizes.as_shape()
-        require(scales is not None and scales.size, "it needs scales or sizes")
-        assert scales is not None
+        if scales is None or not scales.size:
+            raise OpError("it needs scales or sizes")
         ti.same_size(scales.size, x.rank, "the number of scales and x's rank")
         return tuple(map(scaled_size, x.dims, scales.elements or [None] * x.rank))
 

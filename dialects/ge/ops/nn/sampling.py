@@ -18,6 +18,17 @@ class BlockMove(Layer, abstract=True):
     block_size: int
     data_format: str = "NHWC"
 
+    def rearrangement(self, shape: Dims, result: Dims) -> tuple[Dims, list[int]]:
+        """The parts that `x` is cut into, and the order that the result has them in."""
+        # `i` and `j` are the row and the column within a block.
+        axes, is_crd = self.image_axes.format, self.attribute_or("mode", "") == "CRD"
+        deep = axes.replace("C", "Cij" if is_crd else "ijC")
+        wide = axes.replace("HW", "HiWj")
+        old, new = (deep, wide) if isinstance(self, DepthToSpace) else (wide, deep)
+        sizes = dict(zip(axes, map(min, shape, result), strict=True))
+        block = self.block_size
+        return tuple(sizes.get(part, block) for part in old), list(map(old.index, new))
+
 
 def _divided(size: int, parts: int) -> int:
     require(parts > 0, "block_size must be positive")

@@ -65,11 +65,13 @@ def convolve(
     return in_format(y, node.image_axes)
 
 
+@lowers(ge.Conv2DTranspose, ge.Conv3DTranspose, reads="x filter bias")
+@lowers(ge.Conv2DBackpropInput, reads="out_backprop filter")
 @lowers(ge.Deconvolution)
 def deconvolve(
     x: Tensor,
     filter: Tensor,
-    bias: Tensor | None,
+    bias: Tensor | None = None,
     *,
     node: ge.TransposedConvolution,
     result_shape: Dims,
@@ -95,28 +97,3 @@ def deconvolve(
     padded = tn.pad(spread, pads)
     y = _correlate(padded, tn.move_axis(grouped, 1, 2), dense, sizes, bias)
     return in_format(y, node.image_axes)
-
-
-@lowers(ge.Conv2DTranspose, ge.Conv3DTranspose)
-def convolve_transposed(
-    input_size: Tensor,
-    x: Tensor,
-    filter: Tensor,
-    bias: Tensor | None,
-    *,
-    node: ge.TransposedConvolution,
-    result_shape: Dims,
-) -> Tensor:
-    return deconvolve(x, filter, bias, node=node, result_shape=result_shape)
-
-
-@lowers(ge.Conv2DBackpropInput)
-def input_gradient(
-    input_size: Tensor,
-    filter: Tensor,
-    out_backprop: Tensor,
-    *,
-    node: ge.TransposedConvolution,
-    result_shape: Dims,
-) -> Tensor:
-    return deconvolve(out_backprop, filter, None, node=node, result_shape=result_shape)

@@ -3,12 +3,9 @@
 import math
 import operator
 
-import numpy as np
-
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.arrays import Array, numpy_type
-from xdsl_ge.dialects.ge.ops.nn.window import Window
-from xdsl_ge.dialects.ge.tensor_info import Dims
+from xdsl_ge.dialects.ge.arrays import numpy_type
+from xdsl_ge.interpreters.kernels.nn.pooling import counted_taps
 from xdsl_ge.transforms.lowering import tensors as tn
 from xdsl_ge.transforms.lowering.patterns.definition import lowers
 from xdsl_ge.transforms.lowering.patterns.nn.convolutions import (
@@ -18,26 +15,13 @@ from xdsl_ge.transforms.lowering.patterns.nn.convolutions import (
 from xdsl_ge.transforms.lowering.tensors import Tensor
 
 
-def _counted_taps(node: ge.Pool, window: Window, sizes: Dims) -> Array:
-    """How many elements each window averages: the product of a count for each axis."""
-    result = np.ones((), np.int64)
-    for axis, count in enumerate(window.output_sizes(sizes)):
-        before, after = window.pads[axis]
-        taps = np.arange(window.kernel[axis]) * window.dilations[axis]
-        pixels = np.arange(count)[:, None] * window.strides[axis] + taps - before
-        size = sizes[axis]
-        low, high = (-before, size + after) if node.counts_padding else (0, size)
-        result = result[..., None] * ((low <= pixels) & (pixels < high)).sum(1)
-    return result
-
-
 @lowers(ge.MaxPool, ge.MaxPoolV3, ge.MaxPool3D)
 @lowers(ge.AvgPool, ge.AvgPoolV2, ge.AvgPool3D, ge.Pooling)
 def pool(x: Tensor, *, node: ge.Pool) -> Tensor:
     image = channels_first(x, node.image_axes)
     window = node.window(image.shape[2:])
     if node.is_average:
-        counts = _counted_taps(node, window, image.shape[2:])
+        counts = counted_taps(node, window, image.shape[2:])
         is_uniform = counts.min() == counts.max()
         divisor = node.divisor or (int(counts.max()) if is_uniform else 0)
         sums = tn.reduce_windows(operator.add, 0, image, window)

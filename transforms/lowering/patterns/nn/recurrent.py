@@ -6,17 +6,10 @@ from functools import partial
 from typing import TypeAlias
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.kernels.nn.recurrent import activations_from
 from xdsl_ge.transforms.lowering import tensors as tn
 from xdsl_ge.transforms.lowering.patterns.arithmetic import leaky_relu, relu, sigmoid
 from xdsl_ge.transforms.lowering.patterns.definition import lowers
-from xdsl_ge.transforms.lowering.patterns.nn.activations import (
-    elu,
-    hard_sigmoid,
-    softplus,
-    softsign,
-    thresholded_relu,
-)
+from xdsl_ge.transforms.lowering.patterns.nn import activations
 from xdsl_ge.transforms.lowering.tensors import Tensor
 
 _Step: TypeAlias = Callable[..., Sequence[Tensor]]
@@ -25,34 +18,20 @@ _Step: TypeAlias = Callable[..., Sequence[Tensor]]
 _TRANSPOSED = False, True
 
 
-def _affine(x: Tensor, alpha: float, beta: float) -> Tensor:
-    return x * alpha + beta
-
-
-def _scaled_tanh(x: Tensor, alpha: float, beta: float) -> Tensor:
-    return tn.tanh(x * beta) * alpha
-
-
-def _leaky_relu(x: Tensor, alpha: float) -> Tensor:
-    return leaky_relu(x, negative_slope=alpha)
-
-
-_ACTIVATIONS: dict[str, Callable[..., Tensor]] = {
-    "affine": _affine,
-    "elu": partial(elu, scale=1, input_scale=1),
-    "hardsigmoid": hard_sigmoid,
-    "leakyrelu": _leaky_relu,
-    "relu": relu,
-    "scaledtanh": _scaled_tanh,
-    "sigmoid": sigmoid,
-    "softplus": softplus,
-    "softsign": softsign,
-    "tanh": tn.tanh,
-    "thresholdedrelu": thresholded_relu,
+# Each is given its alpha and beta, as far as it has them.
+_ACTIVATIONS: dict[str, Callable[[ge.Floats, Tensor], Tensor]] = {
+    "affine": lambda p, x: x * p[0] + p[1],
+    "elu": lambda p, x: activations.elu(x, alpha=p[0], scale=1, input_scale=1),
+    "hardsigmoid": lambda p, x: activations.hard_sigmoid(x, alpha=p[0], beta=p[1]),
+    "leakyrelu": lambda p, x: leaky_relu(x, negative_slope=p[0]),
+    "relu": lambda _, x: relu(x),
+    "scaledtanh": lambda p, x: tn.tanh(x * p[1]) * p[0],
+    "sigmoid": lambda _, x: sigmoid(x),
+    "softplus": lambda _, x: activations.softplus(x),
+    "softsign": lambda _, x: activations.softsign(x),
+    "tanh": lambda _, x: tn.tanh(x),
+    "thresholdedrelu": lambda p, x: activations.thresholded_relu(x, alpha=p[0]),
 }
-
-
-_activations = partial(activations_from, _ACTIVATIONS)
 
 
 def _limited(gate: Tensor, node: ge.Recurrent) -> Tensor:
@@ -108,7 +87,7 @@ def lstm(
     *,
     node: ge.CommonLSTM,
 ) -> list[Tensor]:
-    functions, size = _activations(node, "sigmoid", "tanh", "tanh"), node.hidden_size
+    functions, size = node.activations_from(_ACTIVATIONS), node.hidden_size
     biases = b and operator.add(*tn.split(b, [4 * size] * 2, 1))
 
     def step(direction: int, gates: Tensor, h: Tensor, c: Tensor) -> list[Tensor]:
@@ -139,7 +118,7 @@ def gru(
     *,
     node: ge.CommonGRU,
 ) -> list[Tensor]:
-    functions, size = _activations(node, "sigmoid", "tanh"), node.hidden_size
+    functions, size = node.activations_from(_ACTIVATIONS), node.hidden_size
     biases = b or tn.full((w.shape[0], 6 * size), 0, x.dtype)
 
     def step(direction: int, gates: Tensor, h: Tensor) -> list[Tensor]:

@@ -1,7 +1,6 @@
 """Ops that move pixels in blocks, or read an image at given points."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from itertools import product
 
@@ -17,12 +16,12 @@ from xdsl_ge.transforms.lowering.patterns.nn.convolutions import (
 from xdsl_ge.transforms.lowering.tensors import Tensor
 
 
-def _confined(points: Tensor, size: int, padding: str, align_corners: bool) -> Tensor:
+def _confined(node: ge.GridSampler, size: int, points: Tensor) -> Tensor:
     """Brings points back into the image, unless it is padded with zeros."""
-    if padding == "zeros":
+    if (padding := node.padding_mode) == "zeros":
         return points
     require(padding in ("border", "reflection"), "unknown padding_mode")
-    low, span = (0, size - 1) if align_corners else (-0.5, size)
+    low, span = (0, size - 1) if node.align_corners else (-0.5, size)
     if padding == "reflection" and span:
         distance = points - low
         phase = distance - tn.floor(distance / (2 * span)) * (2 * span)
@@ -36,10 +35,13 @@ def _cubic_weight(d: Tensor) -> Tensor:
     return tn.where(d <= 1, near, far)
 
 
-def _taps(
-    points: Tensor, mode: str, confine: Callable[[Tensor], Tensor]
-) -> list[tuple[Tensor, Tensor]]:
-    """The pixels around each point along one axis, with their weights."""
+def _taps(node: ge.GridSampler, size: int, unit: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """Along one axis, the pixels around each point from -1 to 1, with their weights."""
+    mode, confine = node.interpolation_mode, partial(_confined, node, size)
+    if node.align_corners:
+        points = (unit + 1) / 2 * (size - 1)
+    else:
+        points = ((unit + 1) * size - 1) / 2
     if mode == "bicubic":
         pixels = [tn.floor(points) + offset for offset in (-1, 0, 1, 2)]
         return [(confine(p), _cubic_weight(tn.absolute(p - points))) for p in pixels]
@@ -52,27 +54,15 @@ def _taps(
 
 
 @lowers(ge.GridSampler2D, ge.GridSampler3D)
-def grid_sample(
-    x: Tensor,
-    grid: Tensor,
-    *,
-    node: ge.Layer,
-    interpolation_mode: str,
-    padding_mode: str,
-    align_corners: bool,
-) -> Tensor:
+def grid_sample(x: Tensor, grid: Tensor, *, node: ge.GridSampler) -> Tensor:
     image = channels_first(x, node.image_axes)
     (batch, channels, *sizes), counts = image.shape, grid.shape[1:-1]
     # A point lists its coordinates from the innermost axis outwards.
     units = tn.split(tn.converted(grid, x.dtype), [1] * len(sizes), -1)[::-1]
-    taps: list[list[tuple[Tensor, Tensor]]] = []
-    for size, unit in zip(sizes, units, strict=True):
-        shifted = tn.reshape(unit, (batch, 1, *counts)) + 1
-        points = shifted / 2 * (size - 1) if align_corners else (shifted * size - 1) / 2
-        confine = partial(
-            _confined, size=size, padding=padding_mode, align_corners=align_corners
-        )
-        taps.append(_taps(points, interpolation_mode, confine))
+    taps = [
+        _taps(node, size, tn.reshape(unit, (batch, 1, *counts)))
+        for size, unit in zip(sizes, units, strict=True)
+    ]
     y = tn.full((batch, channels, *counts), 0, x.dtype)
     for corner in product(*taps):
         places, weight = tn.positions(y.shape)[:2], x.like(1)
@@ -83,17 +73,13 @@ def grid_sample(
     return in_format(y, node.image_axes)
 
 
-@lowers(ge.Col2ImV2)
+@lowers(ge.Col2ImV2, reads="x kernel_size")
 def columns_to_image(
-    x: Tensor,
-    output_size: Ints,
-    kernel_size: Ints,
-    *,
-    node: ge.Col2ImV2,
-    result_shape: Dims,
+    x: Tensor, kernel_size: Ints, *, node: ge.Col2ImV2, result_shape: Dims
 ) -> Tensor:
     """Each tap of all windows is an image, which is spread out and moved into place."""
     window, y = node.window(kernel_size), tn.full(result_shape, 0, x.dtype)
+    output_size = result_shape[2:]
     shape = *result_shape[:2], math.prod(kernel_size), *window.output_sizes(output_size)
     patches = tn.move_axis(tn.reshape(x, shape), 2, 0)
     for number, tap in enumerate(product(*map(range, kernel_size))):
@@ -106,22 +92,7 @@ def columns_to_image(
     return y
 
 
-@lowers(ge.DepthToSpace)
-def depth_to_space(x: Tensor, *, node: ge.Layer, block_size: int, mode: str) -> Tensor:
-    image, b = channels_first(x, node.image_axes), block_size
-    n, c, h, w = image.shape
-    c //= b * b
-    if mode == "DCR":
-        blocks = tn.transpose(tn.reshape(image, (n, b, b, c, h, w)), (0, 3, 4, 1, 5, 2))
-    else:
-        blocks = tn.transpose(tn.reshape(image, (n, c, b, b, h, w)), (0, 1, 4, 2, 5, 3))
-    return in_format(tn.reshape(blocks, (n, c, h * b, w * b)), node.image_axes)
-
-
-@lowers(ge.SpaceToDepth)
-def space_to_depth(x: Tensor, *, node: ge.Layer, block_size: int) -> Tensor:
-    image, b = channels_first(x, node.image_axes), block_size
-    n, c, h, w = image.shape
-    cut = tn.reshape(image, (n, c, h // b, b, w // b, b))
-    blocks = tn.transpose(cut, (0, 3, 5, 1, 2, 4))
-    return in_format(tn.reshape(blocks, (n, c * b**2, h // b, w // b)), node.image_axes)
+@lowers(ge.DepthToSpace, ge.SpaceToDepth)
+def move_blocks(x: Tensor, *, node: ge.BlockMove, result_shape: Dims) -> Tensor:
+    parts, order = node.rearrangement(x.shape, result_shape)
+    return tn.reshape(tn.transpose(tn.reshape(x, parts), order), result_shape)
