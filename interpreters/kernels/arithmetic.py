@@ -10,7 +10,7 @@ from xdsl_ge.dialects.ge.arrays import Array, ge_type
 from xdsl_ge.dialects.ge.tensor_info import require
 from xdsl_ge.interpreters.kernels import element_types as dtypes
 from xdsl_ge.interpreters.kernels.conversions import truncated
-from xdsl_ge.interpreters.kernels.definition import elementwise, kernel, map_elements
+from xdsl_ge.interpreters.kernels.definition import elementwise, in_chunks, kernel
 from xdsl_ge.interpreters.kernels.element_types import is_integer
 from xdsl_ge.interpreters.kernels.parameters import Mask
 
@@ -207,7 +207,8 @@ def round_to_even(x: Array) -> Array:
 @elementwise(ge.Relu, dtypes.REAL, widens=True)
 def relu(x: Array) -> Array:
     # numpy's loop for two arrays is several times as quick as that for a scalar.
-    return np.maximum(x, np.zeros_like(x))
+    zeros = np.zeros_like(x)
+    return np.maximum(x, zeros, out=zeros)
 
 
 @elementwise(ge.Relu6, dtypes.REAL, widens=True)
@@ -248,7 +249,7 @@ def select(condition: Mask, x1: Array, x2: Array) -> Array:
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
     if x.dtype.kind != "c" and low.size == high.size == 1 and low <= high:
         return x.clip(low, high)
-    return map_elements(_clip, x, low, high)
+    return in_chunks(_clip, [x, low, high])(x, low, high)
 
 
 def _clip(x: Array, low: Array, high: Array) -> Array:

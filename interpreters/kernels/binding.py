@@ -13,12 +13,7 @@ from xdsl_ge.dialects.ge.storage import with_groups
 from xdsl_ge.dialects.ge.tensor_info import DYNAMIC, Dims, require
 from xdsl_ge.interpreters.kernels import definition
 from xdsl_ge.interpreters.kernels.checks import byte_limit, reserve
-from xdsl_ge.interpreters.kernels.definition import (
-    Kernel,
-    is_one_chunk,
-    map_elements,
-    remembering,
-)
+from xdsl_ge.interpreters.kernels.definition import Kernel, in_chunks, remembering
 from xdsl_ge.interpreters.kernels.element_types import HALVES, widened
 from xdsl_ge.interpreters.kernels.float16 import converted
 from xdsl_ge.interpreters.kernels.parameters import InputParameter, read_inputs
@@ -106,7 +101,7 @@ class BoundKernel:
             for name in kernel.keywords
             if name == "node" or name not in definition.SPECIAL_KEYWORDS
         }
-        # `map_elements` does the same checks, and a conversion is given stored shapes.
+        # `in_chunks` does the same checks, and a conversion is given stored shapes.
         is_conversion = isinstance(node, ge.Conversion)
         self._needs_rule = not (kernel.is_elementwise or is_conversion)
         self._followed = self._followed_sizes(follows_data=False)
@@ -164,8 +159,8 @@ class BoundKernel:
         ):
             dtypes = node.infer_dtype(*self._infos(groups))
             function = partial(_in_float32, function, dtypes, self.constants)
-        if kernel.is_elementwise and not is_one_chunk(arguments):
-            function = partial(map_elements, function)
+        if kernel.is_elementwise:
+            function = in_chunks(function, arguments)
         return _Prepared(forms, function, numbers)
 
     def _check_attributes(self) -> None:

@@ -11,7 +11,7 @@ from xdsl_ge.dialects.ge.tensor_info import Dims, require, show
 from xdsl_ge.interpreters import layouts
 from xdsl_ge.interpreters.kernels import element_types as dtypes
 from xdsl_ge.interpreters.kernels.checks import reserve
-from xdsl_ge.interpreters.kernels.definition import kernel, map_elements
+from xdsl_ge.interpreters.kernels.definition import in_chunks, kernel
 from xdsl_ge.interpreters.kernels.element_types import widened
 from xdsl_ge.interpreters.kernels.float16 import converted
 
@@ -21,7 +21,7 @@ def cast(x: Array, *, dst_type: ge.DataType) -> Array:
     reserve(x.shape, numpy_type(dst_type))
     if ge_type(x.dtype) is dst_type:
         return x
-    return map_elements(partial(_convert, dst_type), x)
+    return in_chunks(partial(_convert, dst_type), [x])(x)
 
 
 def _convert(target: ge.DataType, x: Array) -> Array:

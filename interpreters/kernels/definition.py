@@ -40,7 +40,7 @@ import numpy as np
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array, written_by
 from xdsl_ge.dialects.ge.node import refuse_second
-from xdsl_ge.dialects.ge.tensor_info import Dims, broadcast
+from xdsl_ge.dialects.ge.tensor_info import broadcast
 from xdsl_ge.interpreters.kernels.checks import reserve
 from xdsl_ge.interpreters.kernels.element_types import Types
 from xdsl_ge.interpreters.kernels.float16 import all_halves, look_up
@@ -130,53 +130,56 @@ def remembering() -> Remember:
     return cast(Remember, cache(operator.call))
 
 
-def is_one_chunk(inputs: Sequence[Array]) -> bool:
-    return 0 < math.prod(broadcast(*[x.shape for x in inputs])) <= _CHUNK
-
-
-def map_elements(function: Callable[..., Any], *inputs: Array) -> Array:
-    """Broadcasts, and goes chunk by chunk so that temporaries stay in the cache."""
-    if is_one_chunk(inputs):
-        return np.asarray(function(*inputs))
+def in_chunks(
+    function: Callable[..., Any], inputs: Sequence[Array]
+) -> Callable[..., Any]:
+    """
+    An element-wise function for inputs of these types and shapes. On large ones it goes
+    chunk by chunk, so that its temporaries stay in the cache.
+    """
     shape = broadcast(*[x.shape for x in inputs])
-    if (result := _by_table(function, inputs, shape)) is not None:
-        return result
-
-    def write(result: Array) -> None:
-        if isinstance(function, np.ufunc):
-            function(*inputs, out=result)
-            return
-        # A scalar stays one, since numpy has quicker loops for that.
-        with np.nditer(
-            [result, *(x for x in inputs if x.size != 1)],
-            ["external_loop", "buffered", "zerosize_ok"],
-            [["writeonly"], *(["readonly"] for x in inputs if x.size != 1)],
-            buffersize=_CHUNK,
-        ) as chunks:
-            for chunk, *parts in chunks:
-                rest = iter(parts)
-                chunk[...] = function(
-                    *[x.reshape(()) if x.size == 1 else next(rest) for x in inputs]
-                )
-
+    if 0 < math.prod(shape) <= _CHUNK:
+        return function
     dtype = function(*[np.empty(0, x.dtype) for x in inputs]).dtype
     reserve(shape, dtype)
-    return written_by(write, shape, dtype)
-
-
-def _by_table(
-    function: Callable[..., Any], inputs: Sequence[Array], shape: Dims
-) -> Array | None:
-    """A function of one large float16 tensor is computed once for each float16."""
     large = [x for x in inputs if x.size != 1]
-    if len(large) != 1 or (x := large[0]).dtype != np.float16 or x.size < 2 * _CHUNK:
-        return None
+    if len(large) == 1 and large[0].dtype == np.float16 and large[0].size >= 2 * _CHUNK:
+        write = _write_by_table
+    else:
+        write = _write_chunks
+    return lambda *xs: written_by(partial(write, function, xs), shape, dtype)
+
+
+def _write_chunks(
+    function: Callable[..., Any], inputs: Sequence[Array], result: Array
+) -> None:
+    if isinstance(function, np.ufunc):
+        function(*inputs, out=result)
+        return
+    # A scalar stays one, since numpy has quicker loops for that.
+    with np.nditer(
+        [result, *(x for x in inputs if x.size != 1)],
+        ["external_loop", "buffered", "zerosize_ok"],
+        [["writeonly"], *(["readonly"] for x in inputs if x.size != 1)],
+        buffersize=_CHUNK,
+    ) as chunks:
+        for chunk, *parts in chunks:
+            rest = iter(parts)
+            chunk[...] = function(
+                *[x.reshape(()) if x.size == 1 else next(rest) for x in inputs]
+            )
+
+
+def _write_by_table(
+    function: Callable[..., Any], inputs: Sequence[Array], result: Array
+) -> None:
+    """A function of one large float16 tensor is computed once for each float16."""
+    every = [x.reshape(()) if x.size == 1 else all_halves() for x in inputs]
     try:
-        table = function(*[all_halves() if y is x else y.reshape(()) for y in inputs])
+        look_up(function(*every), max(inputs, key=np.size), result)
     except ge.OpError:
-        return None  # It refuses some value, which the tensor may well not hold.
-    reserve(shape, table.dtype)
-    return written_by(partial(look_up, table, x), shape, table.dtype)
+        # It refuses some value, which the tensor may well not hold.
+        _write_chunks(function, inputs, result)
 
 
 KERNELS: dict[type[ge.Node], Kernel] = {}

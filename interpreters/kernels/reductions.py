@@ -90,9 +90,7 @@ def running(
 
 @kernel(ge.SoftmaxV2, dtypes.FLOATS, ignores="half_to_float", widens=True)
 def softmax(x: Array, *, axes: Ints) -> Array:
-    if not x.size:
-        return x
-    weights = x - x.max(axes, keepdims=True)
+    weights = x - x.max(axes, keepdims=True, initial=-np.inf)
     np.exp(weights, weights)
     weights /= weights.sum(axes, keepdims=True)
     return weights

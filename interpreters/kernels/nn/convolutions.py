@@ -63,6 +63,9 @@ def _correlate(x: Array, weights: Array, window: Window, counts: Dims) -> Array:
     for top in range(0, counts[0], rows):
         band = patches[..., top : top + rows, *[slice(None)] * len(counts[1:])]
         reserve(band.shape, band.dtype)
+        if band.strides[-1] == band.itemsize:
+            # numpy copies a short row sooner if it is one element.
+            band = band.view(f"V{band.shape[-1] * band.itemsize}").copy().view(x.dtype)
         columns = band.reshape(batch, groups, depth, -1)
         np.matmul(weights, columns, out=y[..., top * row : (top + rows) * row])
     return y.reshape(batch, groups * outputs, *counts)
