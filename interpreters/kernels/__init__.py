@@ -1,5 +1,6 @@
 """TensorFlow's CPU kernels under GE's op names, as `xdsl.interpreter` functions."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
@@ -19,7 +20,8 @@ from xdsl.interpreter import (
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, printable
 from xdsl_ge.dialects.ge.arrays import Array, ge_type
-from xdsl_ge.interpreters.kernels.binding import BoundKernel
+from xdsl_ge.dialects.limits import MAX_RANK
+from xdsl_ge.interpreters.kernels.binding import BoundKernel, form_of
 from xdsl_ge.interpreters.kernels.checks import KernelError as KernelError
 from xdsl_ge.interpreters.kernels.checks import TooLargeError as TooLargeError
 from xdsl_ge.interpreters.kernels.checks import byte_limit
@@ -31,6 +33,8 @@ from xdsl_ge.interpreters.kernels.formats import needs_unpacking, run_in_origin_
 
 for _family in walk_packages(__path__, f"{__name__}."):
     import_module(_family.name)
+
+_Prepared = Callable[[Sequence[Array | None], int], tuple[Array, ...]]
 
 _BYTES = attrgetter("nbytes")
 
@@ -50,14 +54,40 @@ def run_kernel(
     return _guarded(partial(_interpret, node), inputs, max_bytes)
 
 
-def prepare_kernel(
-    node: ge.Node,
-) -> Callable[[Sequence[Array | None], int], tuple[Array, ...]]:
+def prepare_kernel(node: ge.Node) -> _Prepared:
     """`run_kernel` for a node that runs many times, and is not changed meanwhile."""
     try:
-        return partial(_guarded, partial(_run, _bind(node)))
+        bound = _bind(node)
     except ge.OpError as error:
         raise KernelError(str(error)) from error
+    run = partial(_guarded, partial(_run, bound))
+    is_query = node.acts_as(ge.ShapeQuery)
+    descs = bound.output_descs + ([] if is_query else bound.input_descs)
+    if node.acts_as(ge.Compute) and all(map(_may_hold_a_shape, descs)):
+        return _repeating(run, looks_at_values=not is_query)
+    return run
+
+
+def _may_hold_a_shape(desc: ge.Descriptor) -> bool:
+    return desc.dtype.is_integer and 0 < (desc.element_count or 0) <= MAX_RANK
+
+
+def _repeating(run: _Prepared, looks_at_values: bool) -> _Prepared:
+    """For arithmetic on shapes, which is mostly asked what the last run asked."""
+    most = math.inf if looks_at_values else -1
+    last: tuple[object, tuple[Array, ...]] = None, ()
+
+    def run_or_repeat(inputs: Sequence[Array | None], limit: int) -> tuple[Array, ...]:
+        nonlocal last
+        forms = [limit, *[form_of(x, most) for x in inputs]]
+        if forms != (known := last)[0]:
+            # Copies, since a result may be a view of an array that the caller changes.
+            known = last = forms, tuple(map(np.array, run(inputs, limit)))
+            for y in known[1]:
+                y.flags.writeable = False
+        return known[1]
+
+    return run_or_repeat
 
 
 @np.errstate(all="ignore")

@@ -106,6 +106,8 @@ def floor_mod(x1: Array, x2: Array) -> Array:
 
 @elementwise(ge.Pow, dtypes.NUMBERS, widens=True)
 def power(x1: Array, x2: Array) -> Array:
+    if x1.dtype.kind == "f" and not x2.ndim and x2.item() == 2:
+        return np.square(x1)  # As in every norm that is spelt out, and far quicker.
     require(not is_integer(x2) or (x2 >= 0).all(), "an integer to a negative power")
     result = np.power(x1, x2)
     if x1.dtype.kind != "f" or not (x2 == 0.5).any():

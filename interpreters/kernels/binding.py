@@ -109,7 +109,7 @@ class BoundKernel:
 
     def run(self, inputs: Sequence[Array | None]) -> list[Array]:
         """The checks are repeated only when what they look at has changed."""
-        forms = [*map(_form, inputs, self._followed), byte_limit.get()]
+        forms = [*map(form_of, inputs, self._followed), byte_limit.get()]
         groups = self._ports.group(inputs)
         if (call := self._last) is None or call.forms != forms:
             followed = self._followed
@@ -216,7 +216,8 @@ class BoundKernel:
         return shapes
 
 
-def _form(x: Array | None, most: int) -> object:
+def form_of(x: Array | None, most: float) -> object:
+    """The type, the shape and, with at most so many elements, the values."""
     return x if x is None else (x.dtype, x.shape, x.size <= most and x.tobytes())
 
 

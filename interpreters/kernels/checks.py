@@ -46,10 +46,10 @@ def zeros(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
 
 
 def in_range(indices: Array, size: int, least: int = 0) -> None:
-    if indices.size:
-        for index in (int(indices.min()), int(indices.max())):
-            if not least <= index < size:
-                raise ge.OpError(f"index {index} is out of range [{least}, {size})")
+    ends = indices.flat if indices.size <= 2 else (indices.min(), indices.max())
+    for index in map(int, ends):
+        if not least <= index < size:
+            raise ge.OpError(f"index {index} is out of range [{least}, {size})")
 
 
 def scalar(x: Array, name: str) -> Array:
@@ -61,10 +61,10 @@ def scalar(x: Array, name: str) -> Array:
 
 def as_indices(values: Array | Sequence[int] | int, dtype: ge.DataType) -> Array:
     """Sizes or positions in the type that a node asks for, if they fit it."""
-    require(dtype in INTEGERS, f"{dtype} is no type for sizes or indices")
-    found, target = np.asarray(values, np.int64), numpy_type(dtype)
+    found = np.asarray(values, np.int64)
     if dtype is ge.DataType.INT64:
         return found
-    largest = int(found.max(initial=0))
+    require(dtype in INTEGERS, f"{dtype} is no type for sizes or indices")
+    largest, target = int(found.max(initial=0)), numpy_type(dtype)
     require(largest <= np.iinfo(target).max, f"{largest} does not fit {dtype}")
     return found.astype(target, copy=False)

@@ -100,11 +100,7 @@ _FLOW = np.zeros((), np.float32)
 # TensorArray
 
 
-@kernel(
-    ge.TensorArray,
-    ANY,
-    ignores="dtype clear_after_read identical_element_shapes tensor_array_name",
-)
+@kernel(ge.TensorArray, ANY, ignores="*")
 def new_array(size: int, *, element_shape: Ints, dynamic_size: bool) -> list[Array]:
     made = _List([], _stated(element_shape), dynamic_size).resize(size)
     return [made.boxed(ge.DataType.RESOURCE), _FLOW]
@@ -147,8 +143,7 @@ def concat(
     return _inside(handle).concat(dtype, rest and (DYNAMIC, *rest))
 
 
-@kernel(ge.TensorArraySize, ANY)
-@kernel(ge.TensorListLength, ANY)
+@kernel((ge.TensorArraySize, ge.TensorListLength), ANY)
 def length(handle: Anything, flow: Anything | None = None) -> Array:
     return np.array(len(_inside(handle).items), np.int32)
 

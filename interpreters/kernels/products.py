@@ -7,9 +7,9 @@ import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.dialects.ge.tensor_info import Dims, require
+from xdsl_ge.dialects.ge.tensor_info import Dims
 from xdsl_ge.interpreters.kernels import element_types as dtypes
-from xdsl_ge.interpreters.kernels.definition import kernel
+from xdsl_ge.interpreters.kernels.definition import Remember, kernel
 from xdsl_ge.interpreters.kernels.element_types import is_integer
 
 # Only here can the time outgrow the bytes. Integers have no BLAS, and are far slower.
@@ -17,6 +17,11 @@ MAX_MULTIPLICATIONS, MAX_INTEGER_MULTIPLICATIONS = 2**38, 2**32
 
 _TYPES = dtypes.INEXACT | dtypes.INDICES | {ge.DataType.INT16}
 _TRANSPOSES = "transpose_x1 transpose_x2 adj_x1 adj_x2"
+
+
+def check_work(work: int, limit: int = MAX_MULTIPLICATIONS) -> None:
+    if work > limit:
+        raise ge.OpError(f"it is too large: {work} multiplications, over {limit}")
 
 
 def _exact_float_type(x1: Array, x2: Array) -> str | None:
@@ -34,7 +39,7 @@ def _product(x1: Array, x2: Array, bias: Array | None, shape: Dims) -> Array:
         result = floats.astype(np.int64).astype(x1.dtype, copy=False)
         return result if bias is None else result + bias
     limit = MAX_INTEGER_MULTIPLICATIONS if is_integer(x1) else MAX_MULTIPLICATIONS
-    require(work <= limit, f"it is too large: {work} multiplications, over {limit}")
+    check_work(work, limit)
     if not work:
         result = np.zeros(shape, x1.dtype)
     elif x2.ndim == 2:
@@ -61,8 +66,9 @@ def matrix_product(
     *,
     node: ge.MatrixProduct,
     result_shape: Dims,
+    remember: Remember,
 ) -> Array:
-    left, right = node.transposed
+    left, right = remember(getattr, node, "transposed")
     x1, x2 = _swapped(x1, node) if left else x1, _swapped(x2, node) if right else x2
     return _product(x1, x2, bias, result_shape)
 

@@ -7,7 +7,7 @@ goes on, so that one error can list all that is in the way.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import zip_longest
 
 from xdsl.dialects import builtin, func
@@ -32,14 +32,30 @@ from xdsl_ge.transforms.lowering.layouts import read_as
 from xdsl_ge.transforms.lowering.nodes import AlwaysFails, DynamicShape
 from xdsl_ge.transforms.lowering.tensors import Tensor
 
+_DYNAMIC_INPUT = "the shapes of inputs are dynamic: {}, so give them with --input-shape"
+
 
 class GraphLowering:
     def __init__(self) -> None:
-        self.obstacles = Obstacles()
+        self._obstacles: dict[str, list[ge.Node]] = {}
         self._values: dict[SSAValue, Tensor | None] = {}
         self._returned: set[SSAValue] = set()
         self._failures: list[tuple[ge.Node, ge.OpError]] = []
         """The nodes of the current branch that fail whenever they run."""
+
+    @property
+    def obstacles(self) -> str:
+        return "; ".join(
+            reason.replace("{}", types_of(nodes), 1)
+            for reason, nodes in self._obstacles.items()
+        )
+
+    def _note(self, node: ge.Node, reason: str | ge.OpError) -> None:
+        """Records an obstacle. In a text, `{}` stands for the nodes that share it."""
+        if isinstance(reason, DynamicShape):
+            reason = "shapes depend on values at {}"
+        text = reason if isinstance(reason, str) else f"at {{}}, {reason}"
+        self._obstacles.setdefault(text, []).append(node)
 
     def function(self, root: ge.Graph, name: str) -> func.FuncOp | None:
         """The function, or None if there are obstacles."""
@@ -54,8 +70,8 @@ class GraphLowering:
                 for r in results
             ]
             for failure in self._failures:
-                self.obstacles.add_error(*failure)
-            if self.obstacles:
+                self._note(*failure)
+            if self._obstacles:
                 return None
             values = [y.value for y in returned if y]
             assert len(values) == len(results)
@@ -73,11 +89,11 @@ class GraphLowering:
     def _add_argument(self, block: Block, node: ge.Node) -> None:
         desc, self._values[node.results[0]] = node.output_desc(0), None
         if desc.element_count is None:
-            return self.obstacles.add(node, DYNAMIC_INPUT)
+            return self._note(node, _DYNAMIC_INPUT)
         try:
             type = tn.tensor_type(desc.dtype, desc.shape)
         except ge.OpError as error:
-            return self.obstacles.add_error(node, error)
+            return self._note(node, error)
         value = block.insert_arg(type, len(block.args))
         value.location = _location_of(node)
         self._values[node.results[0]] = Tensor(desc.dtype, desc.shape, value)
@@ -97,7 +113,7 @@ class GraphLowering:
             except AlwaysFails as error:
                 self._failures.append((node, error))
             except ge.OpError as error:
-                self.obstacles.add_error(node, error)
+                self._note(node, error)
             self._values.update(zip_longest(node.outputs, outputs))
         end = graph.holder and graph.net_output
         if not isinstance(end, ge.NetOutput):
@@ -110,16 +126,16 @@ class GraphLowering:
             return None
         is_back_edge = ge.producer(value).acts_as(ge.NextIteration)
         if value not in self._values and not is_back_edge:
-            self.obstacles.add(node, "the graph has a cycle through {}")
+            self._note(node, "the graph has a cycle through {}")
         try:
             return (x := self._values.get(value)) and read_as(x, node.input_desc(port))
         except ge.OpError as error:
-            self.obstacles.add_error(node, ge.OpError(f"input {port}: {error}"))
+            self._note(node, ge.OpError(f"input {port}: {error}"))
             return None
 
     def _lower(self, node: ge.Node, arguments: Tensors) -> Tensors:
         if reason := obstacle_of_kind(node):
-            self.obstacles.add(node, reason)
+            self._note(node, reason)
             for graph in node.subgraphs:
                 self._lower_graph(graph, ())
             return _stand_ins(node)
@@ -264,12 +280,6 @@ def _ascii(name: str) -> builtin.StringAttr:
     return builtin.StringAttr(name.encode("ascii", "backslashreplace").decode())
 
 
-DYNAMIC_INPUT = "the shapes of inputs are dynamic: {}, so give them with --input-shape"
-
-
-DYNAMIC_RESULT = "shapes depend on values at {}"
-
-
 def obstacle_of_kind(node: ge.Node) -> str | None:
     """Why no such node can be lowered, whatever it reads. `{}` stands for the nodes."""
     has_state = node.acts_as(ge.Variable, ge.Assignment, ge.RefData)
@@ -286,24 +296,3 @@ def obstacle_of_kind(node: ge.Node) -> str | None:
         or (node.acts_as(ge.Signal, ge.StreamActive) and not node.output_count)
     )
     return None if is_known else "there is no pattern for {}"
-
-
-@dataclass
-class Obstacles:
-    _by_reason: dict[str, list[ge.Node]] = field(default_factory=lambda: {})
-
-    def __bool__(self) -> bool:
-        return bool(self._by_reason)
-
-    def add(self, node: ge.Node, reason: str) -> None:
-        self._by_reason.setdefault(reason, []).append(node)
-
-    def add_error(self, node: ge.Node, error: ge.OpError) -> None:
-        is_dynamic = isinstance(error, DynamicShape)
-        self.add(node, DYNAMIC_RESULT if is_dynamic else f"at {{}}, {error}")
-
-    def __str__(self) -> str:
-        return "; ".join(
-            reason.replace("{}", types_of(nodes), 1)
-            for reason, nodes in self._by_reason.items()
-        )

@@ -265,7 +265,6 @@ class StridedSliceV2(MaskedSlice):
 
         parts = zip(entries(begin), entries(end), entries(strides), strict=True)
         for axis, part in zip(sliced, parts, strict=True):
-            is_known = None not in part
-            size = sliced_size(shape[axis], slice(*part)) if is_known else DYNAMIC
-            shape[axis] = size
+            size = shape[axis]
+            shape[axis] = DYNAMIC if None in part else sliced_size(size, slice(*part))
         return tuple(shape)

@@ -6,7 +6,7 @@ import numpy as np
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.dialects.ge.tensor_info import axes_of, require
+from xdsl_ge.dialects.ge.tensor_info import require
 from xdsl_ge.interpreters.kernels.arithmetic import erf, sigmoid
 from xdsl_ge.interpreters.kernels.definition import elementwise, kernel
 from xdsl_ge.interpreters.kernels.element_types import FLOATS, REAL
@@ -97,8 +97,6 @@ def parametric_relu(x: Array, weight: Array, *, node: ge.PRelu) -> Array:
 
 @kernel(ge.LogSoftmaxV2, FLOATS, widens=True)
 def log_softmax(logits: Array, *, axes: tuple[int, ...]) -> Array:
-    require(axes, "there is no axis")
-    axes = axes_of(axes, logits.ndim)
     shifted = logits - logits.max(axes, keepdims=True, initial=-np.inf)
     return shifted - np.log(np.exp(shifted).sum(axes, keepdims=True))
 

@@ -14,7 +14,7 @@ from xdsl_ge.interpreters.kernels.definition import Remember, kernel
 from xdsl_ge.interpreters.kernels.element_types import FLOATS, is_integer
 from xdsl_ge.interpreters.kernels.nn import windows
 from xdsl_ge.interpreters.kernels.parameters import Anything
-from xdsl_ge.interpreters.kernels.products import MAX_MULTIPLICATIONS
+from xdsl_ge.interpreters.kernels.products import check_work
 
 _TYPES = FLOATS | {ge.DataType.INT8, ge.DataType.INT32}
 
@@ -29,8 +29,7 @@ _PATCH_ELEMENTS = 2**19
 
 def _operands(x: Array, filter: Array, pixels: int) -> tuple[Array, Array]:
     """Integers are multiplied as float64, which has BLAS and is exact below 2**53."""
-    if (work := filter.size * pixels) > (limit := MAX_MULTIPLICATIONS):
-        raise ge.OpError(f"it is too large: {work} multiplications, over {limit}")
+    check_work(filter.size * pixels)
     if not is_integer(x):
         return x, filter
     x, filter = x.astype(np.float64), filter.astype(np.float64)

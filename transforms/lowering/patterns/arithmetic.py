@@ -38,6 +38,7 @@ _UNARY: dict[type[ge.Node], Callable[[Tensor], Tensor]] = {
     ge.Neg: lambda x: -x,
     ge.OnesLike: lambda x: tn.full(x.shape, 1, x.dtype),
     ge.Reciprocal: lambda x: 1 / x,
+    ge.Relu6: lambda x: tn.clip(x, 0, 6),
     ge.Rint: tn.rounded,
     ge.Round: lambda x: tn.rounded(x) if x.is_float else x,
     ge.Rsqrt: lambda x: 1 / tn.sqrt(x),
@@ -70,6 +71,7 @@ _BINARY: dict[type[ge.Node], Callable[[Tensor, Tensor], Tensor]] = {
     ge.NotEqual: Tensor.differs,
     ge.RealDiv: Tensor.__truediv__,
     ge.RightShift: lambda x, y: x >> tn.clip(y, 0, (x.dtype.bits or 0) - 1),
+    ge.SquaredDifference: lambda x, y: (difference := x - y) * difference,
     ge.Sub: operator.sub,
 }
 
@@ -94,11 +96,6 @@ def asinh(x: Tensor) -> Tensor:
 @lowers(ge.Sign)
 def sign(x: Tensor) -> Tensor:
     return tn.where(x > 0, x.like(1), tn.where(x < 0, x.like(-1), tn.absolute(x)))
-
-
-@lowers(ge.SquaredDifference)
-def squared_difference(x1: Tensor, x2: Tensor) -> Tensor:
-    return (difference := x1 - x2) * difference
 
 
 @lowers(ge.Adds, ge.Muls)
@@ -258,11 +255,6 @@ def logarithm(x: Tensor, *, base: float, scale: float, shift: float) -> Tensor:
 @lowers(ge.Relu)
 def relu(x: Tensor) -> Tensor:
     return tn.maximum(x, 0)
-
-
-@lowers(ge.Relu6)
-def relu6(x: Tensor) -> Tensor:
-    return tn.clip(x, 0, 6)
 
 
 @lowers(ge.LeakyRelu)

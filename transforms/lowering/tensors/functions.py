@@ -13,7 +13,7 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import numpy_type
 from xdsl_ge.interpreters.kernels.element_types import BOOL, HALVES
 from xdsl_ge.transforms.lowering.tensors.emission import element_type
-from xdsl_ge.transforms.lowering.tensors.tensor import Operand, Tensor, apply
+from xdsl_ge.transforms.lowering.tensors.tensor import Operand, Tensor, apply, by_type
 
 _FLOAT32, _INT32, _INT64 = ge.DataType.FLOAT, ge.DataType.INT32, ge.DataType.INT64
 
@@ -45,15 +45,9 @@ def is_nan(x: Tensor) -> Tensor:
     return x.differs(x)
 
 
-def maximum(x: Tensor, y: Operand) -> Tensor:
-    """A NaN wins, here and in `minimum`."""
-    whole = arith.MaxSIOp if x.is_signed else arith.MaxUIOp
-    return x.binary(arith.MaximumfOp if x.is_float else whole, y)
-
-
-def minimum(x: Tensor, y: Operand) -> Tensor:
-    whole = arith.MinSIOp if x.is_signed else arith.MinUIOp
-    return x.binary(arith.MinimumfOp if x.is_float else whole, y)
+# A NaN wins in both.
+maximum = by_type(arith.MaxUIOp, arith.MaxSIOp, arith.MaximumfOp)
+minimum = by_type(arith.MinUIOp, arith.MinSIOp, arith.MinimumfOp)
 
 
 def clip(x: Tensor, low: Operand, high: Operand) -> Tensor:

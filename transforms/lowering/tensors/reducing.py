@@ -11,15 +11,8 @@ from xdsl.ir import SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.ops.nn.window import Window
 from xdsl_ge.dialects.ge.tensor_info import broadcast
-from xdsl_ge.transforms.lowering.tensors import emission
+from xdsl_ge.transforms.lowering.tensors import emission, functions
 from xdsl_ge.transforms.lowering.tensors.emission import Subscripts
-from xdsl_ge.transforms.lowering.tensors.functions import (
-    converted,
-    limits,
-    maximum,
-    minimum,
-    where,
-)
 from xdsl_ge.transforms.lowering.tensors.movement import pad, reshape
 from xdsl_ge.transforms.lowering.tensors.tensor import (
     Tensor,
@@ -82,17 +75,17 @@ def mean(x: Tensor, axes: Sequence[int]) -> Tensor:
 
 
 def largest(x: Tensor, axes: Iterable[int]) -> Tensor:
-    return reduce_axes(maximum, limits(x.dtype)[0], x, axes)
+    return reduce_axes(functions.maximum, functions.limits(x.dtype)[0], x, axes)
 
 
 def smallest(x: Tensor, axes: Iterable[int]) -> Tensor:
-    return reduce_axes(minimum, limits(x.dtype)[1], x, axes)
+    return reduce_axes(functions.minimum, functions.limits(x.dtype)[1], x, axes)
 
 
 def first_where(condition: Tensor, axis: int) -> Tensor:
     """The first position along an axis at which the condition holds."""
     position = positions(condition.shape)[axis]
-    return smallest(where(condition, position, condition.shape[axis]), [axis])
+    return smallest(functions.where(condition, position, condition.shape[axis]), [axis])
 
 
 def sum_of_products(start: Access, *factors: Access) -> Tensor:
@@ -100,7 +93,7 @@ def sum_of_products(start: Access, *factors: Access) -> Tensor:
 
     def term(elements: Sequence[SSAValue]) -> SSAValue:
         read = map(from_scalar, elements, [x.dtype for x, _ in factors])
-        terms = [converted(x, start[0].dtype) for x in read]
+        terms = [functions.converted(x, start[0].dtype) for x in read]
         return reduce(operator.mul, terms).scalar()
 
     return _fold(operator.add, start, factors, term)
@@ -116,13 +109,10 @@ def matmul(
     columns = y.shape[-2 if transposed[1] else -1]
     shape = *batch, rows, columns
     matrices = (k, i) if transposed[0] else (i, k), (j, k) if transposed[1] else (k, j)
-    factors = [
-        (
-            factor,
-            [*emission.broadcast_subscripts(factor.shape[:-2], outer, batch), *matrix],
-        )
-        for factor, matrix in zip((x, y), matrices, strict=True)
-    ]
+    factors: list[Access] = []
+    for factor, matrix in zip((x, y), matrices, strict=True):
+        own = emission.broadcast_subscripts(factor.shape[:-2], outer, batch)
+        factors.append((factor, [*own, *matrix]))
     dtype = ge.DataType.INT32 if x.dtype is ge.DataType.INT8 else x.dtype
     return sum_of_products((full(shape, 0, dtype), [*outer, i, j]), *factors)
 

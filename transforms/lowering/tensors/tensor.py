@@ -32,6 +32,29 @@ Operand: TypeAlias = "Tensor | float"
 _BinaryOp: TypeAlias = Callable[[SSAValue, SSAValue], Operation]
 
 
+def by_type(
+    op: _BinaryOp, signed: _BinaryOp | None = None, floats: _BinaryOp | None = None
+) -> Callable[[Tensor, Operand], Tensor]:
+    """An operator that emits `op`, unless the elements' type has an op of its own."""
+
+    def method(x: Tensor, other: Operand) -> Tensor:
+        own = floats if x.is_float else signed if x.is_signed else None
+        return x.binary(own or op, other)
+
+    return method
+
+
+def _comparison(
+    unsigned: str, signed: str, floats: str
+) -> Callable[[Tensor, Operand], Tensor]:
+    def method(x: Tensor, other: Operand) -> Tensor:
+        op = arith.CmpfOp if x.is_float else arith.CmpiOp
+        predicate = floats if x.is_float else signed if x.is_signed else unsigned
+        return x.binary(partial(op, arg=predicate), other, is_test=True)
+
+    return method
+
+
 @dataclass(eq=False)
 class Tensor:
     """It is emitted already, or has a formula, or else it is `positions`."""
@@ -137,51 +160,25 @@ class Tensor:
         assert other.dtype is self.dtype, "operands must have one element type"
         return apply(op, dtype, self, other)
 
-    def _compare(self, relation: str, other: Operand) -> Tensor:
-        """As in C, only != holds for a NaN."""
-        if self.is_float:
-            predicate = "une" if relation == "ne" else f"o{relation}"
-            op = partial(arith.CmpfOp, arg=predicate)
-        else:
-            sign = "" if relation in ("eq", "ne") else "s" if self.is_signed else "u"
-            op = partial(arith.CmpiOp, arg=sign + relation)
-        return self.binary(op, other, is_test=True)
+    # As in C, only `differs` holds for a NaN.
+    equals = _comparison("eq", "eq", "oeq")
+    differs = _comparison("ne", "ne", "une")
+    __lt__ = _comparison("ult", "slt", "olt")
+    __le__ = _comparison("ule", "sle", "ole")
+    __gt__ = _comparison("ugt", "sgt", "ogt")
+    __ge__ = _comparison("uge", "sge", "oge")
 
-    def equals(self, other: Operand) -> Tensor:
-        return self._compare("eq", other)
-
-    def differs(self, other: Operand) -> Tensor:
-        return self._compare("ne", other)
-
-    def __lt__(self, other: Operand) -> Tensor:
-        return self._compare("lt", other)
-
-    def __le__(self, other: Operand) -> Tensor:
-        return self._compare("le", other)
-
-    def __gt__(self, other: Operand) -> Tensor:
-        return self._compare("gt", other)
-
-    def __ge__(self, other: Operand) -> Tensor:
-        return self._compare("ge", other)
-
-    def __add__(self, other: Operand) -> Tensor:
-        return self.binary(arith.AddfOp if self.is_float else arith.AddiOp, other)
-
-    def __sub__(self, other: Operand) -> Tensor:
-        return self.binary(arith.SubfOp if self.is_float else arith.SubiOp, other)
-
-    def __mul__(self, other: Operand) -> Tensor:
-        return self.binary(arith.MulfOp if self.is_float else arith.MuliOp, other)
-
-    def __truediv__(self, other: Operand) -> Tensor:
-        """Integers are rounded toward zero, and must not overflow or divide by zero."""
-        whole = arith.DivSIOp if self.is_signed else arith.DivUIOp
-        return self.binary(arith.DivfOp if self.is_float else whole, other)
-
-    def __mod__(self, other: Operand) -> Tensor:
-        """What `/` leaves of an integer."""
-        return self.binary(arith.RemSIOp if self.is_signed else arith.RemUIOp, other)
+    __add__ = by_type(arith.AddiOp, floats=arith.AddfOp)
+    __sub__ = by_type(arith.SubiOp, floats=arith.SubfOp)
+    __mul__ = by_type(arith.MuliOp, floats=arith.MulfOp)
+    # Integers are rounded toward zero, and must not overflow or divide by zero.
+    __truediv__ = by_type(arith.DivUIOp, arith.DivSIOp, arith.DivfOp)
+    __mod__ = by_type(arith.RemUIOp, arith.RemSIOp)
+    __and__ = by_type(arith.AndIOp)
+    __or__ = by_type(arith.OrIOp)
+    __xor__ = by_type(arith.XOrIOp)
+    __lshift__ = by_type(arith.ShLIOp)
+    __rshift__ = by_type(arith.ShRUIOp, arith.ShRSIOp)
 
     def __rsub__(self, other: float) -> Tensor:
         return self.like(other) - self
@@ -192,23 +189,8 @@ class Tensor:
     def __neg__(self) -> Tensor:
         return apply(arith.NegfOp, self.dtype, self) if self.is_float else 0 - self
 
-    def __and__(self, other: Operand) -> Tensor:
-        return self.binary(arith.AndIOp, other)
-
-    def __or__(self, other: Operand) -> Tensor:
-        return self.binary(arith.OrIOp, other)
-
-    def __xor__(self, other: Operand) -> Tensor:
-        return self.binary(arith.XOrIOp, other)
-
     def __invert__(self) -> Tensor:
         return self ^ -1
-
-    def __lshift__(self, other: Operand) -> Tensor:
-        return self.binary(arith.ShLIOp, other)
-
-    def __rshift__(self, other: Operand) -> Tensor:
-        return self.binary(arith.ShRSIOp if self.is_signed else arith.ShRUIOp, other)
 
 
 def apply(

@@ -124,7 +124,7 @@ class LogSoftmaxV2(Compute):
     axes: Ints = (-1,)
 
     def infer_shape(self, logits: TensorInfo) -> Dims:
-        ti.axes_of(self.axes, logits.rank)
+        ti.require(ti.axes_of(self.axes, logits.rank), "there is no axis")
         return logits.dims
 
 
