@@ -106,8 +106,7 @@ def known_or_none(elements: tuple[Element, ...]) -> tuple[Element, ...] | None:
 
 def describe(info: TensorInfo) -> str:
     """As a descriptor is written in messages: `2x?xf32`."""
-    shape = UNRANKED if info.shape is None else info.shape
-    return str(ge.Descriptor.plain(info.dtype, shape))
+    return str(plain_descriptor(info._replace(format="ND")))
 
 
 def plain_descriptor(info: TensorInfo) -> ge.Descriptor:

@@ -63,7 +63,7 @@ def apply_rule(node: ge.Node, inputs: Infos, evaluate: Evaluate | None) -> Infer
     ]
     if outputs and isinstance(op, ge.ListOp):
         outputs[-1] = outputs[-1]._replace(items=op.infer_items(*groups))
-    if outputs and all(map(_is_small, outputs)):
+    if outputs and all(is_small(y) and has_elements(y.dtype) for y in outputs):
         outputs = _with_elements(op, groups, inputs, outputs, evaluate)
     return Inferred(outputs, stopped)
 
@@ -102,10 +102,6 @@ def _format(
         named = (x for x in data if x.format != "ND" and x.shape is not None)
         given = next((x.format for x in named if x.rank == len(shape)), "ND")
     return given if len(given) == len(shape) else "ND"
-
-
-def _is_small(info: TensorInfo) -> bool:
-    return is_small(info) and has_elements(info.dtype)
 
 
 def _with_elements(

@@ -139,16 +139,11 @@ def roi_align(
     return windows.in_format(y, node.image_axes)
 
 
-@kernel(ge.Col2ImV2, FLOATS, ignores="dilation padding stride", widens=True)
+@kernel(ge.Col2ImV2, FLOATS, reads="x kernel_size", ignores="*", widens=True)
 def columns_to_image(
-    x: Array,
-    output_size: Ints,
-    kernel_size: Ints,
-    *,
-    node: ge.Col2ImV2,
-    result_shape: Dims,
+    x: Array, kernel_size: Ints, *, node: ge.Col2ImV2, result_shape: Dims
 ) -> Array:
-    window = node.window(kernel_size)
+    window, output_size = node.window(kernel_size), result_shape[2:]
     counts = window.output_sizes(output_size)
     patches = x.reshape(*result_shape[:2], *kernel_size, *counts)
     return windows.overlap_add(patches, window, output_size)

@@ -9,9 +9,10 @@ from kernel_cases import CASES
 from numpy import float32 as f32
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.arrays import numpy_type
+from xdsl_ge.dialects.ge.arrays import ge_type, numpy_type
 from xdsl_ge.interpreters.kernels import KernelError, prepare_kernel
 from xdsl_ge.interpreters.kernels.definition import KERNELS
+from xdsl_ge.transforms.rewriting.builder import GraphBuilder
 
 
 @pytest.mark.parametrize(("op", "inputs", "outputs", "attributes"), CASES)
@@ -92,6 +93,33 @@ def test_a_prepared_kernel_follows_its_inputs_and_the_limit():
         reshape([x, np.array([3, 2])], 47)
     with pytest.raises(KernelError, match="cannot become"):
         reshape([x[1:], np.array([3, 2])], 48)
+
+
+def prepared_for(op, inputs, output, **attributes):
+    """A node whose descriptors have the shapes of these arrays."""
+    builder = GraphBuilder()
+    descs = [ge.Descriptor.plain(ge_type(x.dtype), x.shape) for x in (*inputs, output)]
+    sources = list(map(builder.data, descs[:-1]))
+    return prepare_kernel(builder.add(op, sources, descs[-1:], **attributes))
+
+
+def test_arithmetic_on_shapes_is_repeated_only_for_the_same_inputs():
+    x = np.array([2, 3])
+    unsqueeze = prepared_for("Unsqueeze", [x], x[None], axes=[0])
+    (first,) = unsqueeze([x], 16)
+    assert unsqueeze([x.copy()], 16)[0] is first
+    assert not first.flags.writeable
+    x[0] = 5
+    assert first.tolist() == [[2, 3]]
+    assert unsqueeze([x], 16)[0].tolist() == [[5, 3]]
+    with pytest.raises(KernelError, match="too large"):
+        unsqueeze([x], 15)
+
+
+def test_a_repeated_shape_follows_the_shape_of_its_input():
+    shape = prepared_for("Shape", [np.ones((2, 3))], np.int32([2, 3]))
+    for sizes in [2, 3], [2, 3], [3, 2]:
+        assert shape([np.ones(sizes)], 99)[0].tolist() == sizes
 
 
 def test_a_framework_op_runs_as_its_original_type():

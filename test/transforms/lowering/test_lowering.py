@@ -58,6 +58,25 @@ def test_one_error_lists_all_obstacles_and_the_module_stays():
     assert api.to_text(module, generic=True) == before
 
 
+@pytest.mark.parametrize(
+    ("op", "constants", "attributes", "reason"),
+    [
+        ("MirrorPad", [[[3, 0]]], {"mode": "REFLECT"}, "cannot pad a dimension of 3"),
+        ("LogSoftmaxV2", [], {"axes": []}, "there is no axis"),
+    ],
+)
+def test_what_no_run_accepts_is_not_lowered(op, constants, attributes, reason):
+    builder, vector = (
+        api.GraphBuilder(),
+        api.ge.Descriptor.plain(api.ge.DataType.FLOAT, [3]),
+    )
+    inputs = [builder.data(vector), *map(builder.const, constants)]
+    result = api.ge.Descriptor.plain(vector.dtype, [-1])
+    builder.output([builder.add(op, inputs, [result], **attributes)])
+    with pytest.raises(api.GeError, match=reason):
+        api.run_pipeline(builder.module(), PASS)
+
+
 def test_each_op_has_the_location_of_its_node_or_else_its_name():
     module = api.parse(SOUND)
     api.run_pipeline(module, PASS)

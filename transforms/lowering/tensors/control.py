@@ -1,4 +1,4 @@
-"""Branches and loops, as `scf` ops."""
+"""Loops, as `scf` ops."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeAlias

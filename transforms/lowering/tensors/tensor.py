@@ -57,7 +57,10 @@ def _comparison(
 
 @dataclass(eq=False)
 class Tensor:
-    """It is emitted already, or has a formula, or else it is `positions`."""
+    """
+    A value that is `emitted` already, or a `formula` that still waits. One with neither
+    counts along its first axis: `positions` makes those.
+    """
 
     dtype: ge.DataType
     shape: Dims

@@ -1,4 +1,4 @@
-"""Activation functions. The oldest, such as Relu, are in `arithmetic.py`."""
+"""Activation functions. Relu, Sigmoid and Tanh are in `arithmetic.py`."""
 
 from xdsl_ge.dialects.ge import tensor_info as ti
 from xdsl_ge.dialects.ge.declarations import Input, Ints, Output
