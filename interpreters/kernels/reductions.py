@@ -90,6 +90,9 @@ def running(
 
 @kernel(ge.SoftmaxV2, dtypes.FLOATS, ignores="half_to_float", widens=True)
 def softmax(x: Array, *, axes: Ints) -> Array:
+    if not x.size:
+        return x
+    # numpy is quicker with a value to start from.
     weights = x - x.max(axes, keepdims=True, initial=-np.inf)
     np.exp(weights, weights)
     weights /= weights.sum(axes, keepdims=True)

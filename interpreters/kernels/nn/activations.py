@@ -97,6 +97,8 @@ def parametric_relu(x: Array, weight: Array, *, node: ge.PRelu) -> Array:
 
 @kernel(ge.LogSoftmaxV2, FLOATS, widens=True)
 def log_softmax(logits: Array, *, axes: tuple[int, ...]) -> Array:
+    if not logits.size:
+        return logits
     shifted = logits - logits.max(axes, keepdims=True, initial=-np.inf)
     return shifted - np.log(np.exp(shifted).sum(axes, keepdims=True))
 

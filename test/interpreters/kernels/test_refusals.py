@@ -129,7 +129,13 @@ def test_terabytes_are_refused_before_they_are_allocated(op, inputs):
 
 @pytest.mark.parametrize(
     ("op", "others"),
-    [("SoftmaxV2", []), ("Cumsum", [0]), ("Tile", [[HUGE, 2]]), ("Exp", [])],
+    [
+        ("SoftmaxV2", []),
+        ("LogSoftmaxV2", []),
+        ("Cumsum", [0]),
+        ("Tile", [[HUGE, 2]]),
+        ("Exp", []),
+    ],
 )
 def test_an_empty_tensor_takes_no_memory_however_large_its_other_axes(op, others):
     assert run(op, [np.zeros((2**40, 0), "f4"), *others])[0].size == 0
