@@ -1,5 +1,6 @@
 """What a TransData or a Cast does to a tensor, and when that can be undone exactly."""
 
+from operator import le
 from typing import NamedTuple
 
 from xdsl_ge.dialects import ge
@@ -46,13 +47,8 @@ def _is_described_alike(side: Side) -> bool:
 
 
 def _lie_alike(a: Side, b: Side) -> bool:
-    if not (_is_described_alike(a) and _is_described_alike(b)):
-        return False
-    if (a.format, a.shape, a.named_sub_format) != (
-        b.format,
-        b.shape,
-        b.named_sub_format,
-    ):
+    stored = {(side.format, side.shape, side.named_sub_format) for side in (a, b)}
+    if len(stored) > 1 or not (_is_described_alike(a) and _is_described_alike(b)):
         return False
     # In a padded format, the origin tells the elements from the padding.
     origins = (a.origin_format, a.origin_shape), (b.origin_format, b.origin_shape)
@@ -98,9 +94,8 @@ def why_no_inverse(first: ge.Conversion, second: ge.Conversion) -> str | None:
     there, back = transfer_of(first), transfer_of(second)
     if there.groups != back.groups:
         return "their groups differ"
-    if not (
-        _lie_alike(there.source, back.target) and _lie_alike(there.target, back.source)
-    ):
+    ends = (there.source, back.target), (there.target, back.source)
+    if not all(_lie_alike(*pair) for pair in ends):
         return "their sub-formats, origins or format attributes differ"
     return _why_lossy(source, between)
 
@@ -129,41 +124,17 @@ def _why_lossy(source: ge.Descriptor, target: ge.Descriptor) -> str | None:
 
 
 _T = ge.DataType
-_INTEGER_RANGES = {
-    _T.BOOL: (0, 1),
-    **{
-        t: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
-        for t, bits in ((_T.INT8, 8), (_T.INT16, 16), (_T.INT32, 32), (_T.INT64, 64))
-    },
-    **{
-        t: (0, 2**bits - 1)
-        for t, bits in (
-            (_T.UINT8, 8),
-            (_T.UINT16, 16),
-            (_T.UINT32, 32),
-            (_T.UINT64, 64),
-        )
-    },
+_BITS = {
+    _T.BOOL: (0, 1, 0),
+    **{_T[f"INT{bits}"]: (1, bits - 1, 0) for bits in (8, 16, 32, 64)},
+    **{_T[f"UINT{bits}"]: (0, bits, 0) for bits in (8, 16, 32, 64)},
+    _T.FLOAT16: (1, 11, 5),
+    _T.BF16: (1, 8, 8),
+    _T.FLOAT: (1, 24, 8),
+    _T.DOUBLE: (1, 53, 11),
 }
-_PRECISION_AND_EXPONENT_BITS = {
-    _T.FLOAT16: (11, 5),
-    _T.BF16: (8, 8),
-    _T.FLOAT: (24, 8),
-    _T.DOUBLE: (53, 11),
-}
+"""How many a type has for the sign, the digits and the exponent."""
 
 
 def holds_every_value(wide: ge.DataType, *, of: ge.DataType) -> bool:
-    floats = _PRECISION_AND_EXPONENT_BITS
-    if of in floats:
-        return wide in floats and all(
-            a <= b for a, b in zip(floats[of], floats[wide], strict=True)
-        )
-    if of not in _INTEGER_RANGES:
-        return False
-    low, high = _INTEGER_RANGES[of]
-    if wide in floats:
-        return max(-low, high) <= 2 ** floats[wide][0]
-    return wide in _INTEGER_RANGES and (
-        _INTEGER_RANGES[wide][0] <= low and high <= _INTEGER_RANGES[wide][1]
-    )
+    return {wide, of} <= _BITS.keys() and all(map(le, _BITS[of], _BITS[wide]))

@@ -54,7 +54,7 @@ def timed(tool: str, *args: str | Path) -> tuple[str, float]:
         return usage.ru_utime + usage.ru_stime
 
     before = spent()
-    command = [sys.executable, "-m", f"xdsl_ge.tools.{tool}", *args]
+    command = [Path(sys.executable).with_name(tool), *args]
     done = subprocess.run(command, capture_output=True, text=True)
     # ge-inspect exits 1 with an answer, when that is not within the tolerance.
     if done.returncode and not done.stdout:
@@ -64,10 +64,10 @@ def timed(tool: str, *args: str | Path) -> tuple[str, float]:
 
 def print_row(model: Path, folder: Path) -> None:
     inputs, compiled = ("--input", model.with_suffix(".npz")), folder / "fp16.air"
-    timed("ge_opt", model, "-p", "ascend-pipeline", "-o", compiled)
-    _, running = timed("ge_run", model, *inputs)
-    _, comparing = timed("ge_inspect", "compare", model, compiled, *inputs)
-    answer, searching = timed("ge_inspect", "precision", model, *inputs, "--json")
+    timed("ge-opt", model, "-p", "ascend-pipeline", "-o", compiled)
+    _, running = timed("ge-run", model, *inputs)
+    _, comparing = timed("ge-inspect", "compare", model, compiled, *inputs)
+    answer, searching = timed("ge-inspect", "precision", model, *inputs, "--json")
     found = json.loads(answer)
     counts = found["nodes"], len(found["keep"]), found["runs"]
     errors = (f"{float(found[key]):.2g}" for key in ("float16_error", "error"))

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
+from zlib import crc32
 
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.ir import Attribute, OpResult, SSAValue
@@ -36,6 +37,12 @@ class NodeDiff(NamedTuple):
     def node(self) -> ge.Node:
         """The latest version."""
         return cast(ge.Node, self.after or self.before)
+
+    @property
+    def status(self) -> Literal["added", "removed", "changed"]:
+        if self.before is None:
+            return "added"
+        return "removed" if self.after is None else "changed"
 
 
 class OpTypeDiff(NamedTuple):
@@ -75,14 +82,15 @@ def compare(
     old_nodes, new_nodes = _nodes(old_graphs), _nodes(new_graphs)
     comparer = _Comparer(bookkeeping)
 
-    pairs, moved = match_nodes(old_nodes, new_nodes)
+    pairs = match_nodes(old_nodes, new_nodes)
     kept = set(pairs.values())
     nodes = [NodeDiff(old, None) for old in old_nodes.values() if old not in kept]
-    for new in new_nodes.values():
+    for (place, _), new in new_nodes.items():
         if (old := pairs.get(new)) is None:
             nodes.append(NodeDiff(None, new))
             continue
-        changes = tuple(comparer.node(old, new, has_moved=new in moved))
+        has_moved = old.graph is not old_graphs.get(place)
+        changes = tuple(comparer.node(old, new, has_moved))
         rewired = tuple(_rewired(old, new, pairs))
         if changes or rewired:
             nodes.append(NodeDiff(old, new, changes, rewired))
@@ -142,12 +150,8 @@ def _rewired(
 
     for port, (was, now) in enumerate(zip_longest(old.inputs, new.inputs)):
         before, after = (None if v is None else source_name(v) for v in (was, now))
-        if now is None:
-            is_same = was is None
-        else:
-            output = cast(OpResult, now).index
-            is_same = before == f"{old_name(ge.producer(now))}:{output}"
-        if not is_same:
+        source = now and f"{old_name(ge.producer(now))}:{cast(OpResult, now).index}"
+        if before != source:
             yield Difference(f"input {port}", before, after)
     had = {node.node_name for node in old.control_inputs}
     has = {old_name(node): node.node_name for node in new.control_inputs}
@@ -157,7 +161,7 @@ def _rewired(
         yield Difference(WAITS_FOR, None, has[name])
 
 
-def describe(desc: ge.Descriptor) -> str:
+def _described(desc: ge.Descriptor) -> str:
     """The stored type, and the original one where that differs."""
     has_own_format = desc.origin_format == ge.Format(desc.format.name)
     if has_own_format and desc.origin_shape == desc.shape:
@@ -197,16 +201,13 @@ class _Comparer:
             if port in connected:
                 descs = old.input_desc(port), new.input_desc(port)
                 yield from self._descriptor(f"input {port}", *descs)
-        for port in range(max(old.output_count, new.output_count)):
-            descs = [n.output_desc(port) for n in (old, new) if port < n.output_count]
-            if len(descs) == 2:
-                yield from self._descriptor(f"output {port}", *descs)
+        sides = (map(node.output_desc, range(node.output_count)) for node in (old, new))
+        for port, (was, now) in enumerate(zip_longest(*sides)):
+            if was and now:
+                yield from self._descriptor(f"output {port}", was, now)
             elif self.bookkeeping or not isinstance(new, ge.NetOutput):
-                before, after = (
-                    describe(descs[0]) if port < node.output_count else None
-                    for node in (old, new)
-                )
-                yield Difference(f"output {port}", before, after)
+                texts = was and _described(was), now and _described(now)
+                yield Difference(f"output {port}", *texts)
 
         held = [[graph.graph_name for graph in n.subgraphs] for n in (old, new)]
         for slot, (before, after) in enumerate(zip_longest(*held)):
@@ -219,7 +220,7 @@ class _Comparer:
         if old is new:
             return
         if replace(old, details=NO_DETAILS) != replace(new, details=NO_DETAILS):
-            yield Difference(what, describe(old), describe(new))
+            yield Difference(what, _described(old), _described(new))
         details = old.details.data, new.details.data
         yield from self._entries(f"{what} ", *details, is_bookkeeping_detail)
 
@@ -256,8 +257,6 @@ def _model(graph: ge.Graph) -> dict[str, Attribute]:
 
 def _data(weights: ge.Weights) -> str:
     """The values if they are few, and otherwise enough to tell them from others."""
-    from zlib import crc32
-
     content = weights.data.content
     if weights.is_stripped:
         return "stripped"

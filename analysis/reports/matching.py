@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from xdsl_ge.dialects import ge
 
@@ -13,15 +13,12 @@ _Key = TypeVar("_Key")
 _FOLDED = re.compile(r"dynamic_const(_[0-9]+)+")
 
 
-class Matching(NamedTuple):
-    earlier: dict[ge.Node, ge.Node]
-    """The earlier version of each node that has one."""
-    moved: set[ge.Node]
-    """Those of them that are now in another graph."""
-
-
-def match_nodes(old: Mapping[_Key, ge.Node], new: Mapping[_Key, ge.Node]) -> Matching:
+def match_nodes(
+    old: Mapping[_Key, ge.Node], new: Mapping[_Key, ge.Node]
+) -> dict[ge.Node, ge.Node]:
     """
+    The earlier version of each new node that has one.
+
     Nodes match by their keys, which hold their graph and name. The number in a folded
     constant's name is an accident, so such constants first match by who reads them.
     """
@@ -39,8 +36,7 @@ def match_nodes(old: Mapping[_Key, ge.Node], new: Mapping[_Key, ge.Node]) -> Mat
     gone, come = unmatched()
     free = set(gone)
     earlier |= {node: by_key[node] for node in come if by_key.get(node) in free}
-    moved = _by_name(*unmatched())
-    return Matching(earlier | moved, set(moved))
+    return earlier | _by_name(*unmatched())
 
 
 def _by_readers(

@@ -3,8 +3,53 @@
 from typing import NamedTuple
 
 from xdsl_ge.analysis.interface import Result, model_inputs, model_results
-from xdsl_ge.analysis.reports.aipp import Aipp, aipp_of
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.ge.attributes import NamedAttrs
+
+_DYNAMIC_AIPP = 2
+_IMAGE_FORMATS = {
+    1: ("YUV420SP_U8", 12),
+    2: ("XRGB8888_U8", 32),
+    3: ("RGB888_U8", 24),
+    4: ("YUV400_U8", 8),
+}
+"""The name of each `input_format` in GE's insert_op.proto, and its bits to a pixel."""
+
+
+class Aipp(NamedTuple):
+    """
+    The chip's image preprocessing, with which an input takes a camera's frames. With
+    dynamic AIPP the caller sets all of this for each run, so it is None.
+    """
+
+    image_format: str | None = None
+    width: int | None = None
+    height: int | None = None
+    byte_count: int | None = None
+    """For a whole batch."""
+
+    def __str__(self) -> str:
+        if self.image_format is None:
+            return "dynamic AIPP, whose image format is set for each run"
+        size = f"{self.width or '?'} wide and {self.height or '?'} high"
+        return f"AIPP, from {self.image_format} images {size}"
+
+
+def _aipp_of(data: ge.Node) -> Aipp | None:
+    if not isinstance(found := data.attributes.get("aipp"), NamedAttrs):
+        return None
+    values = {key: ge.to_python(value) for key, value in found.data[1].data.items()}
+    desc = data.output_desc(0)
+    values |= zip(desc.format.axes or "NHWC", desc.shape, strict=False)
+    known = {key: n for key, n in values.items() if type(n) is int and n > 0}
+    if known.get("aipp_mode") == _DYNAMIC_AIPP:
+        return Aipp()
+    number = known.get("input_format", 0)
+    name, bits = _IMAGE_FORMATS.get(number, (f"input_format {number}", 0))
+    width = known.get("src_image_size_w", known.get("W"))
+    height = known.get("src_image_size_h", known.get("H"))
+    pixels = known.get("N", 0) * (width or 0) * (height or 0)
+    return Aipp(name, width, height, pixels * bits // 8 or None)
 
 
 class ModelPort(NamedTuple):
@@ -77,7 +122,7 @@ def recorded_output_names(root: ge.Graph) -> list[str]:
 
 
 def _input(data: ge.Node, is_finished: bool) -> ModelPort:
-    desc, aipp = data.output_desc(0), aipp_of(data)
+    desc, aipp = data.output_desc(0), _aipp_of(data)
     if is_finished and data.inputs and aipp is None:
         outer = data.input_desc(0)
         desc = outer if outer.origin_shape == desc.origin_shape else desc

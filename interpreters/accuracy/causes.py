@@ -6,12 +6,13 @@ and an attention mask may overflow and still mask. So the search starts at the o
 and goes back through the inputs that are wrong enough to account for each error.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 from xdsl.ir import SSAValue
 
+from xdsl_ge.analysis.moves import is_inserted_conversion
 from xdsl_ge.analysis.naming import named
 from xdsl_ge.analysis.subgraphs import outermost_source
 from xdsl_ge.dialects import ge
@@ -20,14 +21,12 @@ from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.dialects.ge.dtypes import LARGEST_HALF, SMALLEST_NORMAL_HALF
 from xdsl_ge.dialects.ge.origins import original_names
 from xdsl_ge.interpreters.accuracy import faults
-from xdsl_ge.interpreters.accuracy.counterparts import is_inserted_conversion
-from xdsl_ge.interpreters.accuracy.deviation import Deviation
+from xdsl_ge.interpreters.accuracy.deviation import EQUAL, Deviation
 from xdsl_ge.interpreters.accuracy.faults import Fault, Operand
 from xdsl_ge.interpreters.accuracy.scales import extreme_of, joined_inputs
 from xdsl_ge.interpreters.accuracy.trace import Computation, Trace
 
 _Symptom = Literal["nans", "overflows", "finite_error"]
-_Measured = tuple[Computation, Deviation]
 
 _LIKELY_SOURCES: dict[_Symptom, tuple[_Symptom, ...]] = {
     "nans": ("nans", "overflows", "finite_error"),
@@ -53,74 +52,66 @@ class CauseFinder:
 
     def causes(self, ends: Iterable[Computation]) -> list[Cause]:
         """Of the errors at these steps, in the order of the run, and one for a node."""
-        stack: list[tuple[Computation, Deviation, _Symptom]] = [
-            (s, s.deviation, _symptom(s.deviation)) for s in ends if s.deviation
-        ]
+        stack: list[tuple[Computation, _Symptom]] = [(x, _symptom(x)) for x in ends]
         seen: set[tuple[int, _Symptom]] = set()
-        roots: list[_Measured] = []
+        roots: list[Computation] = []
         while stack:
-            step, deviation, symptom = stack.pop()
+            step, symptom = stack.pop()
             if (step.tick, symptom) in seen:
                 continue
             seen.add((step.tick, symptom))
-            inputs = self._trace.measured(self._trace.inputs(step))
-            sources, found = self._blamed(step, deviation, symptom, inputs)
-            for source, how_far in sources:
-                stack.append((source, how_far, found))
+            sources, found = self._blamed(step, symptom)
+            stack.extend((source, found) for source in sources)
             # An overflow stays a fault of its own when the inputs are wrong as well.
-            is_own = symptom == "overflows" and deviation.is_out_of_range
+            is_own = symptom == "overflows" and step.deviation.is_out_of_range
             if not sources or (is_own and found == "finite_error"):
-                roots.append((step, deviation))
-        first: dict[ge.Node, _Measured] = {}
-        for root in sorted(roots, key=lambda root: root[0].tick):
-            first.setdefault(root[0].node, root)
-        causes = {(c := self._explain(*root)).step.node: c for root in first.values()}
+                roots.append(step)
+        first: dict[ge.Node, Computation] = {}
+        for root in sorted(roots, key=lambda root: root.tick):
+            first.setdefault(root.node, root)
+        causes = {c.step.node: c for c in map(self._explain, first.values())}
         return sorted(causes.values(), key=lambda cause: cause.step.tick)
 
+    def _inputs(self, step: Computation) -> list[Computation]:
+        return self._trace.measured(self._trace.inputs(step))
+
     def _blamed(
-        self,
-        step: Computation,
-        deviation: Deviation,
-        symptom: _Symptom,
-        inputs: Sequence[_Measured],
-    ) -> tuple[list[_Measured], _Symptom]:
+        self, step: Computation, symptom: _Symptom
+    ) -> tuple[list[Computation], _Symptom]:
         """The inputs that account for a symptom, and what is wrong with them."""
-        own = min(deviation.finite_error, 1) if symptom == "finite_error" else 1
-        worst = min(max((x.finite_error for _, x in inputs), default=0), 1)
-        least = max(own / _JUMP, worst / _MINOR, self._tolerance / _MINOR)
-        if symptom == "finite_error" and (
-            moving := self._moving(step, deviation, inputs)
-        ):
+        inputs, is_finite = self._inputs(step), symptom == "finite_error"
+        if is_finite and (moving := self._moving(step, inputs)):
             return moving, symptom
+        own = min(step.deviation.finite_error, 1) if is_finite else 1
+        worst = min(_worst_error(inputs), 1)
+        least = max(own / _JUMP, worst / _MINOR, self._tolerance / _MINOR)
         for sought in _LIKELY_SOURCES[symptom]:
             floor = least if sought == "finite_error" else 0
-            found = [pair for pair in inputs if getattr(pair[1], sought) > floor]
-            is_hidden = sought == "overflows" and symptom == "finite_error"
+            found = [x for x in inputs if getattr(x.deviation, sought) > floor]
+            is_hidden = is_finite and sought == "overflows"
             if found and is_hidden and self._absorbs_overflow(step):
-                found = [pair for pair in found if not pair[1].is_out_of_range]
+                found = [x for x in found if not x.deviation.is_out_of_range]
             if found:
                 return found, sought
         return [], symptom
 
     def _moving(
-        self, step: Computation, deviation: Deviation, inputs: Sequence[_Measured]
-    ) -> list[_Measured]:
+        self, step: Computation, inputs: list[Computation]
+    ) -> list[Computation]:
         """
         Where a node only adds or joins its inputs, their differences reach its result
         as they are. A small input moves that little, however wrong it is.
         """
-        is_join = len(joined_inputs(step.node)) > 1
+        own, is_join = step.deviation, len(joined_inputs(step.node)) > 1
         if not (is_join or step.node.acts_as(*faults.SUMS)):
             return []
-        least = max(min(deviation.finite_error, 1) / _JUMP, self._tolerance / _MINOR)
-        return [
-            (source, x)
-            for source, x in inputs
-            if (
-                x.finite_error > least and x.difference * _MINOR >= deviation.difference
-            )
-            or (is_join and x.finite_error > self._tolerance)
-        ]
+        least = max(min(own.finite_error, 1) / _JUMP, self._tolerance / _MINOR)
+
+        def moves(x: Deviation) -> bool:
+            is_felt = x.finite_error > least and x.difference * _MINOR >= own.difference
+            return is_felt or (is_join and x.finite_error > self._tolerance)
+
+        return [x for x in inputs if moves(x.deviation)]
 
     def _absorbs_overflow(self, step: Computation) -> bool:
         if (other := self._trace.counterparts.get(step.value)) is None:
@@ -136,11 +127,9 @@ class CauseFinder:
         array = reference.get(value, reader.time)
         return reference.get(value, 0) if array is None else array
 
-    def _explain(self, step: Computation, deviation: Deviation) -> Cause:
-        node, trace = step.node, self._trace
-        operands = list(self._operands(step))
-        inputs = trace.measured(trace.inputs(step))
-        before = max((x.finite_error for _, x in inputs), default=0)
+    def _explain(self, step: Computation) -> Cause:
+        node, deviation = step.node, step.deviation
+        operands, before = list(self._operands(step)), _worst_error(self._inputs(step))
         has_jumped = deviation.error > _JUMP * before
         fault = faults.overflow_fault(operands, deviation)
         if fault and deviation.error < np.inf and self._absorbs_overflow(step):
@@ -149,23 +138,20 @@ class CauseFinder:
         fault = fault or self._other_constant(step)
         if fault is None and _rounds_to_half(node):
             fault = faults.digits_fault(node, operands, deviation)
-        if fault is None and has_jumped and (start := self._first_to_vanish(inputs)):
-            source, lost = start
+        if fault is None and has_jumped and (source := self._first_to_vanish(step)):
+            lost = source.deviation
             text = (
                 f"{lost.underflows:,} of its {lost.size:,} results are too small for "
                 f"float16 and become 0, which ruins {named(node)}"
             )
             return Cause(source, Fault("underflow", text))
-        return Cause(step, fault or self._plain_fault(step, deviation, before))
+        return Cause(step, fault or self._plain_fault(step, before))
 
-    def _plain_fault(
-        self, step: Computation, deviation: Deviation, before: float
-    ) -> Fault:
-        node, other = step.node, self._counterpart(step)
+    def _plain_fault(self, step: Computation, before: float) -> Fault:
+        node, deviation, other = step.node, step.deviation, self._counterpart(step)
         if other is not None and other.real_type != node.real_type:
-            return Fault(
-                "differs", f"its op type in the first model is {other.real_type}"
-            )
+            text = f"its op type in the first model is {other.real_type}"
+            return Fault("differs", text)
         if not deviation.size:
             return Fault("differs", "its result has another shape")
         if deviation.error == np.inf and not (deviation.nans or deviation.overflows):
@@ -199,17 +185,16 @@ class CauseFinder:
             if node.input_desc(port).dtype is not ge.DataType.FLOAT16:
                 continue
             value = _before_conversions(value)
-            is_constant = isinstance(outermost_source(value), ge.Const)
             given = other and other.input(port)
             if given and (array := self._recorded(given, step)) is not None:
                 source = outermost_source(_before_conversions(given))
-                yield Operand(source, extreme_of(array), is_constant)
+                yield Operand(source, extreme_of(array))
             elif (array := self._trace.constants.get(value)) is not None:
                 # Folding has left no trace of what these weights should have been.
                 if np.isinf(array).any():
-                    yield Operand(ge.producer(value), np.inf, True)
-            elif (last := self._trace.latest([value], step.tick)) and last.deviation:
-                yield Operand(last.node, last.deviation.peak, is_constant)
+                    yield Operand(ge.producer(value), np.inf)
+            elif (last := self._trace.latest([value], step.tick)) and last.is_measured:
+                yield Operand(last.node, last.deviation.peak)
 
     def _other_constant(self, step: Computation) -> Fault | None:
         trace, other = self._trace, self._counterpart(step)
@@ -218,31 +203,31 @@ class CauseFinder:
             array = trace.constants.get(value := _before_conversions(value))
             if given is None or array is None:
                 continue
-            found = trace.measure(given, 0, value, array)
-            is_narrowed = (
-                array.dtype == np.float16
-                and found
-                and found.peak < SMALLEST_NORMAL_HALF
-            )
-            if found and found.error > self._tolerance / _MINOR and not is_narrowed:
+            found = trace.measure(given, 0, value, array) or EQUAL
+            is_tiny = array.dtype == np.float16 and found.peak < SMALLEST_NORMAL_HALF
+            if found.error > self._tolerance / _MINOR and not is_tiny:
                 name = quote(outermost_source(given).node_name)
                 text = f"its constant {name} is off by {found.error:.2g}"
                 return Fault("differs", text)
         return None
 
-    def _first_to_vanish(self, inputs: Sequence[_Measured]) -> _Measured | None:
+    def _first_to_vanish(self, step: Computation) -> Computation | None:
         """Zeros among larger numbers are a small error, until one is divided by."""
-        first = None
-        while vanished := [pair for pair in inputs if pair[1].underflows]:
-            first = max(vanished, key=lambda pair: pair[1].underflows / pair[1].size)
-            inputs = self._trace.measured(self._trace.inputs(first[0]))
+        first, inputs = None, self._inputs(step)
+        while lost := [x for x in inputs if x.deviation.underflows]:
+            first = max(lost, key=lambda x: x.deviation.underflows / x.deviation.size)
+            inputs = self._inputs(first)
         return first
 
 
-def _symptom(deviation: Deviation) -> _Symptom:
-    if deviation.nans:
+def _worst_error(steps: Iterable[Computation]) -> float:
+    return max((step.deviation.finite_error for step in steps), default=0)
+
+
+def _symptom(step: Computation) -> _Symptom:
+    if step.deviation.nans:
         return "nans"
-    return "overflows" if deviation.overflows else "finite_error"
+    return "overflows" if step.deviation.overflows else "finite_error"
 
 
 def _rounds_to_half(node: ge.Node) -> bool:

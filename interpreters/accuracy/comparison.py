@@ -1,22 +1,16 @@
 """Runs two forms of a model on the same inputs, and compares all that they share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from tempfile import TemporaryFile
-from typing import NamedTuple
-
-from xdsl.ir import SSAValue
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
 from xdsl_ge.dialects.ge.arrays import Array
-from xdsl_ge.interpreters.accuracy.causes import Cause, CauseFinder
-from xdsl_ge.interpreters.accuracy.deviation import Deviation, Metric
-from xdsl_ge.interpreters.accuracy.interface import (
-    paired_outputs,
-    static_input_shapes,
-    without_frozen,
-)
+from xdsl_ge.interpreters.accuracy import interface
+from xdsl_ge.interpreters.accuracy.causes import CauseFinder
+from xdsl_ge.interpreters.accuracy.deviation import Deviation, Metric, largest_error
 from xdsl_ge.interpreters.accuracy.reference import Reference
 from xdsl_ge.interpreters.accuracy.scales import assembly, joined_inputs
 from xdsl_ge.interpreters.accuracy.trace import Computation, Recording, Trace
@@ -25,88 +19,81 @@ from xdsl_ge.interpreters.runner.dependencies import writers
 from xdsl_ge.interpreters.runner.program import Program
 
 
-class SharedValue(NamedTuple):
-    value: SSAValue
-    """In the second model."""
-    counterpart: SSAValue
-    deviation: Deviation
-    """The worst, if it was computed several times."""
-    times: int
+class ModelComparison:
+    def __init__(
+        self,
+        first: ge.Graph,
+        second: ge.Graph,
+        options: RunOptions,
+        tolerance: float,
+        metric: Metric,
+        on_progress: Callable[[int, int], None],
+    ) -> None:
+        """
+        For root graphs that have shapes, of which the first is taken to be right.
+        `on_progress` is told how many of the nodes have run.
+        """
+        self.tolerance = tolerance
+        self.outputs: dict[str, Deviation] = {}
+        """By the first model's names, with the variables that a run wrote."""
+        self.failure: GeError | None = None
+        """What stopped the second model, if a wrong value came before that."""
+        names = interface.paired_outputs(first, second)
+        right, program = _prepared(first, "first"), _prepared(second, "second")
+        shapes = {**interface.static_input_shapes(first, second), **options.shapes}
+        done: set[ge.Node] = set()
 
+        def watched(observer: Observer) -> RunOptions:
+            def observe(node: ge.Node, arrays: Sequence[Array | None]) -> None:
+                observer(node, arrays)
+                done.add(node)
+                on_progress(len(done), len(right.nodes) + len(program.nodes))
 
-class ModelComparison(NamedTuple):
-    values: list[SharedValue]
-    """In the order of the second model's run."""
-    outputs: dict[str, Deviation]
-    """By the first model's names, with the variables that a run wrote."""
-    causes: list[Cause]
-    """Of the outputs that are beyond the tolerance, the earliest first."""
-    failure: GeError | None
-    """What stopped the second model, if a wrong value came before that."""
-    tolerance: float
-    reference: Reference
+            return replace(options, shapes=shapes, observer=observe)
 
-    @property
-    def error(self) -> float:
-        return largest_error(self.outputs)
+        with TemporaryFile() as spill:
+            recording, ends = Recording(spill), list[Computation]()
+            self.reference = Reference(right, watched(recording), metric)
+            self.trace = trace = Trace(second, recording, metric)
+            try:
+                given = interface.without_frozen(watched(trace), first, second)
+                found = next(each_run(program, given, compared=True))
+                self.outputs = self.reference.judge(found, names)
+            except GeError as error:
+                # An overflow may lead to an index out of range, or an endless loop.
+                self.failure = error
+                if not (ends := self._wrong(chain(*trace.steps.values()))[-1:]):
+                    raise
+            for name, output in self.outputs.items():
+                if output.error > tolerance:
+                    ends += self._ends(program, names.get(name), output)
+            self.causes = CauseFinder(trace, tolerance).causes(ends)
+            """Of the outputs that are beyond the tolerance, the earliest first."""
+        self.values = list(filter(None, map(_at_its_worst, trace.steps.values())))
+        """The last of each value that both have, with the worst deviation of all."""
+        self.is_within_tolerance = largest_error(self.outputs) <= tolerance
 
-    @property
-    def is_within_tolerance(self) -> bool:
-        return self.failure is None and self.error <= self.tolerance
+    def _wrong(self, steps: Iterable[Computation | None]) -> list[Computation]:
+        return sorted(x for x in steps if x and x.deviation.error > self.tolerance)
 
-
-def largest_error(outputs: Mapping[str, Deviation]) -> float:
-    return max((output.error for output in outputs.values()), default=float("inf"))
-
-
-def compare_models(
-    first: ge.Graph,
-    second: ge.Graph,
-    options: RunOptions,
-    tolerance: float,
-    metric: Metric = "max",
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> ModelComparison:
-    """
-    For root graphs that have shapes, of which the first is taken to be right.
-    `on_progress` is told how many of the nodes have run.
-    """
-    names = paired_outputs(first, second)
-    programs = _prepared(first, "first"), _prepared(second, "second")
-    shapes = {**static_input_shapes(first, second), **options.shapes}
-    done: set[ge.Node] = set()
-
-    def watched(observer: Observer) -> RunOptions:
-        def observe(node: ge.Node, arrays: Sequence[Array | None]) -> None:
-            observer(node, arrays)
-            done.add(node)
-            on_progress(len(done), sum(len(each.nodes) for each in programs))
-
-        return replace(options, shapes=shapes, observer=observe)
-
-    with TemporaryFile() as spill:
-        expected = Reference(
-            programs[0], watched(recording := Recording(spill)), metric
-        )
-        trace = Trace(second, recording, metric)
-        outputs, failure = dict[str, Deviation](), None
-        try:
-            given = without_frozen(watched(trace), first, second)
-            found = next(each_run(programs[1], given, compared=True))
-        except GeError as error:
-            # An overflow may well lead to an index out of range, or an endless loop.
-            failure, ends = error, _last_wrong_step(trace, tolerance)
-            if not ends:
-                raise
-        else:
-            outputs = expected.judge(found, names)
-            wrong = {
-                names.get(n, n): x for n, x in outputs.items() if x.error > tolerance
-            }
-            ends = _steps_of_outputs(programs[1], trace, wrong, tolerance)
-        causes = CauseFinder(trace, tolerance).causes(ends)
-    values = _shared_values(trace)
-    return ModelComparison(values, outputs, causes, failure, tolerance, expected)
+    def _ends(
+        self, program: Program, name: str | None, output: Deviation
+    ) -> list[Computation]:
+        """Where an output was computed, before any conversion. None is a variable."""
+        trace = self.trace
+        values = [result.value for result in program.results if result.name == name]
+        # Of an output that is joined from several, only some parts may be wrong.
+        parts = [x for x in assembly(values) if not joined_inputs(ge.producer(x))]
+        wrong = self._wrong(trace.latest([value], trace.ticks) for value in parts)
+        if wrong and len(parts) > 1:
+            return wrong
+        values = values or [y for node in writers(program.root) for y in node.outputs]
+        if (last := trace.latest(values, trace.ticks)) is None:
+            return []
+        nearest = trace.measured([last])
+        if len(nearest) == 1 and nearest[0].deviation.error >= min(output.error, 1) / 2:
+            return nearest
+        return [last._replace(deviation=output)]
 
 
 def _prepared(root: ge.Graph, which: str) -> Program:
@@ -117,49 +104,7 @@ def _prepared(root: ge.Graph, which: str) -> Program:
         raise GeError(f"the {which} model: {error}") from error
 
 
-def _last_wrong_step(trace: Trace, tolerance: float) -> list[Computation]:
-    steps = (step for steps in trace.steps.values() for step in steps)
-    wrong = [s for s in steps if s.deviation and s.deviation.error > tolerance]
-    return sorted(wrong, key=lambda step: step.tick)[-1:]
-
-
-def _steps_of_outputs(
-    program: Program, trace: Trace, wrong: Mapping[str, Deviation], tolerance: float
-) -> list[Computation]:
-    """Where each of these outputs was computed, before any conversion."""
-    values = {result.name: [result.value] for result in program.results}
-    written = [value for node in writers(program.root) for value in node.outputs]
-    found: list[Computation] = []
-    for name, deviation in wrong.items():
-        if parts := _wrong_parts(values.get(name, []), trace, tolerance):
-            found += parts
-        elif last := trace.latest(values.get(name, written), trace.ticks):
-            nearest = trace.measured([last])
-            is_seen = any(x.error >= min(deviation.error, 1) / 2 for _, x in nearest)
-            if len(nearest) == 1 and is_seen:
-                found.append(nearest[0][0])
-            else:
-                found.append(last._replace(deviation=deviation))
-    return found
-
-
-def _wrong_parts(
-    results: list[SSAValue], trace: Trace, tolerance: float
-) -> list[Computation]:
-    """Of an output that is joined from several, the parts that are wrong themselves."""
-    joined = assembly(results)
-    parts = [x for x in joined if not joined_inputs(ge.producer(x))]
-    steps = (trace.latest([value], trace.ticks) for value in parts)
-    wrong = [s for s in steps if s and s.deviation and s.deviation.error > tolerance]
-    return sorted(wrong, key=lambda step: step.tick) if len(parts) > 1 else []
-
-
-def _shared_values(trace: Trace) -> list[SharedValue]:
-    found: list[SharedValue] = []
-    for value, steps in trace.steps.items():
-        if deviations := [step.deviation for step in steps if step.deviation]:
-            worst = max(deviations, key=lambda deviation: deviation.error)
-            found.append(
-                SharedValue(value, trace.counterparts[value], worst, len(steps))
-            )
-    return found
+def _at_its_worst(steps: Sequence[Computation]) -> Computation | None:
+    deviations = [step.deviation for step in steps if step.is_measured]
+    worst = max(deviations, key=lambda deviation: deviation.error, default=None)
+    return worst and steps[-1]._replace(deviation=worst)

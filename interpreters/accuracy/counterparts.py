@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xdsl.ir import OpResult, SSAValue
 
+from xdsl_ge.analysis.moves import is_inserted_conversion
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.origins import original_names, original_output
 
@@ -16,11 +17,6 @@ class _Origin(NamedTuple):
     port: int
 
 
-def is_inserted_conversion(node: ge.Node) -> bool:
-    """Its name is only a serial number, which another compile gives to another node."""
-    return node.acts_as(ge.Cast, ge.TransData) and node.node_name.startswith("trans_")
-
-
 def _origin(value: OpResult) -> _Origin:
     name, port = original_output(ge.descriptor_of(value))
     if name and isinstance(name, str) and isinstance(port, int):
@@ -29,12 +25,11 @@ def _origin(value: OpResult) -> _Origin:
     return _Origin(original_names(ge.producer(value))[-1], value.index)
 
 
-def _scope(node: ge.Node) -> str | None:
-    return node.graph.graph_name if node.graph.holder else None
-
-
 def _has_origin(node: ge.Node) -> bool:
-    """A constant's name may outlive its value, and an argument only repeats one."""
+    """
+    A constant's name may outlive its value, and an argument only repeats one. That of
+    a conversion is a serial number, which another compile gives to another node.
+    """
     is_argument = isinstance(node, ge.Data) and node.graph.holder is not None
     return not (is_argument or node.acts_as(ge.Const) or is_inserted_conversion(node))
 
@@ -50,7 +45,8 @@ class _Index:
             node = ge.producer(value)
             if not isinstance(value, OpResult) or not _has_origin(node):
                 continue
-            origin, scope = _origin(value), _scope(node)
+            origin = _origin(value)
+            scope = node.graph.graph_name if node.graph.holder else None
             self.by_name[scope, node.node_name, original_names(node), origin] = value
             # Of the nodes that do the work of one, the result comes from the one that
             # bears its name, or else from the last.

@@ -1,6 +1,7 @@
 """How far an array is from the one that it should be."""
 
 import math
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -37,9 +38,9 @@ class Deviation(NamedTuple):
         return self.peak > LARGEST_HALF
 
 
+EQUAL = Deviation(0, 0, 0, 0)
 INCOMPARABLE = Deviation(math.inf, math.inf, 0, 0)
 """Of a value that is dead, or has another shape."""
-
 
 _MASKS_FROM = -1e9
 """No number that a network computes is this low. It stands for minus infinity."""
@@ -48,19 +49,19 @@ _MASKS_FROM = -1e9
 def measure(
     expected: Array | None,
     found: Array | None,
-    metric: Metric,
+    metric: Metric = "max",
     scales: Array | None = None,
 ) -> Deviation:
     """For arrays whose element types may differ. None is a dead value."""
     if expected is None or found is None:
-        return Deviation(0, 0, 0, 0) if expected is found else INCOMPARABLE
+        return EQUAL if expected is found else INCOMPARABLE
     if expected.shape != found.shape:
         return INCOMPARABLE
+    if not found.size:
+        return EQUAL
     summarize = np.max if metric == "max" else np.mean
     right, got = widened(expected), widened(found)
     peak, size, is_half = abs(extreme_of(right)), found.size, found.dtype == np.float16
-    if not size:
-        return Deviation(0, 0, 0, 0)
     if _is_discrete(expected):
         error = float(summarize(unequal(expected, found)))
         largest = float(np.abs(got.astype(float) - right).max())
@@ -78,10 +79,8 @@ def measure(
             differs = unequal(right, got)
             is_nan, is_over = differs & np.isnan(got), differs & np.isinf(got)
             if is_half:
-                is_over |= (np.abs(got) == LARGEST_HALF) & (
-                    np.abs(right) > LARGEST_HALF
-                )
-                is_over |= _is_mask(right, got)
+                is_stopped = (abs(got) == LARGEST_HALF) & (abs(right) > LARGEST_HALF)
+                is_over |= is_stopped | _is_mask(right, got)
             gaps = np.where(differs, np.where(np.isnan(gaps), np.inf, gaps), 0)
             error = float(summarize(gaps / scale))
             gaps = np.where(rest := ~(is_nan | is_over), gaps, 0)
@@ -98,13 +97,16 @@ def measure_output(
     """With the cosine. A mask that float16 cannot hold still masks."""
     if expected is None or found is None or expected.shape != found.shape:
         return measure(expected, found, metric)
-    if (
-        expected.dtype.kind != "c"
-        and (is_masked := _is_mask(*map(widened, (expected, found)))).any()
-    ):
+    is_real = expected.dtype.kind != "c"
+    if is_real and (is_masked := _is_mask(widened(expected), widened(found))).any():
         expected, found = (np.where(is_masked, 0, x) for x in (expected, found))
     deviation = measure(expected, found, metric, scales)
     return deviation._replace(cosine=_cosine(expected, found))
+
+
+def largest_error(outputs: Mapping[str, Deviation]) -> float:
+    """A run that stopped has no outputs, and so an infinite error."""
+    return max((output.error for output in outputs.values()), default=math.inf)
 
 
 def _is_mask(expected: Array, found: Array) -> Array:

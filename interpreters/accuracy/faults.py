@@ -46,7 +46,10 @@ class Operand(NamedTuple):
     source: ge.Node
     extreme: float
     """Its element furthest from 0, before it was rounded."""
-    is_constant: bool
+
+    @property
+    def is_constant(self) -> bool:
+        return isinstance(self.source, ge.Const)
 
     @property
     def peak(self) -> float:
@@ -97,8 +100,7 @@ def absorbs_overflow(node: ge.Node, inputs: Sequence[Array | None]) -> bool:
         found = evaluator.compute(node, list(map(_overflowed, inputs)))
     except GeError:
         return False
-    pairs = zip(expected, found, strict=True)
-    return all(measure(*pair, "max").error <= ORDINARY_ERROR for pair in pairs)
+    return all(x.error <= ORDINARY_ERROR for x in map(measure, expected, found))
 
 
 def _overflowed(array: Array | None) -> Array | None:

@@ -76,24 +76,19 @@ def _differences(role: str, first: _Ports, second: _Ports) -> Iterator[str]:
             noun = role + "s" * (len(only) > 1)
             yield f"only the {which} has the {noun} {listing(only)}"
     for name, one in first.items():
-        if (other := second.get(name)) is not None and not _are_alike(
-            one, other, role == "output"
-        ):
+        other = second.get(name)
+        if other is not None and not _are_alike(one, other, role == "output"):
             how = f"{one} in the first and {other} in the second"
             yield f"{role} {quote(name)} is {how}"
 
 
 def _are_alike(one: ge.Descriptor, other: ge.Descriptor, is_output: bool) -> bool:
     """A size may be dynamic in one of them, and inference may have named the axes."""
+    dtypes, shapes = {one.dtype, other.dtype}, (one.shape, other.shape)
     formats = {one.format.name, other.format.name} - {"ND"}
     return (
-        (
-            one.dtype is other.dtype
-            or (is_output and {one.dtype, other.dtype} <= _FLOATS)
-        )
-        and (
-            UNRANKED in (one.shape, other.shape) or shapes_agree(one.shape, other.shape)
-        )
+        (len(dtypes) == 1 or (is_output and dtypes == _FLOATS))
+        and (UNRANKED in shapes or shapes_agree(*shapes))
         and (len(formats) < 2 or not (one.is_reformatted or other.is_reformatted))
     )
 

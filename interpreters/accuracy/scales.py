@@ -117,12 +117,9 @@ class OutputScales:
         if not self._assembly.isdisjoint(node.outputs):
             moved = self._moved(node)
             for value in filter(self._arrays.__contains__, node.outputs):
-                own = (
-                    moved[value.index]
-                    if moved
-                    else _own_scale(node, self._arrays[value])
-                )
-                self._scales[value] = own
+                array = self._arrays[value]
+                scale = moved[value.index] if moved else _own_scale(node, array)
+                self._scales[value] = scale
 
     def _moved(self, node: ge.Node) -> Sequence[Array]:
         """A kernel takes only its node's type, so the scales go as numbers of that."""

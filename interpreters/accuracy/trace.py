@@ -1,29 +1,23 @@
 """Follows a run, and measures each value against its counterpart in a recorded one."""
 
 import os
+import pickle
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-import numpy as np
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.subgraphs import results_of
+from xdsl_ge.analysis.walks import reached
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.arrays import Array
 from xdsl_ge.interpreters.accuracy.counterparts import counterparts
-from xdsl_ge.interpreters.accuracy.deviation import Deviation, Metric, measure
+from xdsl_ge.interpreters.accuracy.deviation import EQUAL, Deviation, Metric, measure
 from xdsl_ge.interpreters.layouts import to_origin
 
 _MAX_BYTES_IN_MEMORY = 2**26
-
-
-class _Spilled(NamedTuple):
-    offset: int
-    size: int
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
 
 
 class Recording:
@@ -34,8 +28,8 @@ class Recording:
 
     def __init__(self, spill: IO[bytes], budget: int = _MAX_BYTES_IN_MEMORY) -> None:
         self._spill, self._budget = spill, budget
-        self.values: dict[SSAValue, list[Array | _Spilled]] = {}
-        """In the order of the run, with an entry for each time one was computed."""
+        self.values: dict[SSAValue, list[Array | int]] = {}
+        """In the order of the run, and for each time: the array, or its offset."""
 
     def __call__(self, node: ge.Node, arrays: Sequence[Array | None]) -> None:
         for value, array in zip(node.outputs, arrays, strict=False):
@@ -44,35 +38,35 @@ class Recording:
                 kept = array if isinstance(node, ge.Const) else self._store(array)
                 self.values.setdefault(value, []).append(kept)
 
-    def _store(self, array: Array) -> Array | _Spilled:
+    def _store(self, array: Array) -> Array | int:
         if array.nbytes <= self._budget:
             self._budget -= array.nbytes
             return array
         offset = self._spill.seek(0, os.SEEK_END)
-        size = self._spill.write(array.tobytes())
-        return _Spilled(offset, size, array.dtype, array.shape)
+        pickle.dump(array, self._spill, protocol=5)
+        return offset
 
     def get(self, value: SSAValue | None, time: int) -> Array | None:
         """What a value was when it was computed for that time, counting from 0."""
         if value is None or time >= len(entries := self.values.get(value, [])):
             return None
-        if not isinstance(entry := entries[time], _Spilled):
+        if not isinstance(entry := entries[time], int):
             return entry
-        self._spill.seek(entry.offset)
-        data = self._spill.read(entry.size)
-        return np.frombuffer(data, entry.dtype).reshape(entry.shape)
+        self._spill.seek(entry)
+        return pickle.load(self._spill)
 
 
 class Computation(NamedTuple):
     """One time that a value was computed."""
 
     tick: int
-    """Its place in the run."""
+    """Its place in the run, by which computations sort."""
     value: OpResult
     time: int
     """How often the value had been computed before, which is 0 outside loops."""
-    deviation: Deviation | None
-    """None if the other run has no such value."""
+    deviation: Deviation = EQUAL
+    is_measured: bool = False
+    """Whether the other run has such a value."""
 
     @property
     def node(self) -> ge.Node:
@@ -99,9 +93,11 @@ class Trace:
             if isinstance(node, ge.Const):
                 self.constants[value] = array
             steps = self.steps.setdefault(value, [])
+            step = Computation(self.ticks, value, len(steps))
             other = self.counterparts.get(value)
-            deviation = other and self.measure(other, len(steps), value, array)
-            steps.append(Computation(self.ticks, value, len(steps), deviation))
+            if other and (deviation := self.measure(other, step.time, value, array)):
+                step = step._replace(deviation=deviation, is_measured=True)
+            steps.append(step)
             self.ticks += 1
 
     def measure(
@@ -129,28 +125,17 @@ class Trace:
             steps = self.steps.get(value, [])
             if count := bisect_left(steps, before, key=lambda step: step.tick):
                 found.append(steps[count - 1])
-        return max(found, key=lambda step: step.tick, default=None)
+        return max(found, default=None)
 
     def inputs(self, step: Computation) -> list[Computation]:
         """The steps that gave a step its inputs, across the borders of subgraphs."""
         found = (self.latest(values, step.tick) for values in _sources(step.value))
         return list(filter(None, found))
 
-    def measured(
-        self, steps: Iterable[Computation]
-    ) -> list[tuple[Computation, Deviation]]:
+    def measured(self, steps: Iterable[Computation]) -> list[Computation]:
         """These steps, with the nearest measured ones for each that is not."""
-        found: list[tuple[Computation, Deviation]] = []
-        stack, seen = list(steps), set[int]()
-        while stack:
-            if (step := stack.pop()).tick in seen:
-                continue
-            seen.add(step.tick)
-            if step.deviation is None:
-                stack += self.inputs(step)
-            else:
-                found.append((step, step.deviation))
-        return found
+        found = reached(steps, lambda x: () if x.is_measured else self.inputs(x))
+        return sorted(step for step in found if step.is_measured)
 
 
 def _sources(value: OpResult) -> Iterator[list[SSAValue]]:

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import onnx
 import pytest
-from onnx_models import expected_outputs
+from onnx_models import expected_outputs, parse
 from random_onnx import HARMLESS, RISKY, error_by_part, random_onnx
 
 from xdsl_ge.interpreters.runner import RunOptions
@@ -76,9 +76,44 @@ def test_a_rehearsal_gives_the_error_of_the_compiled_model(trial, seed):
         assert search._rehearsed(form, names) == pytest.approx(compiled, rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"soc_version": "Ascend310P3"}, {"overflow": "saturate"}], ids=str
+)
+@pytest.mark.parametrize("kept", ["", "conv", "conv square y"])
+def test_a_rehearsal_follows_the_chip(tmp_path, options, kept):
+    model = parse("""(float[1,2,1,2] x) => (float[1,2,1,2] y)
+        <float[2,2,1,1] w = {100.03, 7.001, -3.3, 50.01}> {
+        conv = Conv(x, w) square = Mul(conv, conv) y = Sqrt(square)
+    }""")
+    onnx.save(model, path := tmp_path / "net.onnx")
+    x = np.float32([1.0007, 3.1, 0.3003, 2.7]).reshape(1, 2, 1, 2)
+    root = api.Session(api.load(path)).graph
+    search = KeepSearch(root, RunOptions({"x": x}, **options), 0.02)
+    trial = search._written, frozenset(kept.split())
+    assert search._rehearsed(*trial) == search._error(*trial)
+
+
 @pytest.mark.parametrize("claimed", [0, 1])
 def test_a_misleading_rehearsal_changes_no_list(trial, capfd, monkeypatch, claimed):
     trial(0, RISKY)
     expected = inspect(capfd, "precision")["keep"]
     monkeypatch.setattr(KeepSearch, "_rehearsed", lambda *_: claimed)
     assert inspect(capfd, "precision")["keep"] == expected != []
+
+
+def test_a_form_that_the_others_cure_spoils_is_cured_again(tmp_path, monkeypatch):
+    model = parse("""(float[4] x) => (float[4] y) {
+        same = Identity(x) a = Abs(same) b = Exp(a) c = Sin(b) y = Cos(c)
+    }""")
+    onnx.save(model, path := tmp_path / "net.onnx")
+    root = api.Session(api.load(path)).graph
+    search = KeepSearch(root, RunOptions(random_inputs=0), 0.02)
+
+    def error(form, kept):
+        if form is not search._written:
+            return float("b" not in kept)
+        return float("a" not in kept or ("b" in kept and "c" not in kept))
+
+    monkeypatch.setattr(search, "_error", error)
+    monkeypatch.setattr(search, "_rehearsed", error)
+    assert [kept.name for kept in search.search().kept] == ["a", "b", "c"]

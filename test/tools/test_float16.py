@@ -99,6 +99,24 @@ def test_values_are_matched_through_formats_and_fusions(inspect):
     assert all(0 < row["error"] < 2e-3 for row in found["values"][1:])
 
 
+def test_a_parameter_that_stays_in_float32_is_not_blamed(inspect):
+    save("""(float[1,2,2,2] x) => (float[1,2,2,2] y)
+        <float[2] a = {1, 1}, float[2] b = {0, 0}, float[2] v = {1e6, 4e6}> {
+        y = BatchNormalization(x, a, b, b, v)
+    }""")
+    found = inspect("precision a.onnx --random-inputs 0 --tolerance 1e-5 --json")[1]
+    assert [(kept["node"], kept["cause"]) for kept in found["keep"]] == [
+        ("y", "rounding")
+    ]
+
+
+@pytest.mark.parametrize(("body", "runs"), [("x", 4), ("same", 5)])
+def test_a_model_that_is_simple_already_is_compiled_in_one_form(inspect, body, runs):
+    step = "same = Identity(x)" if body == "same" else ""
+    save(f"(float[4] x) => (float[4] y) {{ {step} y = Relu({body}) }}")
+    assert inspect("precision a.onnx --random-inputs 0 --json")[1]["runs"] == runs
+
+
 def test_one_name_keeps_all_that_an_onnx_node_became(inspect):
     save_body(f"""{constants(k=900)} axes = Constant<value_ints = [-1]>()
         big = Mul(h, k) total = ReduceSumSquare(big, axes) root = Sqrt(total)
@@ -202,7 +220,8 @@ def test_a_value_on_disk_comes_back_as_it_was():
     recording = Recording(spill := io.BytesIO(), budget=X.nbytes)
     for time in range(3):
         recording(node, [X.T + time])
-    assert len(spill.getvalue()) == 2 * X.nbytes
+    assert sum(isinstance(x, int) for x in recording.values[node.results[0]]) == 2
+    assert len(spill.getvalue()) >= 2 * X.nbytes
     for time in (2, 0, 1):
         assert (recording.get(node.results[0], time) == X.T + time).all()
 

@@ -1,45 +1,10 @@
-"""The flags and the words that `compare` and `precision` share."""
+"""The words that `compare` and `precision` share."""
 
 import math
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 
-from xdsl_ge.tools.inspection import subcommand
-from xdsl_ge.tools.inspection.subcommand import AddArgument
-from xdsl_ge.tools.run_arguments import add_run_arguments
-
-WITHIN, BEYOND, TROUBLE = 0, 1, 2
-"""The exit statuses."""
-
-
-def _tolerance(text: str) -> float:
-    try:
-        if 0 <= (number := float(text)) < math.inf:
-            return number
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"expected a number such as 0.02, not {text!r}")
-
-
-def add_accuracy_arguments(add: AddArgument) -> None:
-    add_run_arguments(add)
-    add(
-        "--tolerance",
-        type=_tolerance,
-        default=0.02,
-        metavar="ERROR",
-        help="the error that an output may have, as a share of the largest value in "
-        "each of its parts "
-        "(default: 0.02)",
-    )
-    add(
-        "--metric",
-        choices=("max", "mean"),
-        default="max",
-        help="judge a tensor by its largest difference or by the mean one, which suits "
-        "a mask of zeros and ones (default: max)",
-    )
-    add("--graph", metavar="NAME", help="the graph to run, if a file has several")
-    subcommand.add_json(add)
+from xdsl_ge.interpreters.accuracy.deviation import Deviation
+from xdsl_ge.tools.inspection.wording import Json
 
 
 def error_text(error: float) -> str:
@@ -57,3 +22,21 @@ def error_noun(args: Namespace) -> str:
 def error_as_json(error: float | None) -> float | str | None:
     """JSON has no number for infinity."""
     return "inf" if error == math.inf else error
+
+
+def likeness_text(output: Deviation) -> str:
+    cosine = "undefined" if output.cosine is None else f"{output.cosine:.6f}"
+    difference = f"largest absolute difference {output.difference:.3g}"
+    return f"cosine similarity {cosine}, {difference}"
+
+
+def deviation_as_json(deviation: Deviation) -> Json:
+    return {
+        "error": error_as_json(deviation.error),
+        "largest": deviation.peak,
+        "largest_difference": error_as_json(deviation.difference),
+        "elements": deviation.size,
+        "nan": deviation.nans,
+        "overflow": deviation.overflows,
+        "underflow": deviation.underflows,
+    }

@@ -11,9 +11,9 @@ from xdsl_ge.interpreters.accuracy.comparison import ModelComparison
 from xdsl_ge.interpreters.runner import Run
 from xdsl_ge.interpreters.runner.evaluator import describe_array
 from xdsl_ge.tools.array_files import read_arrays
-from xdsl_ge.tools.inspection import accuracy, compare
-from xdsl_ge.tools.inspection.report import Report
-from xdsl_ge.tools.inspection.subcommand import Invocation
+from xdsl_ge.tools.inspection import accuracy
+from xdsl_ge.tools.inspection.invocation import Invocation
+from xdsl_ge.tools.inspection.wording import Json
 
 _LEEWAY = 4
 """A device's kernels round in their own order, so only an error's size is foreseen."""
@@ -58,14 +58,13 @@ def _read(path: str, name: str, right: Array, max_bytes: int) -> Array:
     best = max(found, key=lambda x: near(x) + (x.size == right.size) / 4)
     if best.size > right.size:
         part = f"the first {right.size:,} of its {best.size:,} {best.dtype} numbers"
-        Reporter().note(
-            None, f"{quote(path)}: {part} are judged, as for a smaller gear"
-        )
+        text = f"{quote(path)}: {part} are judged, as for a smaller gear"
+        Reporter().note(None, text)
     return best[: right.size].reshape(right.shape)
 
 
 def judge_device(call: Invocation, predicted: ModelComparison) -> int:
-    args, expected = call.args, predicted.reference.run
+    args, report, expected = call.args, call.report, predicted.reference.run
     live = {name: y for name, y in expected.outputs.items() if y is not None}
     if len(args.outputs) != len(live):
         names = listing([*map(quote, live)])
@@ -73,33 +72,32 @@ def judge_device(call: Invocation, predicted: ModelComparison) -> int:
     files = zip(args.outputs, live.items(), strict=True)
     arrays = {name: _read(path, name, y, args.max_bytes) for path, (name, y) in files}
     run = Run(1, expected.outputs | arrays, expected.variables)
-    device, rows = predicted.reference.judge(run), list[tuple[str, float, str]]()
+    judged = predicted.reference.judge(run)
+    outputs, verdicts = list[Json](), set[str]()
     for name in arrays:
         # A prediction that stopped, as at an index out of range, has no outputs.
         foreseen = predicted.outputs[name].error if predicted.outputs else np.inf
-        error = device[name].error
+        error = (device := judged[name]).error
         verdict = "float16" if min(error, 1) <= _LEEWAY * foreseen else "unexplained"
-        rows.append((name, foreseen, "within" if error <= args.tolerance else verdict))
-    verdicts = {verdict for *_, verdict in rows}
-
-    def write(report: Report) -> None:
-        for name, foreseen, verdict in rows:
-            errors = map(accuracy.error_text, (device[name].error, foreseen))
-            both = "{} on the device, {} predicted".format(*errors)
-            report.line(f"output {quote(name)}: {accuracy.error_noun(args)} {both}")
-            if device[name].error < np.inf:
-                report.line(f"    {compare.likeness_text(device[name])}")
-            text = _VERDICTS[verdict].format(accuracy.tolerance_text(args))
-            report.line(f"    {text}", "green" if verdict == "within" else "red")
-        for cause in predicted.causes[: "float16" in verdicts]:
-            report.line(f"in our run, {named(cause.step.node)}: {cause.fault.text}")
-
-    outputs = [
-        {"output": name, "verdict": verdict, "cosine": device[name].cosine}
-        | {"predicted_error": accuracy.error_as_json(foreseen)}
-        | compare.deviation_as_json(device[name])
-        for name, foreseen, verdict in rows
-    ]
+        verdicts.add(verdict := "within" if error <= args.tolerance else verdict)
+        if args.json:
+            outputs.append(
+                {"output": name, "verdict": verdict, "cosine": device.cosine}
+                | {"predicted_error": accuracy.error_as_json(foreseen)}
+                | accuracy.deviation_as_json(device)
+            )
+            continue
+        errors = map(accuracy.error_text, (error, foreseen))
+        both = "{} on the device, {} predicted".format(*errors)
+        report.line(f"output {quote(name)}: {accuracy.error_noun(args)} {both}")
+        if error < np.inf:
+            report.line(f"    {accuracy.likeness_text(device)}")
+        text = _VERDICTS[verdict].format(accuracy.tolerance_text(args))
+        report.line(f"    {text}", "green" if verdict == "within" else "red")
     is_within = verdicts == {"within"}
-    call.answer(write, lambda: {"within_tolerance": is_within, "outputs": outputs})
-    return accuracy.WITHIN if is_within else accuracy.BEYOND
+    if args.json:
+        report.json({"within_tolerance": is_within, "outputs": outputs})
+    elif "float16" in verdicts and predicted.causes:
+        step, fault = predicted.causes[0]
+        report.line(f"in our run, {named(step.node)}: {fault.text}")
+    return int(not is_within)

@@ -2,13 +2,13 @@
 
 from xdsl_ge.analysis.naming import named
 from xdsl_ge.analysis.reports.diff import Difference, ModelDiff, NodeDiff
-from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, quote
 from xdsl_ge.tools.inspection.report import Report, shortened
 from xdsl_ge.tools.inspection.wording import Json, node_as_json
 
 _MAX_VALUE_LENGTH = 160
 _CONTEXT = 20
+_LOOKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
 def report_diff(report: Report, diff: ModelDiff, *, with_nodes: bool) -> None:
@@ -30,25 +30,19 @@ def report_diff(report: Report, diff: ModelDiff, *, with_nodes: bool) -> None:
     if with_nodes and diff.nodes:
         report.line()
         for found in diff.nodes:
-            _report_node(report, found)
+            node, (sign, style) = found.node, _LOOKS[found.status]
+            has_type = found.status != "changed" and node.output_count == 1
+            gives = f": {node.output_desc(0)}" if has_type else ""
+            report.line(f"{sign} {named(node)}{gives}", style)
+            report_differences(report, found)
     if diff.graphs:
         report.line()
     for name, difference in diff.graphs:
         if difference.what == "graph" and None in difference:
-            sign, style = ("-", "red") if difference.after is None else ("+", "green")
+            sign, style = _LOOKS["removed" if difference.after is None else "added"]
             report.line(f"{sign} graph {quote(name)}", style)
         else:
             report.line(f"~ graph {quote(name)}: {_worded(difference)}", "yellow")
-
-
-def _report_node(report: Report, found: NodeDiff) -> None:
-    if found.before is None:
-        report.line(f"+ {named(found.node)}{_types(found.node)}", "green")
-    elif found.after is None:
-        report.line(f"- {named(found.node)}{_types(found.node)}", "red")
-    else:
-        report.line(f"~ {named(found.node)}", "yellow")
-        report_differences(report, found)
 
 
 def report_differences(report: Report, found: NodeDiff) -> None:
@@ -57,10 +51,6 @@ def report_differences(report: Report, found: NodeDiff) -> None:
     for what, before, after in found.rewired:
         ends = [None if name is None else quote(name) for name in (before, after)]
         report.line(f"    {_worded(Difference(what, *ends))}")
-
-
-def _types(node: ge.Node) -> str:
-    return f": {node.output_desc(0)}" if node.output_count == 1 else ""
 
 
 def _worded(difference: Difference) -> str:
@@ -103,7 +93,7 @@ def diff_as_json(diff: ModelDiff, only: str | None = None) -> Json:
         "nodes": [
             {
                 **node_as_json(found.node),
-                "status": _status(found),
+                "status": found.status,
                 "changes": [difference._asdict() for difference in found.changes],
                 "rewired": [difference._asdict() for difference in found.rewired],
             }
@@ -112,9 +102,3 @@ def diff_as_json(diff: ModelDiff, only: str | None = None) -> Json:
         ],
         "graphs": [{"graph": name, **found._asdict()} for name, found in diff.graphs],
     }
-
-
-def _status(found: NodeDiff) -> str:
-    if found.before is None:
-        return "added"
-    return "removed" if found.after is None else "changed"

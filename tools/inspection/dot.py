@@ -1,20 +1,23 @@
 """Graphs as text for Graphviz."""
 
 import html
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Generator, Mapping, Sequence, Set
+from contextlib import contextmanager, nullcontext
 from typing import Literal, NamedTuple, cast
 
 from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.moves import main_type, move_kind
 from xdsl_ge.analysis.reports.diff import WAITS_FOR, source_name
-from xdsl_ge.analysis.walks import predecessors, successors
+from xdsl_ge.analysis.walks import predecessors, reached, successors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.dialects.ge.layout import ND
 from xdsl_ge.tools.inspection.report import shortened
 
 Mark = Literal["added", "removed", "changed", "named"]
+Markable = ge.Node | tuple[ge.Node, str, str]
+"""A node, or an edge: its consumer, and its port and source as in a `Difference`."""
 
 _FILLS = {"conversion": "#ffd08a", "copy": "#d9c7f5"}
 _COLOURS: dict[Mark, str] = {
@@ -38,9 +41,7 @@ class Panel(NamedTuple):
     graphs: Sequence[ge.Graph]
     shown: Set[ge.Node] | None = None
     """None for all. A shown node's subgraphs are shown whole."""
-    marks: Mapping[ge.Node, Mark] = {}
-    marked_edges: Mapping[tuple[ge.Node, str, str], Mark] = {}
-    """By consumer, and the edge's port and source as a `Difference` gives them."""
+    marks: Mapping[Markable, Mark] = {}
     title: str = ""
 
 
@@ -73,6 +74,10 @@ def _tensor(desc: ge.Descriptor) -> str:
     return _escaped(f"{desc} ND" if desc.format == ND else str(desc))
 
 
+def _held_by(node: ge.Node) -> list[ge.Node]:
+    return [held for graph in node.subgraphs for held in graph.nodes]
+
+
 class _DotWriter:
     """Nodes get numbers for identifiers, so that names appear in labels only."""
 
@@ -83,62 +88,64 @@ class _DotWriter:
         self.edge_count = 0
         self._ids: dict[ge.Node, str] = {}
         self._cluster_count = 0
-        self._panel = Panel(())
+        self._marks: Mapping[Markable, Mark] = {}
+        self._shown: set[ge.Node] = set()
 
     def panel(self, panel: Panel) -> None:
-        self._panel = panel
-        if panel.title:
-            self._open_cluster(panel.title, 'color="#d0d7de"')
-        for graph in panel.graphs:
-            is_framed = len(panel.graphs) > 1 or graph.holder is not None
-            if is_framed:
-                self._open_cluster(graph.graph_name)
-            self._graph(graph, panel.shown)
-            if is_framed:
-                self.lines.append("}")
-        if panel.title:
-            self.lines.append("}")
+        graphs, shown, self._marks, title = panel
+        if shown is None:
+            self._shown = {node for graph in graphs for node in graph.all_nodes()}
+        else:
+            self._shown = reached(shown, _held_by)
+            # A subgraph needs a place of its own only if no shown node holds it.
+            graphs = [
+                graph
+                for outer in graphs
+                for graph in outer.all_graphs()
+                if not shown.isdisjoint(graph.nodes) and graph.holder not in self._shown
+            ]
+        with self._cluster(title, "#d0d7de") if title else nullcontext():
+            for graph in graphs:
+                is_framed = len(graphs) > 1 or graph.holder is not None
+                with self._cluster(graph.graph_name) if is_framed else nullcontext():
+                    self._graph(graph)
 
-    def _open_cluster(self, title: str, look: str = f'color="{_GREY}"') -> str:
+    @contextmanager
+    def _cluster(self, title: str, colour: str = _GREY) -> Generator[str]:
         self._cluster_count += 1
         name = f"cluster_{self._cluster_count}"
-        self.lines.append(f"subgraph {name} {{")
         label = _escaped(title, 2 * _LINE_LENGTH)
-        self.lines.append(f"graph [label=<{label}>, style=rounded, {look}]")
-        return name
+        self.lines.append(f"subgraph {name} {{")
+        self.lines.append(f'graph [label=<{label}>, style=rounded, color="{colour}"]')
+        yield name
+        self.lines.append("}")
 
     def _id(self, node: ge.Node) -> str:
         return self._ids.setdefault(node, f"n{len(self._ids)}")
 
-    def _graph(self, graph: ge.Graph, shown: Set[ge.Node] | None) -> None:
+    def _graph(self, graph: ge.Graph) -> list[ge.Node]:
+        """Gives the nodes that got a box."""
         if self._fold_constants:
             self._folded.update(filter(self._can_fold, graph.nodes))
-        nodes = [node for node in graph.nodes if shown is None or node in shown]
-        nodes = [node for node in nodes if node not in self._folded]
+        nodes = [n for n in graph.nodes if n in self._shown and n not in self._folded]
         for node in nodes:
             self._node(node)
         for node in nodes:
-            self._edges_into(node, shown)
-            if shown is not None:
-                self._cut_edges(node, shown)
+            self._edges_into(node)
+            self._cut_edges(node)
             for subgraph in node.subgraphs:
                 if subgraph.graph_name:
                     self._subgraph(node, subgraph)
+        return nodes
 
     def _can_fold(self, node: ge.Node) -> bool:
         """A constant keeps its box if it is marked, or its edges have more to tell."""
-        if not isinstance(node, ge.Const) or node in self._panel.marks:
+        is_ordered = node.control_inputs or node.control_successors
+        if is_ordered or not isinstance(node, ge.Const):
             return False
-        value, marked = node.outputs[0], self._panel.marked_edges
-        readers = ge.consumers(value)
-        return (
-            bool(readers)
-            and not (node.control_inputs or node.control_successors)
-            and not any(
-                (reader, f"input {port}", source_name(value)) in marked
-                for reader, port in readers
-            )
-        )
+        readers, name = ge.consumers(node.outputs[0]), source_name(node.outputs[0])
+        edges = [(reader, f"input {port}", name) for reader, port in readers]
+        return bool(edges) and self._marks.keys().isdisjoint([node, *edges])
 
     def _constant_lines(self, node: ge.Node) -> list[str]:
         lines = [
@@ -151,19 +158,17 @@ class _DotWriter:
         return lines
 
     def _subgraph(self, holder: ge.Node, graph: ge.Graph) -> None:
-        cluster = self._open_cluster(graph.graph_name)
-        self._graph(graph, None)
-        if nodes := [node for node in graph.nodes if node not in self._folded]:
-            anchor = self._id(nodes[0])
-        else:
-            anchor = f"empty_{cluster}"
-            self.lines.append(f'{anchor} [label="empty", shape=plaintext, style=""]')
-        self.lines.append("}")
+        with self._cluster(graph.graph_name) as cluster:
+            nodes = self._graph(graph)
+            anchor = self._id(nodes[0]) if nodes else f"empty_{cluster}"
+            if not nodes:
+                look = 'label="empty", shape=plaintext, style=""'
+                self.lines.append(f"{anchor} [{look}]")
         look = f"lhead={cluster}, style=dotted, arrowhead=none, minlen=2"
         self._edge(self._id(holder), anchor, look)
 
     def _node(self, node: ge.Node) -> None:
-        mark = self._panel.marks.get(node)
+        mark = self._marks.get(node)
         label = f"<b>{_escaped(main_type(node))}</b><br/>"
         label += f'<font point-size="9">{_escaped(node.node_name)}</font>'
         for line in self._constant_lines(node):
@@ -181,10 +186,10 @@ class _DotWriter:
             label += f'<br/><font point-size="9" color="{_COLOURS[mark]}">{mark}</font>'
         self.lines.append(f"{self._id(node)} [label=<{label}>{look}]")
 
-    def _edges_into(self, node: ge.Node, shown: Set[ge.Node] | None) -> None:
+    def _edges_into(self, node: ge.Node) -> None:
         for port, value in node.connected_inputs():
             source = ge.producer(value)
-            if (shown is None or source in shown) and source not in self._folded:
+            if source in self._shown and source not in self._folded:
                 given, read = ge.descriptor_of(value), node.input_desc(port)
                 lines = [_tensor(given)]
                 if source.output_count > 1:
@@ -196,23 +201,22 @@ class _DotWriter:
                 mark = self._edge_mark(node, f"input {port}", source_name(value))
                 self._edge(self._id(source), self._id(node), f"label=<{label}>{mark}")
         for source in node.control_inputs:
-            if shown is None or source in shown:
+            if source in self._shown:
                 mark = self._edge_mark(node, WAITS_FOR, source.node_name)
                 self._edge(self._id(source), self._id(node), f"style=dashed{mark}")
 
     def _edge_mark(self, node: ge.Node, port: str, source: str) -> str:
-        mark = self._panel.marked_edges.get((node, port, source))
+        mark = self._marks.get((node, port, source))
         return f', color="{_COLOURS[mark]}", penwidth=2' if mark else ""
 
-    def _cut_edges(self, node: ge.Node, shown: Set[ge.Node]) -> None:
+    def _cut_edges(self, node: ge.Node) -> None:
         """Says where the graph goes on beyond the picture."""
         name = self._id(node)
         for stub, others, ends in (
             (f"{name}_in", predecessors(node), (f"{name}_in", name)),
             (f"{name}_out", successors(node), (name, f"{name}_out")),
         ):
-            outside = {o for o in others if o not in shown and o not in self._folded}
-            if count := len(outside):
+            if count := len(set(others) - self._shown - self._folded):
                 self.lines.append(
                     f'{stub} [label="{count} more", shape=plain, style="", '
                     f'fontsize=9, fontcolor="{_GREY}"]'

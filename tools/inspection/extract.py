@@ -4,23 +4,13 @@ from xdsl_ge.analysis.reports.selection import find_graphs, find_nodes
 from xdsl_ge.dialects.diagnostics import UsageError
 from xdsl_ge.formats import files
 from xdsl_ge.formats.mlir.text import Style
-from xdsl_ge.tools.command import add_opset, side_files_for, write_output
-from xdsl_ge.tools.inspection import subcommand
-from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+from xdsl_ge.tools.command import side_files_for, write_output
+from xdsl_ge.tools.inspection.invocation import Invocation
 from xdsl_ge.tools.loading import verify
 from xdsl_ge.transforms.trimming.extract import drop_bookkeeping, extract
 
 
-def _add_arguments(add: AddArgument) -> None:
-    subcommand.add_file(add)
-    subcommand.add_selection(add)
-    help = "drop GE's notes to itself, for a shorter test"
-    add("--no-bookkeeping", action="store_true", help=help)
-    subcommand.add_output(add, files.TARGETS)
-    add_opset(add)
-
-
-def _run(call: Invocation) -> int:
+def run(call: Invocation) -> int:
     args = call.args
     target = files.choose_target(args.output_file, args.target)
     if not call.part.names:
@@ -36,8 +26,3 @@ def _run(call: Invocation) -> int:
     pieces = files.render(part, target, style, sides, args.opset)
     write_output(args.output_file, pieces, sides)
     return 0
-
-
-COMMAND = Command(
-    "cut out a part as a valid graph, with new Data and NetOutput", _add_arguments, _run
-)

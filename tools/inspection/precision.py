@@ -1,11 +1,8 @@
 """`ge-inspect precision`: the nodes that must stay in float32."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 from xdsl_ge.analysis.moves import main_type
 from xdsl_ge.analysis.naming import named
@@ -14,38 +11,23 @@ from xdsl_ge.dialects.diagnostics import GeError, UsageError, counted, listing, 
 from xdsl_ge.dialects.ge.origins import atc_names
 from xdsl_ge.formats.files import check_extension, format_of
 from xdsl_ge.tools.command import STANDARD_OUTPUT, write_output
-from xdsl_ge.tools.inspection import accuracy, subcommand
 from xdsl_ge.tools.inspection.accuracy import (
     error_as_json,
     error_noun,
     error_text,
     tolerance_text,
 )
+from xdsl_ge.tools.inspection.invocation import Invocation
+from xdsl_ge.tools.inspection.keep_search import MAX_RUNS, KeepSearch, Kept, Outcome
 from xdsl_ge.tools.inspection.report import Report
-from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
 from xdsl_ge.tools.inspection.wording import Json
 from xdsl_ge.tools.run_arguments import run_options
 from xdsl_ge.tools.running import choose_graph
+from xdsl_ge.transforms.ascend.keep_dtype import read_keep_list
 from xdsl_ge.transforms.ops.infer_shapes import with_shapes
 
-if TYPE_CHECKING:
-    from xdsl_ge.tools.inspection.keep_search import Kept, Outcome
 
-
-def _add_arguments(add: AddArgument) -> None:
-    subcommand.add_file(add)
-    add(
-        "-o",
-        "--output-file",
-        metavar="FILE",
-        help="write the nodes' names here, for atc's --keep_dtype",
-    )
-    accuracy.add_accuracy_arguments(add)
-
-
-def _run(call: Invocation) -> int:
-    from xdsl_ge.tools.inspection.keep_search import MAX_RUNS, KeepSearch
-
+def run(call: Invocation) -> int:
     args, path = call.args, call.args.output_file
     is_piped = path is not None and path in STANDARD_OUTPUT
     if is_piped and args.json:
@@ -61,38 +43,21 @@ def _run(call: Invocation) -> int:
 
     found = KeepSearch(root, options, args.tolerance, args.metric, show).search()
     call.progress.close()
-    halves = [kept.name for kept in found.kept or () if kept.is_float16]
-    is_cured = found.kept is not None and not halves
     # atc has names of its own only for the nodes of an ONNX file.
     is_onnx = (args.frontend or format_of(args.file) or "").startswith("onnx")
     renamed = atc_names(root) if is_onnx else {}
-    lines = {
-        kept.name: renamed.get(kept.name, (kept.name,)) for kept in found.kept or ()
-    }
-    if is_cured and path is not None:
+    lines = {k.name: renamed.get(k.name, (k.name,)) for k in found.kept or ()}
+    if found.is_cured and path is not None:
         write_output(path, [_line(name) for names in lines.values() for name in names])
-    if not is_piped or not is_cured:
-        call.answer(
-            lambda report: _report(report, found, halves, args),
-            lambda: _as_json(found, halves, lines, args),
-        )
-    return accuracy.WITHIN if is_cured else accuracy.BEYOND
-
-
-COMMAND = Command(
-    "find the nodes that must stay in float32",
-    _add_arguments,
-    _run,
-    "Exits 0 with a set that reaches the tolerance, 1 if there is none, and 2 on "
-    "trouble.",
-    trouble=accuracy.TROUBLE,
-)
+    if args.json:
+        call.report.json(_as_json(found, lines, args))
+    elif not (is_piped and found.is_cured):
+        _report(call.report, found, args)
+    return int(not found.is_cured)
 
 
 def _check_target(path: str) -> None:
     """Before the search, which may take minutes."""
-    from xdsl_ge.transforms.ascend.keep_dtype import read_keep_list
-
     check_extension(path, "a list of nodes", (".cfg", ".txt"))
     if os.path.isdir(path):
         raise UsageError(f"{quote(path)} is a folder; give -o a file's name")
@@ -116,7 +81,7 @@ def _line(name: str) -> bytes:
     return f"{name}\n".encode()
 
 
-def _report(report: Report, found: Outcome, halves: list[str], args: Namespace) -> None:
+def _report(report: Report, found: Outcome, args: Namespace) -> None:
     noun, limit, error = error_noun(args), tolerance_text(args), error_text(found.error)
     if found.kept is None:
         report.line(f"no set of nodes reaches {limit}", "bold red")
@@ -137,15 +102,12 @@ def _report(report: Report, found: Outcome, halves: list[str], args: Namespace) 
         idle = counted(found.idle_count, "node")
         report.line(f"{idle} did not run on these inputs, and went untested", "yellow")
     if not args.soc_version and any(k.node.acts_as(ge.Convolution) for k in found.kept):
-        report.line(
-            "not every chip has float32 convolutions: give --soc-version", "yellow"
-        )
+        text = "not every chip has float32 convolutions: give --soc-version"
+        report.line(text, "yellow")
     written = f"; wrote {args.output_file}" if args.output_file else ""
-    if halves:
-        report.line(
-            f"the model itself has {listing([*map(quote, halves)])} in float16",
-            "bold red",
-        )
+    if found.halves:
+        halves = listing([*map(quote, found.halves)])
+        report.line(f"the model itself has {halves} in float16", "bold red")
         report.line("no keep list can widen a node: export these in float32 first")
         written = ""
     elif found.kept and not written:
@@ -154,15 +116,12 @@ def _report(report: Report, found: Outcome, halves: list[str], args: Namespace) 
 
 
 def _report_nodes(report: Report, nodes: list[Kept], noun: str) -> None:
-    def name(kept: Kept) -> str:
-        return named(kept.node, kept.name)
-
     ordinary = [kept for kept in nodes if kept.fault.kind == "rounding"]
     if len(ordinary) < len(nodes):
         report.line()
     for kept in nodes:
         if kept.fault.kind != "rounding":
-            report.line(name(kept), "cyan")
+            report.line(named(kept.node, kept.name), "cyan")
             report.line(f"    {kept.fault.text}")
             if (error := kept.error_without) is not None:
                 report.line(f"    without it the {noun} is {error_text(error)}")
@@ -170,18 +129,13 @@ def _report_nodes(report: Report, nodes: list[Kept], noun: str) -> None:
         report.line()
         report.line("these round as any node does, but the errors add up to too much:")
     for kept in ordinary:
-        report.line(f"    {name(kept)}", "cyan")
+        report.line(f"    {named(kept.node, kept.name)}", "cyan")
     report.line()
 
 
-def _as_json(
-    found: Outcome,
-    halves: list[str],
-    lines: Mapping[str, Sequence[str]],
-    args: Namespace,
-) -> Json:
+def _as_json(found: Outcome, lines: Mapping[str, object], args: Namespace) -> Json:
     return {
-        "within_tolerance": found.kept is not None and not halves,
+        "within_tolerance": found.is_cured,
         "tolerance": args.tolerance,
         "metric": args.metric,
         "error": error_as_json(found.error),
@@ -193,7 +147,7 @@ def _as_json(
             {
                 "node": kept.name,
                 "listed_as": lines[kept.name],
-                "is_float16": kept.is_float16,
+                "is_float16": kept.name in found.halves,
                 "type": main_type(kept.node),
                 "cause": kept.fault.kind,
                 "explanation": kept.fault.text,

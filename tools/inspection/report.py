@@ -1,5 +1,6 @@
-"""Lines and tables for a person: coloured on a terminal, and plain elsewhere."""
+"""An answer in lines and tables, which are coloured on a terminal, or in JSON."""
 
+import json
 import sys
 from collections.abc import Iterable, Sequence
 from io import StringIO
@@ -81,10 +82,12 @@ class Report:
         if total > top:
             self.line(f"and {total - top} more: --top {total} shows all", "dim")
 
+    def json(self, answer: object) -> None:
+        self._text.write(json.dumps(answer, indent=2) + "\n")
+
     def flush(self) -> None:
-        write_output(None, [self._text.getvalue().encode()])
-        self._text.seek(0)
-        self._text.truncate()
+        if text := self._text.getvalue():
+            write_output(None, [text.encode()])
 
 
 def _cell_text(cell: Cell) -> str:

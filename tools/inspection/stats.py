@@ -2,14 +2,13 @@
 
 from xdsl_ge.analysis.moves import Move
 from xdsl_ge.analysis.naming import label, named
-from xdsl_ge.analysis.reports.stats import Stats, Total, collect_stats
+from xdsl_ge.analysis.reports.stats import Stats
 from xdsl_ge.analysis.reports.summary import ModelPort, ModelSummary
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, quote
 from xdsl_ge.dialects.ge.engines import engine_of
-from xdsl_ge.tools.inspection import subcommand
+from xdsl_ge.tools.inspection.invocation import Invocation
 from xdsl_ge.tools.inspection.report import Report, shortened
-from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
 from xdsl_ge.tools.inspection.wording import (
     Json,
     move_as_json,
@@ -24,23 +23,13 @@ from xdsl_ge.tools.inspection.wording import (
 _MAX_NAME_LENGTH = 100
 
 
-def _add_arguments(add: AddArgument) -> None:
-    subcommand.add_file(add)
-    subcommand.add_json(add)
-    subcommand.add_top(add, "nodes in each list")
-
-
-def _run(call: Invocation) -> int:
-    stats = collect_stats(call.read_with_shapes(call.args.file))
-    call.answer(lambda r: _report(r, stats, call.args.top), lambda: _as_json(stats))
+def run(call: Invocation) -> int:
+    stats = Stats(call.read_with_shapes(call.args.file))
+    if call.args.json:
+        call.report.json(_as_json(stats))
+    else:
+        _report(call.report, stats, call.args.top)
     return 0
-
-
-COMMAND = Command(
-    "describe the model, and count its ops, weights, conversions and copies",
-    _add_arguments,
-    _run,
-)
 
 
 def _report(report: Report, stats: Stats, top: int) -> None:
@@ -54,22 +43,15 @@ def _report(report: Report, stats: Stats, top: int) -> None:
         report.table(("op type", "nodes", "of them fused"), rows)
     else:
         report.table(("op type", "nodes"), stats.op_counts)
-    report.table(
-        ("format", "outputs", "bytes"),
-        [(name, total.number, total_cell(total)) for name, total in stats.formats],
-    )
-    report.table(
-        ("conversion or copy", "nodes", "bytes moved"),
-        [
-            (" ".join(filter(None, what)), total.number, total_cell(total))
-            for what, total in stats.moves_by_change
-        ],
-    )
-    report.table(
-        ("bytes moved", "op type", "from", "to", "node"),
-        map(_move_row, stats.moves[:top]),
-        styles=("", "", "", "", "cyan"),
-    )
+    rows = [(name, total.number, total_cell(total)) for name, total in stats.formats]
+    report.table(("format", "outputs", "bytes"), rows)
+    rows = [
+        (" ".join(filter(None, what)), total.number, total_cell(total))
+        for what, total in stats.moves_by_change
+    ]
+    report.table(("conversion or copy", "nodes", "bytes moved"), rows)
+    headings = "bytes moved", "op type", "from", "to", "node"
+    report.table(headings, map(_move_row, stats.moves[:top]), ("", "", "", "", "cyan"))
     report.more(len(stats.moves), top)
 
 
@@ -104,28 +86,24 @@ def _bytes(size: int | None) -> str | None:
 
 
 def _report_counts(report: Report, stats: Stats) -> None:
-    node_count = sum(count for _, count in stats.op_counts)
+    graphs = counted(stats.graph_count, "graph")
     report.line(
-        f"{counted(node_count, 'node')} in {counted(stats.graph_count, 'graph')}, "
+        f"{counted(stats.node_count, 'node')} in {graphs}, "
         f"{counted(stats.data_edges, 'data edge')}, "
         f"{counted(stats.control_edges, 'control edge')}",
         "bold",
     )
-    if len(stats.models) + len(stats.repeated) > 1:
-        for note, graphs in (
-            ("", [model.graph for model in stats.models]),
-            (", counted as a subgraph above", stats.repeated),
-        ):
-            for graph in graphs:
-                size = counted(len(graph.all_nodes()), "node")
-                report.line(f"  {quote(graph.graph_name)}: {size}{note}")
+    if len(stats.roots) > 1:
+        for graph, is_repeat in stats.roots.items():
+            size = counted(len(graph.all_nodes()), "node")
+            note = ", counted as a subgraph above" if is_repeat else ""
+            report.line(f"  {quote(graph.graph_name)}: {size}{note}")
     if stats.weights.number or not stats.stripped_weights.number:
         report.line(f"weights: {total_text(stats.weights, 'constant')}")
     if stats.stripped_weights.number:
         absent = total_text(stats.stripped_weights, "constant")
         report.line(f"weights that are not in the file: {absent}")
-    moved = Total.of(move.byte_count for move in stats.moves)
-    report.line(moved_text(moved))
+    report.line(moved_text(stats.moves))
 
 
 def _report_notable_nodes(report: Report, stats: Stats, top: int) -> None:
@@ -159,20 +137,18 @@ def _move_row(move: Move) -> tuple[int | None, str, str, str, str]:
 
 
 def _as_json(stats: Stats) -> Json:
-    roots = [(model.graph, False) for model in stats.models]
-    roots += [(graph, True) for graph in stats.repeated]
     on_aicpu = stats.on_aicpu and [
         {**node_as_json(node), "engine": engine_of(node)} for node in stats.on_aicpu
     ]
     return {
         "models": [_model_as_json(model) for model in stats.models],
-        "nodes": sum(count for _, count in stats.op_counts),
+        "nodes": stats.node_count,
         "graphs": stats.graph_count,
         "data_edges": stats.data_edges,
         "control_edges": stats.control_edges,
         "roots": [
             {"graph": g.graph_name, "nodes": len(g.all_nodes()), "repeat": is_repeat}
-            for g, is_repeat in roots
+            for g, is_repeat in stats.roots.items()
         ],
         "ops": dict(stats.op_counts),
         "fused_ops": stats.fused_counts,
@@ -193,20 +169,14 @@ def _as_json(stats: Stats) -> Json:
 
 
 def _model_as_json(model: ModelSummary) -> Json:
-    def ports(listed: list[ModelPort]) -> list[Json]:
-        return [
-            {
-                "name": port.name,
-                **tensor_as_json(port.desc),
-                "bytes": port.byte_count,
-                "aipp": port.aipp and port.aipp._asdict(),
-            }
-            for port in listed
-        ]
-
     return {
         **model._asdict(),
         "graph": model.graph.graph_name,
-        "inputs": ports(model.inputs),
-        "outputs": ports(model.outputs),
+        "inputs": [*map(_port_as_json, model.inputs)],
+        "outputs": [*map(_port_as_json, model.outputs)],
     }
+
+
+def _port_as_json(port: ModelPort) -> Json:
+    tensor = {"name": port.name, **tensor_as_json(port.desc), "bytes": port.byte_count}
+    return {**tensor, "aipp": port.aipp and port.aipp._asdict()}

@@ -2,13 +2,11 @@
 
 from xdsl_ge.analysis.moves import Move, is_reordering
 from xdsl_ge.analysis.naming import named
-from xdsl_ge.analysis.reports.causes.conversions import Cause
+from xdsl_ge.analysis.reports.causes.explain import Cause, explain_moves, is_compiled
 from xdsl_ge.analysis.reports.selection import distinct_roots, find_graphs, find_nodes
-from xdsl_ge.analysis.reports.stats import Total, largest_first
+from xdsl_ge.analysis.reports.stats import totals_by
 from xdsl_ge.dialects.diagnostics import GeError
-from xdsl_ge.tools.inspection import subcommand
-from xdsl_ge.tools.inspection.report import Report
-from xdsl_ge.tools.inspection.subcommand import AddArgument, Command, Invocation
+from xdsl_ge.tools.inspection.invocation import Invocation
 from xdsl_ge.tools.inspection.wording import (
     Json,
     move_as_json,
@@ -17,8 +15,6 @@ from xdsl_ge.tools.inspection.wording import (
     total_cell,
 )
 
-_Explained = list[tuple[Move, Cause]]
-
 _NOT_COMPILED = (
     "this model shows no sign of a compile, so it lacks the conversions that atc adds: "
     "compile it first, with atc or with ge-opt -p ascend-pipeline, and ask about the "
@@ -26,99 +22,54 @@ _NOT_COMPILED = (
 )
 
 
-def _add_arguments(add: AddArgument) -> None:
-    subcommand.add_file(add)
-    add(
-        "--node",
-        dest="nodes",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="explain only this conversion or copy (may be repeated)",
-    )
-    subcommand.add_graph(add)
-    subcommand.add_json(add)
-
-
-def _run(call: Invocation) -> int:
-    from xdsl_ge.analysis.reports.causes.explain import explain_moves, is_compiled
-
-    args = call.args
+def run(call: Invocation) -> int:
+    args, report = call.args, call.report
     module = call.read_with_shapes(args.file)
     graphs = find_graphs(module, args.graph)
     asked = find_nodes(graphs, args.nodes)
     wanted = set(asked or (node for graph in graphs for node in graph.all_nodes()))
-    found = [
-        (move, cause)
-        for root in distinct_roots(module)
-        for move, cause in explain_moves(root)
-        if move.node in wanted
-    ]
+    roots = distinct_roots(module)
+    found = [pair for root in roots for pair in explain_moves(root)]
+    found = [(move, cause) for move, cause in found if move.node in wanted]
     explained = {move.node for move, _ in found}
     for node in asked:
         if node not in explained:
             raise GeError(f"{named(node)} is no conversion or copy")
-    compiled = any(map(is_compiled, distinct_roots(module)))
+    totals = totals_by(((c.kind, c.title), move.byte_count) for move, c in found)
+    compiled = any(map(is_compiled, roots))
+    if args.json:
+        causes = [
+            {"cause": kind, "title": title, **total_as_json(total)}
+            for (kind, title), total in totals
+        ]
+        moves = [move_as_json(move) | _as_json(cause) for move, cause in found]
+        report.json({"compiled": compiled, "causes": causes, "moves": moves})
+        return 0
 
-    def answer(report: Report) -> None:
-        if not compiled:
-            report.line(_NOT_COMPILED, "yellow")
-        if compiled or found:
-            _report(report, found, with_summary=not asked)
-
-    call.answer(answer, lambda: {"compiled": compiled, **_as_json(found)})
-    return 0
-
-
-COMMAND = Command(
-    "give the cause of each conversion and copy, and its cure", _add_arguments, _run
-)
-
-
-def _totals(found: _Explained) -> list[tuple[tuple[str, str], Total]]:
-    """By the kind and the title of the cause, the costliest first."""
-    sizes: dict[tuple[str, str], list[int | None]] = {}
+    if not compiled:
+        report.line(_NOT_COMPILED, "yellow")
+    if not asked and (compiled or found):
+        report.line(moved_text([move for move, _ in found]), "bold")
+        rows = [(total_cell(t), t.number, title) for (_, title), t in totals]
+        report.table(("bytes moved", "nodes", "cause"), rows)
+        if found:
+            report.line()
     for move, cause in found:
-        sizes.setdefault((cause.kind, cause.title), []).append(move.byte_count)
-    return largest_first(sizes)
-
-
-def _report(report: Report, found: _Explained, *, with_summary: bool) -> None:
-    if with_summary:
-        report.line(moved_text(Total.of(move.byte_count for move, _ in found)), "bold")
-        report.table(
-            ("bytes moved", "nodes", "cause"),
-            [(total_cell(t), t.number, title) for (_, title), t in _totals(found)],
-        )
-    if with_summary and found:
-        report.line()
-    for move, cause in found:
-        size = move.byte_count
-        cost = "size not known" if size is None else f"{size:,} bytes"
-        change = move.change
-        if change and is_reordering(move.node):
-            change = f"{move.reads[0]} -> {move.writes[0]}"
-        facts = ", ".join(filter(None, (change, cost)))
-        report.line(f"{named(move.node)}: {facts}", "cyan")
+        report.line(f"{named(move.node)}: {_facts(move)}", "cyan")
         report.line(f"    cause: {cause.explanation}")
         if cause.cure:
             report.line(f"    cure:  {cause.cure}", "green")
+    return 0
 
 
-def _as_json(found: _Explained) -> Json:
-    return {
-        "causes": [
-            {"cause": kind, "title": title, **total_as_json(total)}
-            for (kind, title), total in _totals(found)
-        ],
-        "moves": [
-            {
-                **move_as_json(move),
-                "cause": cause.kind,
-                "title": cause.title,
-                "explanation": cause.explanation,
-                "cure": cause.cure,
-            }
-            for move, cause in found
-        ],
-    }
+def _facts(move: Move) -> str:
+    size, change = move.byte_count, move.change
+    if change and is_reordering(move.node):
+        change = f"{move.reads[0]} -> {move.writes[0]}"
+    cost = "size not known" if size is None else f"{size:,} bytes"
+    return f"{change}, {cost}" if change else cost
+
+
+def _as_json(cause: Cause) -> Json:
+    kind, title, explanation, cure = cause
+    return {"cause": kind, "title": title, "explanation": explanation, "cure": cure}

@@ -1,5 +1,7 @@
 """How the subcommands name nodes, tensors and totals, in text and in JSON."""
 
+from collections.abc import Collection
+
 from xdsl_ge.analysis.moves import Move, main_type
 from xdsl_ge.analysis.reports.stats import Total
 from xdsl_ge.dialects import ge
@@ -13,9 +15,10 @@ def total_text(total: Total, noun: str) -> str:
     return f"{total.byte_count:,} bytes in {counted(total.number, noun)}{unsized}"
 
 
-def moved_text(total: Total) -> str:
-    if not total.number:
+def moved_text(moves: Collection[Move]) -> str:
+    if not moves:
         return "there are no conversions or copies"
+    total = Total.of(move.byte_count for move in moves)
     return f"conversions and copies read and write {total_text(total, 'node')}"
 
 

@@ -20,8 +20,8 @@ from xdsl_ge.dialects.diagnostics import GeError, Reporter
 from xdsl_ge.dialects.ge.marks import INNER_STEP, KEEP_DTYPE
 from xdsl_ge.dialects.ge.origins import is_part_of_an_op
 from xdsl_ge.dialects.ge.signature import PortRole
+from xdsl_ge.transforms.ascend import freedom
 from xdsl_ge.transforms.ascend.float16_range import fit_constants
-from xdsl_ge.transforms.ascend.freedom import Constants, why_fixed, why_undefined
 from xdsl_ge.transforms.ascend.insert_conversions import sharing_key
 from xdsl_ge.transforms.ascend.keep_dtype import mark_kept, read_keep_list
 from xdsl_ge.transforms.ascend.sizes import nodes_that_compute_sizes
@@ -53,6 +53,7 @@ _NEWER_SPELLINGS: dict[Mode, Mode] = {
 
 _HALF = ge.DataType.FLOAT16
 _WIDE = ge.DataType.FLOAT, ge.DataType.BF16
+_NO_FLOAT32 = "this chip has no float32 convolution"
 
 
 class _Narrowing:
@@ -61,7 +62,7 @@ class _Narrowing:
     def __init__(self, root: ge.Graph, options: PrecisionOptions) -> None:
         self._mode, self._chip = options.mode, options.chip
         self._rewriter = GraphRewriter()
-        self._constants = Constants(root, self._rewriter)
+        self._constants = freedom.Constants(root, self._rewriter)
         order = self._constants.order
         self._sizing = nodes_that_compute_sizes(order)
         self._spared = self._sizing if options.spare_sizes else set[ge.Node]()
@@ -74,13 +75,13 @@ class _Narrowing:
         casts: list[ge.Node] = []
         for node in self._constants.order:
             if not (ports := float_ports(node)) and not node.acts_as(ge.Cast):
-                if (reason := why_undefined(node)) and _wide_outputs(node):
+                if (reason := freedom.why_undefined(node)) and _wide_outputs(node):
                     report.remark(node, f"keeps its types: {reason}")
             elif reason := self._why_kept(node):
                 report.remark(node, f"keeps its types: {reason}")
                 if ports and node in self._spared:
                     node.set(KEEP_DTYPE, 1)
-            elif is_part_of_an_op(node) and not self._lacks_float32(node):
+            elif is_part_of_an_op(node) and not freedom.lacks_float32(node, self._chip):
                 self._round_at_the_ends(node, ports)
             elif node.acts_as(ge.Cast):
                 casts.append(node)
@@ -93,7 +94,7 @@ class _Narrowing:
         fit_constants(self._narrowed, self._rewriter, report)
 
     def _why_kept(self, node: ge.Node) -> str | None:
-        if self._lacks_float32(node):
+        if freedom.lacks_float32(node, self._chip):
             if node.get(KEEP_DTYPE):
                 report.warning(node, f"it cannot be kept: {_NO_FLOAT32}")
         elif node.get(KEEP_DTYPE):
@@ -102,11 +103,7 @@ class _Narrowing:
             return "it computes sizes or positions, which must be exact"
         elif self._mode == "mixed_float16" and node.definition.support().is_kept:
             return f"mixed precision keeps each {node.real_type}"
-        return why_fixed(node, self._rewriter)
-
-    def _lacks_float32(self, node: ge.Node) -> bool:
-        has_none = self._chip.float32_convolution == "none"
-        return has_none and node.acts_as(ge.Convolution)
+        return freedom.why_fixed(node, self._rewriter)
 
     def _wants_float16(self, node: ge.Node, ports: Sequence[int]) -> bool:
         op = node.definition
@@ -190,9 +187,6 @@ class _Narrowing:
             cast.unset("DstT")
 
 
-_NO_FLOAT32 = "this chip has no float32 convolution"
-
-
 def _wide_outputs(node: ge.Node) -> list[SSAValue]:
     return [value for value in node.outputs if ge.descriptor_of(value).dtype in _WIDE]
 
@@ -203,11 +197,10 @@ def float_ports(node: ge.Node) -> list[int]:
     if issubclass(op, ge.Copy):
         chosen = range(len(node.inputs))
     elif issubclass(op, ge.Compute) and not issubclass(op, ge.Bitcast):
+        ports = node.signature.inputs.expand(len(node.inputs))
         chosen = [
             number
-            for number, port in enumerate(
-                node.signature.inputs.expand(len(node.inputs))
-            )
+            for number, port in enumerate(ports)
             if port.role is PortRole.DATA
             or port.name in op.narrowed_inputs
             or issubclass(op, ge.ShapeQuery)
@@ -279,19 +272,13 @@ class AssignPrecisionPass(GraphPass, PrecisionOptions):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         mark_kept(op, self.keep_list())
+        chip = self.chip
         for root in ge.root_graphs(op):
             if self.soc_version:
                 root.set_model_attribute("soc_version", StringAttr(self.soc_version))
             if self.changes_types:
                 _Narrowing(root, self).run()
-            if self.chip.float32_convolution == "none":
-                _refuse_float32_convolutions(root)
-
-
-def _refuse_float32_convolutions(root: ge.Graph) -> None:
-    for node in root.all_nodes():
-        if (
-            node.acts_as(ge.Convolution)
-            and node.output_desc(0).dtype is ge.DataType.FLOAT
-        ):
-            raise GeError(f"{_NO_FLOAT32}; choose precision=fp16", node)
+            for node in root.all_nodes():
+                is_lacking = freedom.lacks_float32(node, chip)
+                if is_lacking and node.output_desc(0).dtype is ge.DataType.FLOAT:
+                    raise GeError(f"{_NO_FLOAT32}; choose precision=fp16", node)

@@ -73,17 +73,17 @@ class FormatCosts:
     def cheapest(self, excluded: Set[Choice] = frozenset()) -> set[Choice]:
         """Those that should take the format. In a tie they do, as in GE."""
         choices = [choice for choice in self.free if choice not in excluded]
+        if not choices:
+            return set()
         number = {choice: i for i, choice in enumerate(choices)}
         nets: list[Net] = []
-        if choices:
-            for meeting in self.meetings:
-                items = [number[each] for each in meeting.free if each in number]
-                has_plain = meeting.plain is not None or len(items) < len(meeting.free)
-                # Of two choices that move as many bytes, take the one with fewer nodes.
-                cost = meeting.cost * (len(self.meetings) + 1) + (
-                    meeting.value is not None
-                )
-                nets.append(Net(cost, items, has_plain, meeting.blocked is not None))
+        # Of two choices that move as many bytes, take the one with fewer nodes.
+        weight = len(self.meetings) + 1
+        for meeting in self.meetings:
+            items = [number[each] for each in meeting.free if each in number]
+            has_plain = meeting.plain is not None or len(items) < len(meeting.free)
+            cost = meeting.cost * weight + (meeting.value is not None)
+            nets.append(Net(cost, items, has_plain, meeting.blocked is not None))
         plain = cheapest_left(len(choices), nets)
         return {choice for choice, i in number.items() if i not in plain}
 

@@ -1,7 +1,6 @@
 """The formats in which the device can run each node of a model."""
 
-from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from collections.abc import Hashable
 
 from xdsl.ir import SSAValue
 
@@ -25,37 +24,6 @@ from xdsl_ge.transforms.ascend.freedom import Constants, why_fixed, why_undefine
 from xdsl_ge.transforms.ascend.insert_conversions import sharing_key
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
-
-class NodeKind:
-    """Nodes with the same op, attributes and descriptors."""
-
-    def __init__(self, node: ge.Node) -> None:
-        self.inputs = {i: node.input_desc(i) for i, _ in node.connected_inputs()}
-        self.outputs = {i: node.output_desc(i) for i in range(node.output_count)}
-
-
-def node_kinds(nodes: Iterable[ge.Node]) -> dict[ge.Node, NodeKind]:
-    """It describes the nodes as they are now, and does not follow later edits."""
-    known: dict[Hashable, NodeKind] = {}
-    kinds: dict[ge.Node, NodeKind] = {}
-    for node in nodes:
-        # Nodes share their attributes and types, and identity is quicker than equality.
-        key = node if node.regions else _identities(node)
-        if (kind := known.get(key)) is None:
-            kind = known[key] = NodeKind(node)
-        kinds[node] = kind
-    return kinds
-
-
-def _identities(node: ge.Node) -> Hashable:
-    attributes, get = node.attributes, node.properties.get
-    parts = [get("type"), get("absent"), get("inputs"), get("outputs")]
-    parts += attributes.values()
-    for value in (*node.operand_values, *node.results):
-        parts.append(value.type)
-    return type(node), len(node.results), *attributes, *map(id, parts)
-
-
 report = Reporter("assign-formats")
 
 DATA_FORMATS = (
@@ -66,19 +34,41 @@ DATA_FORMATS = (
 """Those in which one op can hand its result to the next."""
 
 
-class _Verdict(NamedTuple):
-    """What holds for all nodes of a kind, wherever they stand."""
+class NodeKind:
+    """
+    What holds for all nodes with the same op, attributes and descriptors, wherever they
+    stand. It describes them as they are now, and does not follow later edits.
+    """
 
-    present: BlockedPorts | None = None
-    why_plain: str | None = None
-    has_choice: bool = False
+    def __init__(self, node: ge.Node) -> None:
+        self.inputs = {i: node.input_desc(i) for i, _ in node.connected_inputs()}
+        self.outputs = {i: node.output_desc(i) for i in range(node.output_count)}
+        self.descs = descs = *self.inputs.values(), *self.outputs.values()
+        self.present: BlockedPorts | None = None
+        if not all(desc.format.is_plain and not desc.is_reformatted for desc in descs):
+            inputs, outputs = _blocks_of(self.inputs), _blocks_of(self.outputs)
+            self.present = BlockedPorts(inputs, outputs)
+        self.computes = node.acts_as(ge.Compute, ge.Copy)
+        self.why_plain = why_undefined(node)
+        if self.computes and any(desc.shape == UNRANKED for desc in descs):
+            self.why_plain = "it has a tensor of unknown rank"
+
+
+def _identities(node: ge.Node) -> Hashable:
+    """Nodes share their attributes and types, and identity is quicker than equality."""
+    attributes, get = node.attributes, node.properties.get
+    parts = [get("type"), get("absent"), get("inputs"), get("outputs")]
+    parts += attributes.values()
+    for value in (*node.operand_values, *node.results):
+        parts.append(value.type)
+    return type(node), len(node.results), *attributes, *map(id, parts)
 
 
 class FormatOptions:
     def __init__(self, root: ge.Graph, chip: Chip) -> None:
         self._rewriter, self._chip = GraphRewriter(), chip
         self.constants = Constants(root, self._rewriter)
-        self.kinds = node_kinds(self.constants.order)
+        self.kinds: dict[ge.Node, NodeKind] = {}
         self._offers = {
             blocks: Offer(*blocks, chip.aligned_concat, self._info)
             for blocks in DATA_FORMATS
@@ -95,11 +85,12 @@ class FormatOptions:
         self._reasons: dict[NodeKind, str | None] = {}
         self._answers: dict[tuple[NodeKind, Blocks], BlockedPorts | None] = {}
         self._has_read_value = False
-        verdicts: dict[NodeKind, _Verdict] = {}
-        for node, kind in self.kinds.items():
-            if kind not in verdicts:
-                verdicts[kind] = _judge(node, kind)
-            self._classify(node, verdicts[kind])
+        known: dict[Hashable, NodeKind] = {}
+        for node in self.constants.order:
+            key = node if node.regions else _identities(node)
+            kind = known.get(key) or known.setdefault(key, NodeKind(node))
+            self.kinds[node] = kind
+            self._classify(node, kind)
 
     def option(self, node: ge.Node, blocks: Blocks) -> BlockedPorts | None:
         """How a node that may as well stay plain could work in a format."""
@@ -112,12 +103,12 @@ class FormatOptions:
         """As `insert-conversions` will have it."""
         return sharing_key(edge, self._rewriter, self._is_ordered)
 
-    def _classify(self, node: ge.Node, verdict: _Verdict) -> None:
-        if verdict.present:
-            self.present[node] = verdict.present
-        elif verdict.why_plain:
-            report.remark(node, f"stays plain: {verdict.why_plain}")
-        elif not verdict.has_choice:
+    def _classify(self, node: ge.Node, kind: NodeKind) -> None:
+        if kind.present:
+            self.present[node] = kind.present
+        elif kind.why_plain:
+            report.remark(node, f"stays plain: {kind.why_plain}")
+        elif not kind.computes:
             return
         elif node.definition.needs_blocks:
             self._classify_heavy(node)
@@ -133,11 +124,9 @@ class FormatOptions:
                 is_strict = ports.optional and not self._chip.plain_matrices
                 self.needed[node] = ports._replace(optional=()) if is_strict else ports
                 return
-        descs = *self.kinds[node].inputs.values(), *self.kinds[node].outputs.values()
-        dynamic = (desc for desc in descs if desc.element_count is None)
-        given = next(
-            dynamic, node.input_desc(getattr(node.definition, "image_port", 0))
-        )
+        dynamic = (d for d in self.kinds[node].descs if d.element_count is None)
+        image = node.input_desc(getattr(node.definition, "image_port", 0))
+        given = next(dynamic, image)
         report.remark(node, f"stays plain: no blocked format is modelled for {given}")
 
     def _why_fixed(self, node: ge.Node) -> str | None:
@@ -166,19 +155,6 @@ class FormatOptions:
         weights = source.weights if isinstance(source, ge.Const) else None
         elements = weights and elements_of(weights)
         return info_of(ge.descriptor_of(value))._replace(elements=elements)
-
-
-def _judge(node: ge.Node, kind: NodeKind) -> _Verdict:
-    descs = *kind.inputs.values(), *kind.outputs.values()
-    if not all(desc.format.is_plain and not desc.is_reformatted for desc in descs):
-        return _Verdict(BlockedPorts(_blocks_of(kind.inputs), _blocks_of(kind.outputs)))
-    if reason := why_undefined(node):
-        return _Verdict(why_plain=reason)
-    if not node.acts_as(ge.Compute, ge.Copy):
-        return _Verdict()
-    if any(desc.shape == UNRANKED for desc in descs):
-        return _Verdict(why_plain="it has a tensor of unknown rank")
-    return _Verdict(has_choice=True)
 
 
 def _where_sizes_allow(ports: BlockedPorts, kind: NodeKind) -> BlockedPorts | None:

@@ -8,6 +8,7 @@ from xdsl_ge.analysis.constants import fixed_arguments
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
+from xdsl_ge.dialects.ge.chips import Chip
 from xdsl_ge.dialects.ge.effects import effects_of, is_continuous
 from xdsl_ge.dialects.ge.traits import may_give_a_result, must_stay, writes_in_place
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
@@ -20,6 +21,10 @@ def why_undefined(node: ge.Node) -> str | None:
     if node.is_fused:
         return "GE fused it from several ops"
     return f"{printable(node.real_type)} has no definition"
+
+
+def lacks_float32(node: ge.Node, chip: Chip) -> bool:
+    return chip.float32_convolution == "none" and node.acts_as(ge.Convolution)
 
 
 def why_fixed(node: ge.Node, rewriter: GraphRewriter) -> str | None:

@@ -64,17 +64,6 @@ class Inserter:
             value = node.results[0]
         return value
 
-    @staticmethod
-    def _explain(node: ge.Node, edge: ge.InputPort) -> None:
-        """`assign-formats` explains each TransData, whose causes may be far off."""
-        source = ge.producer(value := value_at(edge))
-        if not source.acts_as(ge.Const):
-            report.remark(
-                node,
-                f"inserted: {named(source)} gives {ge.descriptor_of(value).dtype}, and "
-                f"{named(edge.node)} reads {edge.node.input_desc(edge.port).dtype}",
-            )
-
     def _add(self, step: Hop, value: SSAValue, edge: ge.InputPort) -> ge.Node:
         rewriter, (source, target) = self._rewriter, step
         op = ge.Cast if step.is_cast else ge.TransData
@@ -89,8 +78,12 @@ class Inserter:
                     node.groups = desc.format.sub
         rewriter.insert(node, edge.node)
         rewriter.keep_read_time(node, [edge])
-        if step.is_cast:
-            self._explain(node, edge)
+        # `assign-formats` explains each TransData, whose causes may be far off.
+        giver = ge.producer(given := value_at(edge))
+        if report.wants_remarks and step.is_cast and not giver.acts_as(ge.Const):
+            gives = f"{named(giver)} gives {ge.descriptor_of(given).dtype}"
+            reads = f"{named(edge.node)} reads {edge.node.input_desc(edge.port).dtype}"
+            report.remark(node, f"inserted: {gives}, and {reads}")
         return node
 
 

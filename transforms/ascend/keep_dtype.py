@@ -1,20 +1,19 @@
 """atc's list of the nodes that keep their element type."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 from string import whitespace
 
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, Reporter, did_you_mean, quote
+from xdsl_ge.dialects.diagnostics import GeError, Reporter, did_you_mean, listing, quote
 from xdsl_ge.dialects.ge.marks import KEEP_DTYPE
 from xdsl_ge.dialects.ge.open_op import known_types
 from xdsl_ge.dialects.ge.origins import atc_names, original_names
 
 TYPE_PREFIX = "OpType::"
-
-_MAX_LISTED = 10
 
 
 def read_keep_list(path: str, *, has_comments: bool = True) -> tuple[str, ...]:
@@ -35,46 +34,32 @@ def read_keep_list(path: str, *, has_comments: bool = True) -> tuple[str, ...]:
     return tuple(filter(None, entries))
 
 
-def _entries_for(node: ge.Node, renamed: Mapping[str, Sequence[str]]) -> set[str]:
-    """Each entry that would keep the node."""
-    names = {node.node_name, *original_names(node)}
-    aliases = (alias for name in names for alias in renamed.get(name, ()))
-    return {*names, *aliases, TYPE_PREFIX + node.real_type}
-
-
-def mark_kept(module: ModuleOp, entries: Sequence[str]) -> None:
-    if entries:
-        _check(entries, mark_listed(module, entries))
-
-
 def mark_listed(op: ModuleOp | ge.Graph, entries: Sequence[str]) -> set[str]:
     """Sets GE's mark, which passes hand on. Gives every entry that would match."""
     listed, known = set(entries), set[str]()
     for root in ge.root_graphs(op):
         renamed = atc_names(root)
         for node in root.all_nodes():
-            known |= (own := _entries_for(node, renamed))
+            names = {node.node_name, *original_names(node)}
+            aliases = (alias for name in names for alias in renamed.get(name, ()))
+            known |= (own := {*names, *aliases, TYPE_PREFIX + node.real_type})
             if not listed.isdisjoint(own):
                 node.set(KEEP_DTYPE, 1)
     return known
 
 
-def _check(entries: Sequence[str], known: set[str]) -> None:
+def mark_kept(module: ModuleOp, entries: Sequence[str]) -> None:
     """Refuses a misspelt entry, which would leave its node in float16 unnoticed."""
+    known = mark_listed(module, entries) if entries else set[str]()
     faults: list[str] = []
-    for entry in dict.fromkeys(entries):
-        if entry in known:
-            continue
+    for entry in filterfalse(known.__contains__, dict.fromkeys(entries)):
         op_type = entry.removeprefix(TYPE_PREFIX)
         if op_type != entry and op_type in known_types():
             Reporter().warning(None, f"keep-dtype: the model has no {op_type}")
         else:
             faults.append(entry)
     if faults:
-        choices = sorted(known)
-        first, *others = faults
-        message = f"no node matches {quote(first)}"
-        if others:
-            listed = ", ".join(map(quote, others[:_MAX_LISTED]))
-            message += f" (nor {listed}{', ...' * (len(others) > _MAX_LISTED)})"
-        raise GeError(f"keep-dtype: {message}{did_you_mean(first, choices)}")
+        first, *others = map(quote, faults)
+        nor = f" (nor {listing(others)})" if others else ""
+        hint = did_you_mean(faults[0], sorted(known))
+        raise GeError(f"keep-dtype: no node matches {first}{nor}{hint}")

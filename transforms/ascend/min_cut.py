@@ -6,8 +6,10 @@ in which supply and demand move towards each other in rounds, until no way is le
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations, cycle
+from itertools import combinations, cycle, filterfalse
 from typing import NamedTuple
+
+from xdsl_ge.analysis.walks import reached
 
 
 class Net(NamedTuple):
@@ -81,27 +83,18 @@ class _Network:
         A round that moves supply is quick where many vertices feed a few, and one that
         moves demand is quick where a few feed many. So the two take turns.
         """
+        edges, head, room, seen = self._edges, self._head, self._room, set[int]()
         # One hard part must not make every round go over all the easy ones.
-        for part in self._connected_parts():
+        for start in filterfalse(seen.__contains__, range(len(edges))):
+            seen.update(part := reached([start], lambda v: (head[e] for e in edges[v])))
             for backward in cycle((False, True)):
                 if not (distance := self._distances(part, backward)):
                     break
                 self._move(distance, backward)
                 # A vertex that is cut off from either end stays so.
                 part = distance
-        return self._reached([v for v, left in enumerate(self._supply) if left > 0])
-
-    def _connected_parts(self) -> Iterable[list[int]]:
-        seen = [False] * len(self._edges)
-        for start in range(len(seen)):
-            if not seen[start]:
-                seen[start], part = True, [start]
-                for vertex in part:
-                    for edge in self._edges[vertex]:
-                        if not seen[other := self._head[edge]]:
-                            seen[other] = True
-                            part.append(other)
-                yield part
+        supplied = (vertex for vertex, left in enumerate(self._supply) if left > 0)
+        return reached(supplied, lambda v: (head[e] for e in edges[v] if room[e]))
 
     def _distances(self, part: Iterable[int], backward: bool) -> dict[int, int]:
         """
@@ -141,12 +134,3 @@ class _Network:
                     if not (left := left - amount):
                         break
             supply[vertex] = sign * left
-
-    def _reached(self, queue: list[int]) -> set[int]:
-        reached = set(queue)
-        for vertex in queue:
-            for edge in self._edges[vertex]:
-                if self._room[edge] and (other := self._head[edge]) not in reached:
-                    reached.add(other)
-                    queue.append(other)
-        return reached

@@ -36,7 +36,15 @@ def set_formats(
     An input is recorded by how it differs from its value. So all values get their types
     first, where `set_output_descs` would write each reader again for each of them.
     """
-    stored = _stored_ports(chosen, kinds)
+    known: dict[Hashable, _Stored] = {}
+    stored: dict[ge.Node, _Stored] = {}
+    for node, ports in chosen.items():
+        if (key := (kinds[node], id(ports))) not in known:
+            try:
+                known[key] = _store(node, kinds[node], ports)
+            except ge.OpError as error:
+                raise GeError(f"it cannot take its format: {error}", node) from error
+        stored[node] = known[key]
     retyped: dict[SSAValue, ge.Descriptor] = {}
     for node, (_, outputs, recorded) in stored.items():
         for port, desc in outputs.items():
@@ -47,28 +55,12 @@ def set_formats(
     _convert_where_origins_differ(stored, retyped)
 
 
-def _stored_ports(
-    chosen: Mapping[ge.Node, BlockedPorts], kinds: Mapping[ge.Node, NodeKind]
-) -> dict[ge.Node, _Stored]:
-    known: dict[Hashable, _Stored] = {}
-    stored: dict[ge.Node, _Stored] = {}
-    for node, ports in chosen.items():
-        if (found := known.get(key := (kinds[node], id(ports)))) is None:
-            try:
-                found = known[key] = _store(node, kinds[node], ports)
-            except ge.OpError as error:
-                raise GeError(f"it cannot take its format: {error}", node) from error
-        stored[node] = found
-    return stored
-
-
 def _store(node: ge.Node, kind: NodeKind, ports: BlockedPorts) -> _Stored:
     inputs = {i: _in_blocks(node.input_desc(i), to) for i, to in ports.inputs.items()}
     outputs = {i: _in_blocks(kind.outputs[i], to) for i, to in ports.outputs.items()}
     descs = (kind.outputs | outputs).values()
-    return _Stored(
-        inputs, outputs, Ports.for_descriptors(descs, [d.type for d in descs])
-    )
+    recorded = Ports.for_descriptors(descs, [desc.type for desc in descs])
+    return _Stored(inputs, outputs, recorded)
 
 
 @lru_cache(maxsize=4096)

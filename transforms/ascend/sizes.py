@@ -47,8 +47,11 @@ def _is_short(value: SSAValue) -> bool:
 
 def _size_inputs(node: ge.Node) -> Iterator[SSAValue]:
     op = node.definition
-    if issubclass(op, ge.LoopCond) or _ends_a_condition(node):
+    if issubclass(op, ge.LoopCond):
         yield from node.data_operands
+    elif issubclass(op, ge.While):
+        outputs = (condition.net_output for condition in node.subgraphs[:1])
+        yield from (x for output in outputs if output for x in output.data_operands)
     elif issubclass(op, ge.Conditional):
         yield from node.data_operands[:1]
     elif issubclass(op, ge.AnySwitch):
@@ -61,10 +64,3 @@ def _size_inputs(node: ge.Node) -> Iterator[SSAValue]:
         for port, value in zip(ports, node.inputs, strict=False):
             if value and (port.role is PortRole.INDEX or port.name in op.size_inputs):
                 yield value
-
-
-def _ends_a_condition(node: ge.Node) -> bool:
-    holder = node.graph.holder if isinstance(node, ge.NetOutput) else None
-    return bool(
-        holder and holder.acts_as(ge.While) and holder.subgraphs[0] is node.graph
-    )

@@ -1,7 +1,7 @@
 """The float32 form of a model that was exported in float16, to judge it against."""
 
+from xdsl_ge.analysis.moves import is_inserted_conversion
 from xdsl_ge.dialects import ge
-from xdsl_ge.interpreters.accuracy.counterparts import is_inserted_conversion
 from xdsl_ge.transforms.ops.infer_shapes import copy_of
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
@@ -20,7 +20,7 @@ def in_float32(root: ge.Graph) -> ge.Graph:
     its bytes matter: in blocked formats, behind a Bitcast, or in a variable.
     """
     nodes = [node for node in root.all_nodes() if has_float16(node)]
-    if not nodes or any(is_inserted_conversion(n) or _rests_on_bytes(n) for n in nodes):
+    if not nodes or any(map(_must_stay, nodes)):
         return root
     copy, rewriter = copy_of(root), GraphRewriter()
     nodes = copy.all_nodes()
@@ -30,9 +30,8 @@ def in_float32(root: ge.Graph) -> ge.Graph:
         _widen(node)
     for node in filter(has_float16, inputs):
         name = rewriter.names.numbered(copy, "trans_Cast")
-        cast = ge.Cast(
-            name, node.outputs, [_wide(node.output_desc(0))], {"dst_type": _FULL}
-        )
+        wide = [_wide(node.output_desc(0))]
+        cast = ge.Cast(name, node.outputs, wide, {"dst_type": _FULL})
         edges = [edge for edge in ge.consumers(node.y) if edge.node is not cast]
         rewriter.redirect(edges, rewriter.insert(cast, node, after=True).y)
     for node, descs in zip(nodes, reads, strict=True):
@@ -40,7 +39,9 @@ def in_float32(root: ge.Graph) -> ge.Graph:
     return copy
 
 
-def _rests_on_bytes(node: ge.Node) -> bool:
+def _must_stay(node: ge.Node) -> bool:
+    if node.acts_as(ge.Conversion) and is_inserted_conversion(node):
+        return True
     if node.acts_as(ge.Bitcast, ge.Variable, ge.RefData, ge.Op, ge.FrameworkOp):
         return True
     return any(ge.descriptor_of(value).is_reformatted for value in node.outputs) or any(
@@ -65,7 +66,5 @@ def _widen(node: ge.Node) -> None:
             and value.desc.dtype is _HALF
             and not value.is_stripped
         ):
-            node.set(
-                name,
-                ge.Weights.from_numpy(value.to_numpy().astype("f4"), _wide(value.desc)),
-            )
+            wide = value.to_numpy().astype("f4")
+            node.set(name, ge.Weights.from_numpy(wide, _wide(value.desc)))

@@ -64,18 +64,16 @@ class Neighbours:
         if _passes_on(node, output):
             return self._through(node, output, self.source(node, output))
         beyond = (self.source(node, port) for port in range(len(node.operands)))
-        return Neighbour(
-            node, output, node.output_desc(output), _obstacle(node, beyond)
-        )
+        obstacle = _obstacle(node, beyond)
+        return Neighbour(node, output, node.output_desc(output), obstacle)
 
     def _look_ahead(self, node: ge.Node, port: int) -> Neighbour | None:
         if _passes_on(node, port):
             found = self._through(node, port, self.reader(node, port))
         else:
             beyond = (self.reader(node, i) for i in range(node.output_count))
-            found = Neighbour(
-                node, port, node.input_desc(port), _obstacle(node, beyond)
-            )
+            obstacle = _obstacle(node, beyond)
+            found = Neighbour(node, port, node.input_desc(port), obstacle)
         return _past(found, _reshaping_on_edge(node, port))
 
     def _through(
@@ -133,9 +131,5 @@ def _past(found: Neighbour | None, reshaping: Reshaping | None) -> Neighbour | N
 
 def _rank(found: Neighbour) -> tuple[bool, bool, bool]:
     """The model's output comes late, since no flag helps while another reader stays."""
-    is_output = isinstance(found.node, ge.NetOutput)
-    return (
-        found.is_converted_again and not found.obstacle,
-        is_output,
-        not found.obstacle,
-    )
+    is_needless = found.is_converted_again and not found.obstacle
+    return is_needless, isinstance(found.node, ge.NetOutput), not found.obstacle

@@ -77,23 +77,15 @@ class Footprint:
                 self.allocations += self._workspaces(node)
         self.allocations.sort(key=lambda allocation: allocation.start)
 
-    @cached_property
-    def live_bytes(self) -> list[int]:
-        """For each step."""
         changes = [0] * (len(self.order) + 1)
         for allocation in self.allocations:
             changes[allocation.start] += allocation.size
             changes[allocation.end + 1] -= allocation.size
-        return list(accumulate(changes[:-1]))
-
-    @cached_property
-    def peak(self) -> int:
-        return max(self.live_bytes, default=0)
-
-    @cached_property
-    def peak_step(self) -> int | None:
+        self.live_bytes = list(accumulate(changes[:-1]))
+        """For each step."""
+        self.peak = max(self.live_bytes, default=0)
+        self.peak_step = self.live_bytes.index(self.peak) if self.peak else None
         """The first, or None if nothing is ever live."""
-        return self.live_bytes.index(self.peak) if self.peak else None
 
     def at_peak(self) -> list[Allocation]:
         """The largest first."""

@@ -88,10 +88,8 @@ class Plan:
                 self.refuse(node, f"has {counted(len(offsets), 'offset')} for {wanted}")
             return [None] * len(sizes)
         return [
-            offset
-            if size and self._fits(node, f"workspace {i}", offset, size)
-            else None
-            for i, (offset, size) in enumerate(zip(offsets, sizes, strict=False))
+            at if size and self._fits(node, f"workspace {i}", at, size) else None
+            for i, (at, size) in enumerate(zip(offsets, sizes, strict=False))
         ]
 
     def _fits(self, node: ge.Node, what: str, offset: int, size: int) -> bool:

@@ -19,7 +19,8 @@ class PlanCheck:
     """The contradictions between a plan and the model, and how much was compared."""
 
     def __init__(self, footprint: Footprint, plan: Plan) -> None:
-        self._footprint, self._plan = footprint, plan
+        self.footprint, self._plan = footprint, plan
+        self.nonsense = plan.nonsense
         self._streams = StreamOrder(footprint.order)
         self.stream_count = self._streams.stream_count
         self.shared = 0
@@ -39,7 +40,7 @@ class PlanCheck:
 
     def _check_sharing(self) -> Iterator[Finding]:
         parts: dict[ge.Node, dict[SSAValue, range]] = {}
-        for alias in (a for buffer in self._footprint.buffers for a in buffer.aliases):
+        for alias in (a for buffer in self.footprint.buffers for a in buffer.aliases):
             source, target = self._range(alias.source), self._range(alias.target)
             if source is None or target is None:
                 continue
@@ -63,8 +64,8 @@ class PlanCheck:
 
     def _check_edges(self) -> Iterator[Finding]:
         """A node must look for each input where its producer puts it."""
-        buffer_of = self._footprint.buffers.of
-        for node in self._footprint.order:
+        buffer_of = self.footprint.buffers.of
+        for node in self.footprint.order:
             offsets, values = integers(node, "input_i"), node.data_operands
             if len(offsets) != len(values):
                 continue
@@ -82,14 +83,15 @@ class PlanCheck:
 
     def _check_overlaps(self) -> Iterator[Finding]:
         """Order is transitive, so each need only follow the last owner of its bytes."""
-        owners, streams = _Owners(), self._streams
+        owners, streams = list[_Span](), self._streams
         last_users: dict[Allocation, list[ge.Node]] = {}
-        for later in self._footprint.allocations:
+        for later in self.footprint.allocations:
             if later.offset is None:
                 continue
             last_users[later] = streams.one_for_each_stream(later.users, last=True)
             writers = streams.one_for_each_stream(later.writers, last=False)
-            for earlier in owners.claim(later.offset, later.offset + later.size, later):
+            span = _Span(later.offset, later.offset + later.size, later)
+            for earlier in _claim(owners, span):
                 self.reuses += 1
                 pair = streams.unordered(last_users[earlier], writers)
                 if pair and not self._is_in_a_later_branch(earlier, later):
@@ -97,12 +99,12 @@ class PlanCheck:
 
     def _is_in_a_later_branch(self, result: Allocation, other: Allocation) -> bool:
         """The result of an If is free in each branch until that branch writes it."""
-        branch, step = other.node.graph, self._footprint.step
+        branch, step = other.node.graph, self.footprint.step
         if branch.holder is None or not branch.holder.acts_as(ge.Conditional):
             return False
         if result.kind != "tensor" or result.node.graph.holder is not branch.holder:
             return False
-        buffer = self._footprint.buffers.of[result.node.results[result.index]]
+        buffer = self.footprint.buffers.of[result.node.results[result.index]]
         writers = [n for n in map(ge.producer, buffer.values) if n.graph is branch]
         return all(step[writer] > other.end for writer in writers)
 
@@ -113,23 +115,15 @@ class _Span(NamedTuple):
     owner: Allocation
 
 
-class _Owners:
-    """The allocation that last held each byte."""
-
-    def __init__(self) -> None:
-        self._spans: list[_Span] = []
-
-    def claim(self, start: int, stop: int, owner: Allocation) -> list[Allocation]:
-        """Gives those that had any of the bytes until now."""
-        spans = self._spans
-        low = bisect_right(spans, start, key=lambda span: span.stop)
-        high = bisect_left(spans, stop, key=lambda span: span.start)
-        taken = spans[low:high]
-        new = [_Span(start, stop, owner)]
-        if taken:
-            new = [taken[0]._replace(stop=start), *new, taken[-1]._replace(start=stop)]
-        spans[low:high] = [span for span in new if span.start < span.stop]
-        return list(dict.fromkeys(span.owner for span in taken))
+def _claim(spans: list[_Span], new: _Span) -> list[Allocation]:
+    """`spans` has the last owner of each byte, in order. Gives those that lose any."""
+    low = bisect_right(spans, new.start, key=lambda span: span.stop)
+    high = bisect_left(spans, new.stop, key=lambda span: span.start)
+    taken = spans[low:high]
+    before = [span._replace(stop=new.start) for span in taken[:1]]
+    after = [span._replace(start=new.stop) for span in taken[-1:]]
+    spans[low:high] = [x for x in (*before, new, *after) if x.start < x.stop]
+    return list(dict.fromkeys(span.owner for span in taken))
 
 
 def _tensor(value: SSAValue) -> str:

@@ -1,7 +1,7 @@
 import om_files as om
 import pytest
 
-from xdsl_ge.analysis.reports.stats import Total, collect_stats
+from xdsl_ge.analysis.reports.stats import Stats, Total
 from xdsl_ge.tools import api
 
 GRAPH = """ge.graph "g" {
@@ -24,7 +24,7 @@ GRAPH = """ge.graph "g" {
 
 
 def test_moves_are_ranked_by_the_bytes_read_and_written():
-    moves = collect_stats(api.parse(GRAPH)).moves
+    moves = Stats(api.parse(GRAPH)).moves
     assert [(m.node.node_name, m.byte_count, m.is_constant) for m in moves] == [
         ("t", 24 + 128, False),
         ("mixed", 2 * (10 + 24), False),
@@ -36,7 +36,7 @@ def test_moves_are_ranked_by_the_bytes_read_and_written():
 
 
 def test_totals():
-    stats = collect_stats(api.parse(GRAPH))
+    stats = Stats(api.parse(GRAPH))
     assert stats.op_counts[:3] == [("Const", 3), ("Data", 2), ("Identity", 2)]
     assert (stats.data_edges, stats.control_edges) == (9, 1)
     assert stats.weights == Total(2, 4 * 10**12 + 4)
@@ -50,18 +50,20 @@ def test_totals():
 
 
 def test_a_model_that_repeats_a_subgraph_is_counted_once():
-    stats = collect_stats(om.read_om(om.several_models()))
-    assert [graph.graph_name for graph in stats.repeated] == ["body"]
+    stats = Stats(om.read_om(om.several_models()))
+    assert [g.graph_name for g, is_repeat in stats.roots.items() if is_repeat] == [
+        "body"
+    ]
     assert (stats.graph_count, stats.weights) == (2, Total(1, 8))
 
 
 def test_a_model_behind_a_placeholder_is_counted():
-    stats = collect_stats(om.read_om(om.flow_model(om.compiled(om.BODY))))
-    assert (stats.repeated, stats.weights) == ([], Total(1, 8))
+    stats = Stats(om.read_om(om.flow_model(om.compiled(om.BODY))))
+    assert (any(stats.roots.values()), stats.weights) == (False, Total(1, 8))
 
 
 def test_a_fused_node_counts_as_its_main_op_and_is_no_conversion():
-    stats = collect_stats(
+    stats = Stats(
         api.parse("""ge.graph "g" {
           %x = ge.Data() -> tensor<2xf16>
           %product = ge.Op<TransData>(%x, %x) {_is_compiled_fusion_op = true,
@@ -94,7 +96,7 @@ def test_aipp_decides_the_bytes_that_the_caller_gives(settings, size, words):
       %x = ge.Data() {{aipp = #ge.func<"" {{{settings}}}>}}
           -> tensor<2x4x8x3xui8, #ge.layout<NHWC>>
     }}""")
-    (frames,) = collect_stats(module).models[0].inputs
+    (frames,) = Stats(module).models[0].inputs
     assert frames.byte_count == size
     assert words in str(frames.aipp)
 
@@ -104,5 +106,5 @@ def test_the_caller_sees_the_outer_side_of_an_old_model():
       %x = ge.Data(none) : (none as tensor<4xf32>) -> tensor<4xf16>
       %y = ge.NetOutput(%x) -> (tensor<4xf32> {output_tensor = true})
     }""")
-    (model,) = collect_stats(module).models
+    (model,) = Stats(module).models
     assert [port.byte_count for port in model.inputs + model.outputs] == [16, 16]
