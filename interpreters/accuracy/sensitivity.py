@@ -56,27 +56,25 @@ class Sensitivity(Rounder):
         return results
 
     def _risk(
-        self,
-        node: ge.Node,
-        arguments: Sequence[Array | None],
-        expected: Sequence[Array],
+        self, node: ge.Node, inputs: Sequence[Array | None], expected: Sequence[Array]
     ) -> Risk:
         operands, computed = list[Operand](), list[Array]()
         for port, source in self._roundings[node].inputs.items():
-            if (x := arguments[port]) is not None:
+            if (x := inputs[port]) is not None:
                 operands.append(Operand(source, extreme_of(x)))
                 if not isinstance(source, ge.Const):
                     computed.append(x)
         try:
-            deviations = map(measure, expected, self.in_float16(node, arguments))
+            deviations = map(measure, expected, self.in_float16(node, inputs))
         except GeError:
             return Risk(1, Fault("sensitive", "it fails once its inputs are rounded"))
         worst = max(deviations, key=lambda x: x.error, default=EQUAL)
         if fault := faults.overflow_fault(operands, worst):
             is_clipped = fault.kind == "constant" and worst.error <= ORDINARY_ERROR
-            if not is_clipped and (
-                worst.overflows or not faults.absorbs_overflow(node, arguments)
-            ):
+            is_harmless = is_clipped or (
+                not worst.overflows and faults.absorbs_overflow(node, inputs)
+            )
+            if not is_harmless:
                 self._out_of_range.add(node)
                 return Risk(1, fault)
         off = "NaN or infinity" if worst.error == np.inf else f"{worst.error:.2g}"
