@@ -9,6 +9,7 @@ with the same code on its own tensors. What does not fit raises `OpError`.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import Generic, Protocol, TypeVar
 
@@ -38,7 +39,8 @@ class Layouts(Generic[_T]):
 
     reshape: Callable[[_T, Dims], _T]
     transpose: Callable[[_T, Sequence[int]], _T]
-    pad: Callable[[_T, Sequence[tuple[int, int]]], _T]
+    resize: Callable[[_T, Dims], _T]
+    """Cuts the ends of the axes off, or else fills them up with zeros."""
 
     def to_origin(self, x: _T, desc: ge.Descriptor) -> _T:
         """The tensor that an array stores, in its origin format and without padding."""
@@ -96,13 +98,13 @@ class Layouts(Generic[_T]):
         own = blocking.own_shape(x.shape, origin)
         if 0 in own:
             return self.reshape(x, stored)
-        if not blocking.tiles_matrices:
+        if not (blocking.tiles_matrices or origin == _NCHW):
             x = self._reorder(x, origin, _NCHW)
         x = self.reshape(x, own)
         if blocking.groups > 1:
             x = self._merge_groups(x, blocking)
         whole, parts, order = _tiling(blocking, x.shape)
-        x = self.transpose(self.reshape(self._resized(x, whole), parts), order)
+        x = self.transpose(self.reshape(self.resize(x, whole), parts), order)
         if blocking.name == "C1HWNCoC0":
             x = self._onto_diagonals(x, blocking.c0, 1)
         return self.reshape(x, stored)
@@ -119,16 +121,12 @@ class Layouts(Generic[_T]):
         whole, parts, order = _tiling(blocking, merged)
         x = self.reshape(x, tuple(parts[axis] for axis in order))
         x = self.transpose(x, [order.index(axis) for axis in range(len(order))])
-        x = self._resized(self.reshape(x, whole), merged)
+        x = self.resize(self.reshape(x, whole), merged)
         if blocking.groups > 1:
             x = self._separate_groups(x, blocking, own)
-        if not blocking.tiles_matrices:
+        if not (blocking.tiles_matrices or origin == _NCHW):
             x = self._reorder(x, _NCHW, origin)
         return self.reshape(x, shape)
-
-    def _resized(self, x: _T, shape: Dims) -> _T:
-        """With the end of each axis cut off, or filled up with zeros."""
-        return self.pad(x, [(0, b - a) for a, b in zip(x.shape, shape, strict=True)])
 
     # In a square of side n, the diagonal is every (n + 1)th cell. So a column that is
     # padded to n + 1 cells a row, and then read in rows of n, lies on the diagonal.
@@ -137,17 +135,17 @@ class Layouts(Generic[_T]):
         """Makes a square of each `side` cells, where a cell is so many elements."""
         count = math.prod(x.shape) // (side * cell)
         x = self.reshape(x, (count, side, cell))
-        x = self._resized(x, (count, side, (side + 1) * cell))
+        x = self.resize(x, (count, side, (side + 1) * cell))
         x = self.reshape(x, (count, side + 1, side * cell))
-        return self._resized(x, (count, side, side * cell))
+        return self.resize(x, (count, side, side * cell))
 
     def _diagonals(self, x: _T, side: int, cell: int) -> _T:
         """The inverse of `_onto_diagonals`."""
         count = math.prod(x.shape) // (side * side * cell)
         x = self.reshape(x, (count, side, side * cell))
-        x = self._resized(x, (count, side + 1, side * cell))
+        x = self.resize(x, (count, side + 1, side * cell))
         x = self.reshape(x, (count, side, (side + 1) * cell))
-        return self._resized(x, (count, side, cell))
+        return self.resize(x, (count, side, cell))
 
     # FRACTAL_Z stores the filter of a grouped convolution as a few larger filters, each
     # with several groups along its diagonal and zeros elsewhere.
@@ -155,7 +153,7 @@ class Layouts(Generic[_T]):
     def _merge_groups(self, x: _T, blocking: Blocking) -> _T:
         (n, c, h, w), shape = x.shape, _merged_shape(blocking, x.shape)
         side, rows = blocking.merged_groups(n, c), n // blocking.groups
-        x = self._resized(x, (shape[0] * side * rows, c, h, w))
+        x = self.resize(x, (shape[0] * side * rows, c, h, w))
         x = self._onto_diagonals(x, side, rows * c * h * w)
         x = self.reshape(x, (shape[0] * side, side, rows, c * h * w))
         return self.reshape(self.transpose(x, (0, 2, 1, 3)), shape)
@@ -165,7 +163,7 @@ class Layouts(Generic[_T]):
         side, rows = blocking.merged_groups(n, c), n // blocking.groups
         x = self.reshape(x, (filters * side, rows, side, c * h * w))
         x = self._diagonals(self.transpose(x, (0, 2, 1, 3)), side, rows * c * h * w)
-        return self._resized(self.reshape(x, (filters * side * rows, c, h, w)), shape)
+        return self.resize(self.reshape(x, (filters * side * rows, c, h, w)), shape)
 
 
 def _merged_shape(blocking: Blocking, shape: Dims) -> Dims:
@@ -175,7 +173,8 @@ def _merged_shape(blocking: Blocking, shape: Dims) -> Dims:
     return filters, merged * n // blocking.groups, merged * c, h, w
 
 
-def _tiling(blocking: Blocking, shape: Dims) -> tuple[Dims, Dims, list[int]]:
+@lru_cache(maxsize=1024)
+def _tiling(blocking: Blocking, shape: Dims) -> tuple[Dims, Dims, Dims]:
     """The padded shape, the parts that it is cut into, and their order as stored."""
     rows, c0 = blocking.rows, blocking.c0
     # The block size of the last few axes, and the order of their parts. The axes in
@@ -192,22 +191,15 @@ def _tiling(blocking: Blocking, shape: Dims) -> tuple[Dims, Dims, list[int]]:
         (math.ceil(size / block), block) if block else (size,)
         for size, block in zip(shape, (0,) * front + blocks, strict=True)
     ]
-    order = [*range(front), *(front + axis for axis in order)]
+    order = *range(front), *(front + axis for axis in order)
     return tuple(map(math.prod, cuts)), tuple(chain(*cuts)), order
 
 
-def padded(
-    x: Array, pads: Sequence[tuple[int, int]], filler: Array | None = None
-) -> Array:
-    """Pads both ends of each axis, by default with zeros. A negative amount cuts."""
-    shape = tuple(size + sum(pair) for size, pair in zip(x.shape, pads, strict=True))
-    x = x[*ge.Padding.kept(x.shape, pads), ...]
-    if x.shape == shape:
-        return x
-    result = np.zeros(shape, x.dtype) if filler is None else np.full(shape, filler)
-    if x.size:
-        starts = zip((max(before, 0) for before, _ in pads), x.shape, strict=True)
-        result[*(slice(start, start + size) for start, size in starts)] = x
+def _resize(x: Array, shape: Dims) -> Array:
+    if (kept := x[*map(slice, shape)]).shape == shape:
+        return kept
+    result = np.zeros(shape, x.dtype)
+    result[*map(slice, kept.shape)] = kept
     return result
 
 
@@ -216,5 +208,5 @@ def _reshape(x: Array, shape: Dims) -> Array:
     return (compact(x) if len(shape) < x.ndim else x).reshape(shape)
 
 
-ARRAYS = Layouts[Array](_reshape, np.transpose, padded)
+ARRAYS = Layouts[Array](_reshape, np.transpose, _resize)
 to_origin, to_stored = ARRAYS.to_origin, ARRAYS.to_stored

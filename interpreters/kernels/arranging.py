@@ -9,7 +9,6 @@ from xdsl_ge.interpreters.kernels.checks import in_range, scalar
 from xdsl_ge.interpreters.kernels.definition import kernel
 from xdsl_ge.interpreters.kernels.element_types import ANY
 from xdsl_ge.interpreters.kernels.parameters import Indices, Ints
-from xdsl_ge.interpreters.layouts import padded
 
 
 @kernel((ge.Concat, ge.ConcatV2), ANY, reads="x concat_dim")
@@ -35,12 +34,19 @@ def pad(
     """What is cut goes first, so the other modes repeat only what is left."""
     pairs = node.pairs(paddings.ravel().tolist())
     mode = node.numpy_mode(x.shape, pairs)
-    if mode == "constant" or 0 in result_shape:
-        filler = None if value is None else scalar(value, "constant_values")
-        return padded(x, pairs, filler)
-    x = x[*node.kept(x.shape, pairs), ...]
-    require(x.size, f"mode {mode!r} has no elements to repeat")
-    return x if x.shape == result_shape else np.pad(x, np.maximum(pairs, 0), mode)
+    if (x := x[*node.kept(x.shape, pairs), ...]).shape == result_shape:
+        return x
+    widths = [(max(before, 0), max(after, 0)) for before, after in pairs]
+    if mode != "constant" and 0 not in result_shape:
+        require(x.size, f"mode {mode!r} has no elements to repeat")
+        return np.pad(x, widths, mode)
+    result = np.zeros(result_shape, x.dtype)
+    if value is not None:
+        result[...] = scalar(value, "constant_values")
+    if x.size:
+        places = zip(x.shape, widths, strict=True)
+        result[*(slice(start, start + size) for size, (start, _) in places)] = x
+    return result
 
 
 @kernel(ge.ReverseV2, ANY)

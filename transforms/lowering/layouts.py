@@ -10,8 +10,6 @@ from xdsl_ge.interpreters.layouts import Layouts
 from xdsl_ge.transforms.lowering import tensors as tn
 from xdsl_ge.transforms.lowering.tensors import Tensor
 
-TENSORS = Layouts[Tensor](tn.reshape, tn.transpose, tn.pad)
-
 _UNSIGNED = {dtype.bits: dtype for dtype in UNSIGNED}
 
 
@@ -44,3 +42,10 @@ def read_as(x: Tensor, desc: ge.Descriptor) -> Tensor:
         return x
     elements = x.elements if x.dtype is desc.dtype else None
     return replace(bitcast(x, desc.dtype, shape), elements=elements)
+
+
+def _resize(x: Tensor, shape: Dims) -> Tensor:
+    return tn.pad(x, [(0, new - old) for old, new in zip(x.shape, shape, strict=True)])
+
+
+TENSORS = Layouts[Tensor](tn.reshape, tn.transpose, _resize)
