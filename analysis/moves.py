@@ -85,9 +85,8 @@ def find_moves(nodes: list[ge.Node]) -> list[Move]:
         if kind := move_kind(node):
             # A Transpose's second input is its permutation, which is not moved.
             ports = [port for port, _ in node.connected_inputs()]
-            reads = map(node.input_desc, ports if kind == "copy" else ports[:1])
-            writes = map(node.output_desc, range(node.output_count))
-            moves.append(Move(node, kind, [*reads], [*writes], node in constant))
+            reads = [*map(node.input_desc, ports if kind == "copy" else ports[:1])]
+            moves.append(Move(node, kind, reads, node.output_descs, node in constant))
     return sorted(moves, key=lambda m: (m.byte_count is None, -(m.byte_count or 0)))
 
 

@@ -48,12 +48,9 @@ def outermost_source(value: SSAValue) -> ge.Node:
 
 def has_unknown_shapes(graph: ge.Graph) -> bool:
     """Whether any descriptor in or below the graph lacks a dimension or its rank."""
+    # An input that records nothing is described as some output is.
     return any(
         desc.element_count is None
         for node in graph.all_nodes()
-        for desc in (
-            *map(node.output_desc, range(node.output_count)),
-            # Any other input is described as some output is.
-            *map(node.input_desc, node.ports("inputs")),
-        )
+        for desc in (*node.output_descs, *map(node.input_desc, node.ports("inputs")))
     )

@@ -19,7 +19,7 @@ from pathlib import Path
 from costs import Cost, run
 
 ROOT = Path(__file__).parents[1]
-COMMAND = [sys.executable, "-m", "xdsl_ge.tools.ge_inspect"]
+COMMAND = [str(Path(sys.executable).with_name("ge-inspect"))]
 
 
 def write_models(folder: Path, megabytes: int, tensors: int) -> None:

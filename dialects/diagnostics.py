@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from itertools import takewhile
 from operator import eq
@@ -164,6 +164,10 @@ def handle_diagnostics(handler: Handler, *, remarks: bool = True) -> Generator[N
     finally:
         _handler.reset(token)
         _wants_remarks.reset(remarks_token)
+
+
+def silenced() -> AbstractContextManager[None]:
+    return handle_diagnostics(lambda _: None, remarks=False)
 
 
 @contextmanager

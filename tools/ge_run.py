@@ -83,7 +83,7 @@ def _run(args: argparse.Namespace, progress: Progress) -> None:
         outputs = counted(count, "output")
         raise UsageError(f"the graph has {outputs} and not one, so name the file .npz")
     progress.step("running")
-    result = session.run(**vars(run_options(args, graph)))
+    result = session.last_run(run_options(args, graph))
     progress.close()
     if args.memory == "device":
         run_results.judge_device_run(graph, result, args.zero_copy)

@@ -9,12 +9,7 @@ from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.snapshot import snapshot
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import (
-    GeError,
-    did_you_mean,
-    handle_diagnostics,
-    quote,
-)
+from xdsl_ge.dialects.diagnostics import GeError, did_you_mean, quote, silenced
 from xdsl_ge.dialects.ge.open_op import known_types
 from xdsl_ge.interpreters.equivalence.conflict_check import ConflictCheck
 from xdsl_ge.interpreters.equivalence.result_check import ResultCheck
@@ -39,7 +34,7 @@ class GraphCheck:
         self.graph, self._state = graph, state
         old, new = self.results.graph, _copy_to_run(graph)
         doubt = self.results.after(current, new, self.conflicts.race())
-        with handle_diagnostics(lambda _: None):
+        with silenced():
             fault = _new_fault(old, new, self.results.refused)
         if fault:
             why, node = fault
@@ -51,7 +46,7 @@ class GraphCheck:
 def _copy_to_run(graph: ge.Graph) -> ge.Graph:
     copy = copy_of(graph)
     # What inference has to say is for the passes to report, if they ask for it.
-    with handle_diagnostics(lambda _: None), suppress(GeError):
+    with silenced(), suppress(GeError):
         ensure_shapes(copy)
     return copy
 

@@ -33,7 +33,9 @@ def add_load(parser: argparse.ArgumentParser) -> None:
 
 def load_python(*paths: str | os.PathLike[str]) -> None:
     """Imports each file once. Of a folder it takes the files and packages, by name."""
-    for given in (os.path.expanduser(path) for path in paths):
+    if not paths:
+        return
+    for given in map(os.path.expanduser, paths):
         os.stat(given)  # So that the error names a missing file as the user did.
         sources = [path := Path(given).absolute()]
         if path.is_dir():
@@ -46,7 +48,7 @@ def load_python(*paths: str | os.PathLike[str]) -> None:
                 module = _import(source)
             _register_passes(module)
     # What the files import is an input too.
-    for module in list(sys.modules.values()) if paths else ():
+    for module in list(sys.modules.values()):
         if isinstance(file := inspect.getattr_static(module, "__file__", None), str):
             protect(file)
 

@@ -10,14 +10,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics, quote
+from xdsl_ge.dialects.diagnostics import GeError, quote, silenced
 from xdsl_ge.tools.loading import new_context, verify
 from xdsl_ge.transforms.pass_manager import PassManager
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from xdsl_ge.interpreters.runner import Run
+    from xdsl_ge.interpreters.runner import Run, RunOptions
 
 
 def choose_graph(module: ModuleOp, name: str | None) -> ge.Graph:
@@ -54,10 +54,19 @@ class Session:
         Takes the fields of `RunOptions`. Gives the last run, or on device memory the
         first that went wrong: its `faults` then say how.
         """
-        from xdsl_ge.interpreters.runner import RunOptions, each_run
+        from xdsl_ge.interpreters.runner import RunOptions
 
-        series = each_run(self._program, RunOptions(inputs, **options))
-        return deque(series, maxlen=1).pop()
+        run = self.last_run(RunOptions(inputs, **options))
+        for name, array in run.outputs.items():
+            if array is not None and not array.flags.writeable:
+                run.outputs[name] = array.copy()
+        return run
+
+    def last_run(self, options: RunOptions) -> Run:
+        """Copies no output, so one that later runs share is read-only."""
+        from xdsl_ge.interpreters.runner import each_run
+
+        return deque(each_run(self._program, options), maxlen=1).pop()
 
 
 def run(
@@ -77,6 +86,6 @@ def transformed(root: ge.Graph, *passes: ModulePass) -> ge.Graph:
     from xdsl_ge.transforms.ops.infer_shapes import copy_of
 
     module = ModuleOp([copy_of(root)])
-    with handle_diagnostics(lambda _: None, remarks=False):
+    with silenced():
         PassManager(new_context(), module).run(passes)
     return choose_graph(module, None)

@@ -201,8 +201,8 @@ class _Comparer:
             if port in connected:
                 descs = old.input_desc(port), new.input_desc(port)
                 yield from self._descriptor(f"input {port}", *descs)
-        sides = (map(node.output_desc, range(node.output_count)) for node in (old, new))
-        for port, (was, now) in enumerate(zip_longest(*sides)):
+        outputs = zip_longest(old.output_descs, new.output_descs)
+        for port, (was, now) in enumerate(outputs):
             if was and now:
                 yield from self._descriptor(f"output {port}", was, now)
             elif self.bookkeeping or not isinstance(new, ge.NetOutput):

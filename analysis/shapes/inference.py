@@ -248,7 +248,7 @@ class ShapeInference:
     def _infer_source(
         self, node: ge.Node, context: Known, arguments: _Inputs
     ) -> list[Known]:
-        descs = list(map(node.output_desc, range(node.output_count)))
+        descs = node.output_descs
         if (info := self._given.get(node)) is not None:
             return [Known(info, is_stale=contradicts(info, info_of(descs[0])))]
         if isinstance(node, ge.Data) and node.graph.holder and not node.geared_dims:

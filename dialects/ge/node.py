@@ -24,6 +24,7 @@ from xdsl_ge.dialects.ge.marks import ORIGINAL_NAMES
 from xdsl_ge.dialects.ge.node_checks import verify_frame, verify_ports, verify_regions
 from xdsl_ge.dialects.ge.operands import Result, Results, children, retype
 from xdsl_ge.dialects.ge.ports import PLAIN_PORT, AbsentInputs, Port, Ports
+from xdsl_ge.dialects.ge.signature import Signature
 
 if TYPE_CHECKING:
     from xdsl_ge.dialects.ge.graph import Graph
@@ -212,6 +213,11 @@ class Node(ConnectedOperation, OpDefinition):
             return f"{text} in {self.graph.describe()}"
         return text
 
+    def misfit(self, signature: Signature) -> str | None:
+        """What is wrong with the node's ports for an op of this signature, if so."""
+        ports = len(self.inputs), self.absent_ports, self.output_count
+        return signature.port_mismatch(*ports)
+
     # Attributes
 
     def get(self, key: str, default: Value | None = None) -> Value | None:
@@ -266,7 +272,9 @@ class Node(ConnectedOperation, OpDefinition):
     def drop_output(self, *ports: int) -> None:
         """Removes outputs that nothing reads. The later ones move up."""
         gone = frozenset(ports)
-        descs = [self.output_desc(i) for i in range(self.output_count) if i not in gone]
+        descs = [
+            desc for port, desc in enumerate(self.output_descs) if port not in gone
+        ]
         self.results = Results(r for r in self.results if r.index not in gone)
         for index, result in enumerate(self.results):
             result.index = index
@@ -304,6 +312,10 @@ class Node(ConnectedOperation, OpDefinition):
             return Descriptor.of(self.results[port].type)
         recorded = self.ports("outputs").get(port, PLAIN_PORT)
         return Descriptor.of(self.results[port].type, recorded.details)
+
+    @property
+    def output_descs(self) -> list[Descriptor]:
+        return [self.output_desc(port) for port in range(self.output_count)]
 
     def set_input_desc(self, port: int, desc: Descriptor) -> None:
         if not self.has_input(port):

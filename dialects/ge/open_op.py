@@ -28,8 +28,7 @@ class Op(Node, abstract=True):
     def signature(self) -> Signature:
         """The one that CANN registers for the type, if the node's ports fit it."""
         known = None if self.is_fused else registered_signature(self.op_type)
-        ports = len(self.inputs), self.absent_ports, self.output_count
-        return ANY_PORTS if known is None or known.port_mismatch(*ports) else known
+        return ANY_PORTS if known is None or self.misfit(known) else known
 
     @property
     def op_type(self) -> str:

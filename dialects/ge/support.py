@@ -47,7 +47,7 @@ class Blocks(NamedTuple):
     origin: Format | None
 
 
-class Port(NamedTuple):
+class PortId(NamedTuple):
     is_input: bool
     number: int
 
@@ -57,15 +57,15 @@ class BlockedPorts(NamedTuple):
 
     inputs: Mapping[int, Blocks]
     outputs: Mapping[int, Blocks]
-    optional: tuple[Port, ...] = ()
+    optional: tuple[PortId, ...] = ()
     """Those of a heavy op that may also stay plain, whatever the others do."""
 
     def side(self, is_input: bool) -> Mapping[int, Blocks]:
         return self.inputs if is_input else self.outputs
 
-    def without(self, plain: Container[Port]) -> "BlockedPorts":
+    def without(self, plain: Container[PortId]) -> "BlockedPorts":
         return BlockedPorts(
-            {i: b for i, b in self.inputs.items() if Port(True, i) not in plain},
-            {i: b for i, b in self.outputs.items() if Port(False, i) not in plain},
+            {i: b for i, b in self.inputs.items() if PortId(True, i) not in plain},
+            {i: b for i, b in self.outputs.items() if PortId(False, i) not in plain},
             tuple(port for port in self.optional if port not in plain),
         )

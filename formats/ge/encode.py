@@ -187,7 +187,7 @@ class _Encoder:
 
     def _encode_descriptors(self, node: Node) -> list[Encoded]:
         inputs, recorded = node.inputs, node.ports("inputs")
-        outputs = [node.output_desc(value.index) for value in node.outputs]
+        outputs = node.output_descs
         input_descs = [
             recorded.get(port, PLAIN_PORT).descriptor(value and value.type)
             for port, value in enumerate(inputs)

@@ -42,13 +42,8 @@ _PATTERN_SIZE = 65521
 
 def _coarsest_noise(nodes: Iterable[ge.Node]) -> float:
     """That of the narrowest float that these nodes compute."""
-    types = (
-        node.output_desc(port).dtype.numpy_name or ""
-        for node in nodes
-        if not node.acts_as(ge.Cast)
-        for port in range(node.output_count)
-    )
-    return max((_NOISE.get(name, 0) for name in types), default=0)
+    descs = (d for n in nodes if not n.acts_as(ge.Cast) for d in n.output_descs)
+    return max((_NOISE.get(d.dtype.numpy_name or "", 0) for d in descs), default=0)
 
 
 @cache

@@ -84,9 +84,8 @@ class BoundKernel:
         """The node must be an instance of the kernel's op."""
         self.kernel, self.node = kernel, node
         inputs = map(node.input_desc, range(len(node.inputs)))
-        outputs = map(node.output_desc, range(node.output_count))
         self.input_descs = [with_groups(desc, [node]) for desc in inputs]
-        self.output_descs = [with_groups(desc, [node]) for desc in outputs]
+        self.output_descs = [with_groups(desc, [node]) for desc in node.output_descs]
         descs = self.input_descs + self.output_descs
         self.is_reformatted = any(desc.is_reformatted for desc in descs)
         self.constants = ConstantInputs(node)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from xdsl_ge.analysis.order import cut_back_edges
 from xdsl_ge.analysis.walks import dependents, predecessors, reached
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.ge.effects import effects_of
+from xdsl_ge.dialects.ge.effects import declares_write
 from xdsl_ge.dialects.ge.marks import STREAM_LABEL
 
 
@@ -15,7 +15,7 @@ def sources(node: ge.Node) -> list[ge.Node]:
 
 
 def writers(root: ge.Graph) -> list[ge.Node]:
-    return [node for node in root.all_nodes() if effects_of(node).has_declared_write]
+    return list(filter(declares_write, root.all_nodes()))
 
 
 def upstream(root: ge.Graph, nodes: Iterable[ge.Node]) -> set[ge.Node]:

@@ -311,3 +311,14 @@ def test_a_models_functions_are_cured_by_writing_it_again(check):
     assert finding["severity"] == "error"
     subprocess.run(finding["cure"], shell=True, check=True)
     assert check("--model=a_atc.onnx")["findings"] == []
+
+
+def test_no_peak_is_promised_where_the_data_decides_a_size(run):
+    save("""(float[4] x) => (float[1, n] y) {
+        at = NonZero(x)
+        wide = Cast <to = 1> (at)
+        y = Relu(wide)
+    }""")
+    status, text = run(f"atc {USUAL}")
+    assert status == 0
+    assert "cannot tell the peak of memory" in text

@@ -223,9 +223,10 @@ def replace(region: Region, replacement: Graph) -> list[ge.Node]:
     stands_for = dict(zip(results, map(ge.descriptor_of, region.outputs), strict=True))
     is_late = not context.is_before_inference
     shapeless = describe_new(new + held, stands_for, trusts_shapes=is_late)
-    for node in shapeless if is_late else ():
+    if is_late:
         problem = "has no shape, and at this stage GE infers none: call infer_shape"
-        context.report.warning(None, f"a new {node.op_type} {problem}")
+        for node in shapeless:
+            context.report.warning(None, f"a new {node.op_type} {problem}")
     waits = _carry_control_edges(region.nodes, new)
     for edges, before, value in zip(readers, region.outputs, results, strict=True):
         # An output that is just an input has no new node to wait in its readers' place.

@@ -1,9 +1,10 @@
 """`ge-inspect atc`: what atc would refuse or ignore in a command."""
 
-from xdsl_ge.dialects.diagnostics import counted, handle_diagnostics, quote
-from xdsl_ge.tools.atc_check.check import check_command
+from xdsl_ge.dialects.diagnostics import counted, quote, silenced
+from xdsl_ge.tools.atc_check.check import Compiled, check_command
 from xdsl_ge.tools.atc_check.command import AtcCommand
 from xdsl_ge.tools.inspection.invocation import Invocation
+from xdsl_ge.tools.inspection.report import Report
 
 _UNKNOWN = "atc was not run, so we cannot know that it has a kernel for each op"
 
@@ -11,7 +12,7 @@ _UNKNOWN = "atc was not run, so we cannot know that it has a kernel for each op"
 def run(call: Invocation) -> int:
     command, report = AtcCommand(call.args.flags), call.report
     # The readers' warnings are about their own conversion, which atc does not use.
-    with handle_diagnostics(lambda _: None, remarks=False):
+    with silenced():
         gears = check_command(command, call.progress)
     errors, not_modelled = command.errors, [*dict.fromkeys(command.not_modelled)]
     findings = [
@@ -28,15 +29,22 @@ def run(call: Invocation) -> int:
         report.line("{severity}: {cause}".format(**finding), "bold")
         if finding["cure"]:
             report.line(f"    cure: {finding['cure']}")
-    for gear in () if errors else gears:
-        for role, tensors in ("input", gear.inputs), ("output", gear.outputs):
-            for name, tensor in tensors.items():
-                report.line(f"{role} {quote(name)}: {tensor}")
-        if gear.conversions is not None:
-            count = counted(gear.conversions, "conversion")
-            peak = "?" if gear.peak_bytes is None else f"{gear.peak_bytes:,}"
-            report.line(f"    we expect {count}, and a peak of {peak} bytes")
+    if not errors:
+        for gear in gears:
+            _report_gear(report, gear)
     if not_modelled:
         report.line(f"not modelled: {', '.join(not_modelled)}")
     report.line(f"{counted(len(errors), 'error')}; {_UNKNOWN}")
     return int(bool(errors))
+
+
+def _report_gear(report: Report, gear: Compiled) -> None:
+    for role, tensors in ("input", gear.inputs), ("output", gear.outputs):
+        for name, tensor in tensors.items():
+            report.line(f"{role} {quote(name)}: {tensor}")
+    if gear.conversions is not None:
+        peak = "cannot tell the peak of memory, since some sizes are not known"
+        if gear.peak_bytes is not None:
+            peak = f"a peak of {gear.peak_bytes:,} bytes"
+        count = counted(gear.conversions, "conversion")
+        report.line(f"    we expect {count}, and {peak}")

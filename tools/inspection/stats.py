@@ -4,7 +4,6 @@ from xdsl_ge.analysis.moves import Move
 from xdsl_ge.analysis.naming import label, named
 from xdsl_ge.analysis.reports.stats import Stats
 from xdsl_ge.analysis.reports.summary import ModelPort, ModelSummary
-from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import counted, quote
 from xdsl_ge.dialects.ge.engines import engine_of
 from xdsl_ge.tools.inspection.invocation import Invocation
@@ -118,13 +117,9 @@ def _report_notable_nodes(report: Report, stats: Stats, top: int) -> None:
         report.line(f"{title}: {counted(len(nodes), 'node') if nodes else 'none'}")
         for node in nodes[:top]:
             name = shortened(named(node), 2 * _MAX_NAME_LENGTH)
-            gives = ", ".join(map(str, _outputs(node)[:3]))
+            gives = ", ".join(map(str, node.output_descs[:3]))
             report.line(f"  {name} {gives}".rstrip(), "yellow")
         report.more(len(nodes), top)
-
-
-def _outputs(node: ge.Node) -> list[ge.Descriptor]:
-    return [node.output_desc(port) for port in range(node.output_count)]
 
 
 def _move_row(move: Move) -> tuple[int | None, str, str, str, str]:
@@ -154,7 +149,7 @@ def _as_json(stats: Stats) -> Json:
         "fused_ops": stats.fused_counts,
         "aicpu": on_aicpu,
         "dynamic": [
-            {**node_as_json(node), "outputs": [*map(tensor_as_json, _outputs(node))]}
+            {**node_as_json(node), "outputs": [*map(tensor_as_json, node.output_descs)]}
             for node in stats.dynamic
         ],
         "weights": total_as_json(stats.weights),

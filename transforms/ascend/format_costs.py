@@ -17,7 +17,7 @@ from xdsl.ir import OpResult, SSAValue
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.layout import ND
 from xdsl_ge.dialects.ge.storage import Blocking
-from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks, Port
+from xdsl_ge.dialects.ge.support import BlockedPorts, Blocks, PortId
 from xdsl_ge.transforms.ascend.format_options import FormatOptions
 from xdsl_ge.transforms.ascend.min_cut import Net, cheapest_left
 
@@ -28,7 +28,7 @@ class Choice(NamedTuple):
     """What may take a format or stay plain: a node, or one port of a heavy op."""
 
     node: ge.Node
-    port: Port | None = None
+    port: PortId | None = None
 
 
 @dataclass(slots=True)
@@ -104,7 +104,7 @@ class FormatCosts:
             self.meetings.append(Meeting(extra, None, {Choice(node): None}, plain=node))
         return found
 
-    def _join(self, meeting: Meeting, node: ge.Node, port: Port) -> None:
+    def _join(self, meeting: Meeting, node: ge.Node, port: PortId) -> None:
         ports = self._ports(node)
         if not ports or ports.side(port.is_input).get(port.number) != self.blocks:
             meeting.plain = meeting.plain or node
@@ -128,7 +128,7 @@ class FormatCosts:
                 found = meetings[key] = Meeting(cost, at, {})
                 self.meetings.append(found)
                 if key[0] == "output":
-                    self._join(found, source, Port(False, output))
+                    self._join(found, source, PortId(False, output))
             return found
 
         for edge in ge.consumers(value):
@@ -145,7 +145,7 @@ class FormatCosts:
                 moved = _moved(read.origin_shape, narrow, self.blocks)
                 near = meeting(key, moved, value)
                 near.plain = source
-            self._join(near, node, Port(True, port))
+            self._join(near, node, PortId(True, port))
             if narrow is not given.dtype:
                 key = "output", shared, narrow, "cast"
                 meeting(key, self._padding(given, narrow), None).plain = node
@@ -155,8 +155,8 @@ class FormatCosts:
                 one = meeting(("plain", shared, read.dtype), plain, None)
                 other = meeting(("padded", shared, read.dtype), padded, None)
                 one.blocked = other.plain = source
-                self._join(one, node, Port(True, port))
-                self._join(other, node, Port(True, port))
+                self._join(one, node, PortId(True, port))
+                self._join(other, node, PortId(True, port))
 
     def _cast_bytes(self, desc: ge.Descriptor, other: ge.DataType) -> tuple[int, int]:
         plain, padded = _element_counts(desc.origin_shape, desc.dtype, self.blocks)

@@ -18,7 +18,7 @@ from xdsl_ge.dialects.ge.support import (
     BlockedPorts,
     Blocks,
     Offer,
-    Port,
+    PortId,
 )
 from xdsl_ge.transforms.ascend.freedom import Constants, why_fixed, why_undefined
 from xdsl_ge.transforms.ascend.insert_conversions import sharing_key
@@ -42,7 +42,7 @@ class NodeKind:
 
     def __init__(self, node: ge.Node) -> None:
         self.inputs = {i: node.input_desc(i) for i, _ in node.connected_inputs()}
-        self.outputs = {i: node.output_desc(i) for i in range(node.output_count)}
+        self.outputs = dict(enumerate(node.output_descs))
         self.descs = descs = *self.inputs.values(), *self.outputs.values()
         self.present: BlockedPorts | None = None
         if not all(desc.format.is_plain and not desc.is_reformatted for desc in descs):
@@ -160,7 +160,7 @@ class FormatOptions:
 def _where_sizes_allow(ports: BlockedPorts, kind: NodeKind) -> BlockedPorts | None:
     """A format cannot cut an axis of dynamic size: its padding would pass for data."""
     unfit = {
-        Port(is_input, number)
+        PortId(is_input, number)
         for is_input, descs in ((True, kind.inputs), (False, kind.outputs))
         for number, (format, origin) in ports.side(is_input).items()
         if (desc := descs[number]).element_count is None

@@ -55,8 +55,7 @@ def _wide(desc: ge.Descriptor) -> ge.Descriptor:
 
 
 def _widen(node: ge.Node) -> None:
-    ports = range(node.output_count)
-    node.set_output_descs({port: _wide(node.output_desc(port)) for port in ports})
+    node.set_output_descs(dict(enumerate(map(_wide, node.output_descs))))
     for name in node.signature.attributes.keys() & node.attributes.keys():
         value = node.attribute(name)
         if value is _HALF:

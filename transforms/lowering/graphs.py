@@ -253,7 +253,7 @@ def _stand_ins(node: ge.Node) -> Tensors:
     For the outputs of a node that is not lowered, so that its readers are still tried.
     Integers may be sizes, without whose values the readers would be blamed in error.
     """
-    descs = map(node.output_desc, range(node.output_count))
+    descs = node.output_descs
     return [
         tn.empty(desc.dtype, desc.shape)
         if desc.dtype in FLOATS and desc.shape and desc.element_count is not None

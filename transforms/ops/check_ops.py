@@ -45,10 +45,9 @@ def _port_errors(node: ge.Node) -> Iterator[str]:
         return
     known = ge.NODE_CLASSES.get(node.real_type)
     signature = known.declared_signature() if known else None
-    if signature := signature or registered_signature(node.real_type):
-        ports = len(node.inputs), node.absent_ports, node.output_count
-        if problem := signature.port_mismatch(*ports):
-            yield f"{printable(node.real_type)} {problem}"
+    signature = signature or registered_signature(node.real_type)
+    if signature and (problem := node.misfit(signature)):
+        yield f"{printable(node.real_type)} {problem}"
 
 
 def _attribute_errors(node: ge.Node) -> Iterator[str]:

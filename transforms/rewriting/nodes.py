@@ -105,8 +105,7 @@ def _output_count(
 
 def port_problem(node: ge.Node) -> str | None:
     """How a new node's ports do not fit its op, if so."""
-    ports = len(node.inputs), node.absent_ports, node.output_count
-    problem = node.declared_signature().port_mismatch(*ports)
+    problem = node.misfit(node.declared_signature())
     return problem and f"{node.op_type} {problem}"
 
 

@@ -49,7 +49,7 @@ def takes(desc: Descriptor, offer: Offer) -> bool:
 def on_images(node: Node, offer: Offer, inputs: Iterable[int]) -> BlockedPorts | None:
     """NC1HWC0 for these inputs and all outputs, if they are images."""
     ports = list(inputs)
-    outputs = map(node.output_desc, range(node.output_count))
+    outputs = node.output_descs
     descs = *map(node.input_desc, ports), *outputs
     if offer.origin is None or not all(takes(desc, offer) for desc in descs):
         return None
@@ -61,7 +61,7 @@ def on_whole_channels(node: Node, offer: Offer, port: int) -> BlockedPorts | Non
     if (found := on_images(node, offer, [port])) is None:
         return None
     axis = offer.channel_axis or 0
-    sizes = {node.output_desc(i).shape[axis] for i in range(node.output_count)}
+    sizes = {desc.shape[axis] for desc in node.output_descs}
     return found if sizes == {node.input_desc(port).shape[axis]} else None
 
 

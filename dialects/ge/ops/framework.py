@@ -33,9 +33,7 @@ class FrameworkOp(Node):
         if issubclass(wrapped, Data | NetOutput | Const | Variable):
             return FrameworkOp
         # No verifier has seen to the ports of a wrapped op.
-        ports = len(self.inputs), self.absent_ports, self.output_count
-        fits = not wrapped.declared_signature().port_mismatch(*ports)
-        return wrapped if fits else FrameworkOp
+        return FrameworkOp if self.misfit(wrapped.declared_signature()) else wrapped
 
     @property
     def signature(self) -> Signature:

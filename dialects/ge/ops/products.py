@@ -9,7 +9,7 @@ from xdsl_ge.dialects.ge.declarations import Input, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.ops.blocked import blocked, takes
 from xdsl_ge.dialects.ge.ops.compute import Compute
-from xdsl_ge.dialects.ge.support import BlockedPorts, Offer, Port
+from xdsl_ge.dialects.ge.support import BlockedPorts, Offer, PortId
 from xdsl_ge.dialects.ge.tensor_info import Dims, TensorInfo, require, show
 
 
@@ -63,7 +63,7 @@ class MatrixProduct(Compute, abstract=True):
     def blocked_ports(self, offer: Offer) -> BlockedPorts | None:
         if offer.origin is not None or not takes(self.output_desc(0), offer):
             return None
-        first_factor, result = Port(True, 0), Port(False, 0)
+        first_factor, result = PortId(True, 0), PortId(False, 0)
         return blocked(self, offer, [0, 1])._replace(optional=(first_factor, result))
 
 

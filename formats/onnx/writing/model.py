@@ -62,7 +62,7 @@ def _refuse_device_forms(root: ge.Graph) -> None:
             raise GeError(f"ONNX has no streams; {_EARLIER}", node)
         if node.acts_as(ge.AnySwitch, ge.AnyMerge, ge.LoopEdge):
             raise GeError("ONNX has no TensorFlow 1 control flow; write an .air", node)
-        descs = [*map(node.output_desc, range(node.output_count))]
+        descs = node.output_descs
         descs += [node.input_desc(port) for port, _ in node.connected_inputs()]
         if desc := next((each for each in descs if each.is_reformatted), None):
             raise GeError(f"ONNX cannot store a tensor as {desc}; {_EARLIER}", node)

@@ -6,6 +6,7 @@ from small_graphs import graph, outputs
 from xdsl.dialects.builtin import DictionaryAttr
 
 from xdsl_ge.dialects.diagnostics import GeError, handle_diagnostics
+from xdsl_ge.interpreters.runner import RunOptions
 from xdsl_ge.tools import api
 
 X = {"x": [1, -2]}
@@ -325,7 +326,22 @@ def test_what_constants_decide_is_shared_between_runs_but_not_between_chips():
           ge.NetOutput(%y)""".replace("H", "tensor<f16>")
         )
     )
-    first, again = (session.run().outputs["output_0"] for _ in range(2))
+    first, again = (session.last_run(RunOptions()).outputs["output_0"] for _ in "12")
     assert first is again
     assert (first, first.flags.writeable) == (np.inf, False)
     assert session.run(overflow="saturate").outputs["output_0"] == 65504
+
+
+def test_a_caller_may_change_a_result_that_later_runs_would_share():
+    session = api.Session(
+        graph(
+            """%c = const(2) -> I  %k = ge.Neg(%c) -> I
+          %x = ge.Data() -> I  %y = ge.Neg(%x) -> I
+          ge.NetOutput(%k, %y)""".replace(" I", " tensor<i32>")
+        )
+    )
+    for _ in range(3):
+        results = session.run({"x": 5}).outputs.values()
+        assert [y.item() for y in results] == [-2, -5]
+        for y in results:
+            y += 1
