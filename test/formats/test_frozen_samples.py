@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from round_trips import exported, from_text, meaning, read, write
 
@@ -16,11 +17,12 @@ from xdsl_ge.formats.mlir.text import Style
 from xdsl_ge.tools import api
 
 FOLDER = Path(__file__).parent / "Inputs" / "0.1"
-SECOND = FOLDER.with_name("0.2")
+SECOND, THIRD = FOLDER.with_name("0.2"), FOLDER.with_name("0.3")
 MLIR_OPT = shutil.which("mlir-opt-19") or shutil.which("mlir-opt")
 
 NAMES = ["typed.mlir", "custom.mlir", "generic.mlir", "model.txt", "model.air"]
 NORMS = ["norm.mlir", "norm.txt", "norm.air"]
+UNITS = ["unit.mlir", "unit.txt", "unit.air"]
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,8 @@ def expected():
 @pytest.mark.parametrize(
     ("path", "text"),
     [(folder / name, "model.txt") for folder in (FOLDER, SECOND) for name in NAMES]
-    + [(SECOND / name, "norm.txt") for name in NORMS],
+    + [(SECOND / name, "norm.txt") for name in NORMS]
+    + [(THIRD / name, "unit.txt") for name in UNITS],
 )
 def test_a_sample_opens_whole(path, text):
     module = read(path.read_bytes(), format_of(path.name))
@@ -58,6 +61,19 @@ def test_a_keep_dtype_file_still_keeps_its_nodes():
     module = api.load(SECOND / "norm.air")
     api.run_pipeline(module, f'ascend-pipeline{{keep-dtype="{SECOND / "keep.cfg"}"}}')
     assert api.run(module, {"x": [[[1, 3, 4, 2]]]}).outputs["length"].item() == 500
+
+
+@pytest.mark.parametrize("name", UNITS)
+def test_what_was_recorded_of_an_onnx_model_still_counts(name, tmp_path):
+    with pytest.raises(api.GeError, match="specialised for the shape"):
+        api.load(THIRD / name, input_shapes="x:2,2,2")
+    api.save(module := api.load(THIRD / name), tmp_path / "unit.onnx")
+    written = onnx.load(tmp_path / "unit.onnx").graph.node
+    assert [n.op_type for n in written] == ["Reshape", "Mul", "Mul", "ReduceL2", "Div"]
+    # The list has a node under atc's name, and one that was read as three.
+    api.run_pipeline(module, f'ascend-pipeline{{keep-dtype="{THIRD / "keep.cfg"}"}}')
+    y = api.run(module, {"x": [[[1, 2], [2, 4]]]}).outputs["y"]
+    np.testing.assert_allclose(17 * y, [[1, 4, 4, 16]], 1e-6)
 
 
 @pytest.mark.parametrize(
