@@ -122,6 +122,11 @@ class DataType(Enum):
     def is_integer(self) -> bool:
         return self.name.startswith(("INT", "UINT"))
 
+    @cached_property
+    def is_float(self) -> bool:
+        """Whether it is a real float that numpy can compute with."""
+        return "float" in (self.numpy_name or "")
+
     def byte_count(self, elements: int) -> int | None:
         """The bytes that so many elements take. Types under a byte are packed."""
         return None if self.bits is None else (elements * self.bits + 7) // 8

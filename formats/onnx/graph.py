@@ -114,11 +114,8 @@ class GrowingGraph:
         values = *node.data_operands, *node.outputs
         dtypes = (self.shapes.info(value).dtype for value in values)
         computes = node.acts_as(ge.Compute) and not node.acts_as(ge.ShapeQuery)
-        return (
-            computes
-            and not node.definition.moves_elements
-            and any("float" in (each.numpy_name or "") for each in dtypes)
-        )
+        has_floats = any(dtype.is_float for dtype in dtypes)
+        return computes and has_floats and not node.definition.moves_elements
 
     def _claim(self, name: str) -> str:
         if name not in self._reserved:

@@ -62,7 +62,7 @@ class Value:
 
     @property
     def is_float(self) -> bool:
-        return "float" in (self.dtype.numpy_name or "")
+        return self.dtype.is_float
 
     @property
     def is_unsigned(self) -> bool:
