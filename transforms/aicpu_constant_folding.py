@@ -89,8 +89,7 @@ class _Folder:
     def __init__(
         self, root: ge.Graph, device: Device, options: "AicpuConstantFoldingPass"
     ) -> None:
-        self._device, self._max_bytes = device, options.max_bytes
-        self._options = options
+        self._device, self._options = device, options
         self._rewriter = GraphRewriter()
         self._writers = self._rewriter.sharing.overwritten(root)
         self._constants: dict[SSAValue, _Constant] = {}
@@ -161,17 +160,15 @@ class _Folder:
         return False
 
     def _value_of(self, node: ge.Const) -> _Constant:
+        weights, writer = node.weights, self._writers.get(node.results[0])
         if self._waits_in_a_circle(node):
             return _NotFoldable(f"{quote(node.node_name)} waits in a circle")
-        if (weights := node.weights) is None:
+        if weights is None:
+            whose = f"the weights of {quote(node.node_name)}"
+            return _WeightsStripped(f"{whose} were stripped from the dump")
+        if writer is not None:
             name = quote(node.node_name)
-            return _WeightsStripped(
-                f"the weights of {name} were stripped from the dump"
-            )
-        if self._writers and (writer := self._writers.get(node.results[0])):
-            return _NotFoldable(
-                f"{writer.describe()} writes into {quote(node.node_name)}"
-            )
+            return _NotFoldable(f"{writer.describe()} writes into {name}")
         if weights.desc.byte_count is None:
             return _NotFoldable(f"there is no kernel for a tensor of {weights.desc}")
         return weights
@@ -196,12 +193,12 @@ class _Folder:
         sizes = [(x.byte_count, x.is_splat) for x in inputs if x is not None]
         # A few bytes of file can declare a splat of any size.
         spread = sum([size for size, is_splat in sizes if is_splat])
-        if spread > (limit := max(self._max_bytes, DEFAULT_MAX_BYTES)):
+        if spread > (limit := max(self._options.max_bytes, DEFAULT_MAX_BYTES)):
             raise _NotFoldable(
                 f"its inputs are too large: they repeat one value over {spread} bytes, "
                 f"over the limit of {limit} (max-bytes)"
             )
-        max_bytes = max(self._max_bytes, sum([size for size, _ in sizes]))
+        max_bytes = max(self._options.max_bytes, sum([size for size, _ in sizes]))
         try:
             return run_on_device(self._device, node, inputs, max_bytes)
         except MemoryError:

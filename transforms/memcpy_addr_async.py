@@ -16,16 +16,13 @@ from xdsl_ge.dialects.ge.effects import VARIABLE_NAME
 from xdsl_ge.dialects.ge.marks import STREAM_LABEL
 from xdsl_ge.dialects.ge.ops.boundary import PARENT_INDEX
 from xdsl_ge.transforms.options import ZeroCopyOption
+from xdsl_ge.transforms.rewriting.editor import value_at
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("memcpy-addr-async")
 
+_LABELS = STREAM_LABEL, "_rts_label_node"
 _CONNECTED_TO_DATA = "_is_connected_to_data"
-
-
-def _producer(edge: ge.InputPort) -> ge.Node | None:
-    value = edge.node.input(edge.port)
-    return None if value is None else ge.producer(value)
 
 
 def _edge_to_copy(edge: ge.InputPort, data: ge.Data) -> ge.InputPort | str:
@@ -45,18 +42,17 @@ def _edge_to_copy(edge: ge.InputPort, data: ge.Data) -> ge.InputPort | str:
             is_variable = VARIABLE_NAME in data.attributes
             return f"{quote(data.node_name)} is a variable" if is_variable else edge
 
-        source = _producer(holder)
+        if (value := holder.node.input(holder.port)) is None:
+            return f"input {holder.port} of {quote(holder.node.node_name)} is absent"
+        source = ge.producer(value)
         index = holder.node.get(PARENT_INDEX)
         if isinstance(source, ge.Data):
             edge, data, holder = holder, source, parent_input(source)
-        elif source and source.acts_as(ge.If, ge.While, ge.Case) and type(index) is int:
+        elif source.acts_as(ge.If, ge.While, ge.Case) and type(index) is int:
             holder = ge.InputPort(source, index)
-        elif source is None:
-            return f"input {holder.port} of {quote(holder.node.node_name)} is absent"
         else:
-            return (
-                f"it comes from {quote(source.node_name)}, whose buffer does not move"
-            )
+            name = quote(source.node_name)
+            return f"it comes from {name}, whose buffer does not move"
     return edge
 
 
@@ -71,14 +67,9 @@ def _add_copy(
     if objection := rewriter.why_no_copy(edge):
         report.remark(edge.node, f"input {edge.port} gets no copy: {objection}")
         return None
-    source = _producer(edge)
-    assert source is not None
+    source = ge.producer(value_at(edge))
     name = rewriter.names.numbered(source.graph, f"{source.node_name}_{kind.__name__}")
-    labels = {
-        key: donor.attributes[key]
-        for key in (STREAM_LABEL, "_rts_label_node")
-        if key in donor.attributes
-    }
+    labels = {key: donor.attributes[key] for key in _LABELS if key in donor.attributes}
     copy = rewriter.copy_on_edge(edge, kind, name, labels)
     if donor.is_marked(_CONNECTED_TO_DATA):
         donor.set(_CONNECTED_TO_DATA, False)
@@ -134,9 +125,8 @@ def _protect_stream_switches(rewriter: GraphRewriter, root: ge.Graph) -> None:
     for node in root.all_nodes():
         if node.acts_as(ge.StreamSwitch) and not node.graph.is_flagged_unknown:
             for port, _ in node.connected_inputs():
-                _add_copy(
-                    rewriter, ge.InputPort(node, port), ge.MemcpyAsync, node, reason
-                )
+                edge = ge.InputPort(node, port)
+                _add_copy(rewriter, edge, ge.MemcpyAsync, node, reason)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,9 @@ report = Reporter("same-transdata-breadth-fusion")
 _NO_HEADS = (ge.Cast, ge.TransData, ge.Transpose, ge.TransposeD, ge.Reshape)
 _ORIGIN_TYPE = "origin_data_type"
 
+_Twins = dict[PathLink | None, ge.Node]
+"""For each link, the node that gives its value in the new format."""
+
 
 @cache
 def _block_size(dtype: ge.DataType) -> int:
@@ -45,16 +48,16 @@ def _why_left_alone(
         return reason
     if not path.is_consistent:
         return "the descriptors on its path disagree about type or size"
-    is_blocked = not all(desc.format.is_plain for desc in _both_ends(node))
-    if is_blocked and len(set(map(_block_size, path.element_types))) > 1:
+    sizes_differ = len(set(map(_block_size, path.element_types))) > 1
+    if sizes_differ and not all(desc.format.is_plain for desc in _both_ends(node)):
         return "a Cast before it changes the block size"
-    if Usage.WRITTEN in rewriter.sharing.usage(node.results[0]):
+    if Usage.WRITTEN in rewriter.sharing.usage(path.value):
         return "a consumer writes into its output"
-    if head_may_change and path.previous and path.has_control_inputs:
+    if head_may_change and path.depth > 1 and path.has_control_inputs:
         return "its path has control inputs, and the head's value may change meanwhile"
     # Its consumers would have to wait in its place, but for the gates of the group.
     waits = [n for n in node.control_inputs if not isinstance(n, ge.Identity)]
-    if waits and not rewriter.can_wait(users(node.results[0]), waits):
+    if waits and not rewriter.can_wait(users(path.value), waits):
         return "it has control inputs and feeds a merge or an output"
     return None
 
@@ -77,27 +80,25 @@ def _with_type_of(layout: ge.Descriptor, typed: ge.Descriptor) -> ge.Descriptor:
     return changed if origin is None else changed.with_details({_ORIGIN_TYPE: origin})
 
 
-def _shared_cast(group: list[PathLink]) -> PathLink | None:
-    """The last Cast that all the paths run through, and that would need a clone."""
-    ends, casts = {path.node for path in group}, _casts_of(group)
+def _start_of(group: list[PathLink], head: PathLink) -> PathLink:
+    """The last Cast that is on all the paths and would need a clone, else the head."""
     paths_through = Counter(path.previous for path in group)
-    moving: set[ge.Node] = set()
-    for step in reversed(casts):
+    leaving = {path.node for path in group}
+    for step in reversed(_casts_of(group, head)):
         paths_through[step.previous] += paths_through[step]
-        readers = users(step.node.results[0])
-        if all(n in ends or n in moving for n in readers) and _may_move(step, group):
-            moving.add(step.node)
+        if leaving.issuperset(users(step.value)) and _may_move(step, group):
+            leaving.add(step.node)
         elif paths_through[step] == len(group):
             return step
-    return None
+    return head
 
 
-def _casts_of(group: list[PathLink], start: PathLink | None = None) -> list[PathLink]:
+def _casts_of(group: list[PathLink], start: PathLink) -> list[PathLink]:
     """The Casts between `start` and the TransData, producers first."""
     casts: dict[PathLink, None] = {}
     for path in group:
         step = path.previous
-        while step is not None and step is not start and step not in casts:
+        while step and step is not start and step not in casts:
             casts[step] = None
             step = step.previous
     return sorted(casts, key=lambda step: step.depth)
@@ -117,28 +118,22 @@ class _Fusion:
     group: list[PathLink]
     rewriter: GraphRewriter
     head_may_change: bool
-    start: PathLink | None
-    """The Cast behind which the value is converted, or None for the head."""
+    start: PathLink
+    """The head or the Cast behind which the value is converted."""
 
     def run(self) -> None:
-        kept = self._convert_once()
-        twins = self._cast_behind(kept)
-        name = quote(kept.node_name)
+        kept, casts = self._convert_once(), _casts_of(self.group, self.start)
+        twins = self._cast_behind(kept, casts)
+        fused = f"fused into {quote(kept.node_name)}, which converts the same value"
+        moved = "moved ahead of its casts, to serve other paths too"
         for path in self.group:
             if path is not self.group[0]:
-                report.remark(
-                    path.node, f"fused into {name}, which converts the same value"
-                )
+                report.remark(path.node, fused)
             elif path.previous is not self.start:
-                report.remark(
-                    path.node, "moved ahead of its casts, to serve other paths too"
-                )
+                report.remark(path.node, moved)
             self._replace(path.node, twins[path.previous], kept)
-        for step, twin in sorted(
-            ((s, twin) for s, twin in twins.items() if s and s is not self.start),
-            key=lambda pair: -pair[0].depth,
-        ):
-            self._settle_cast(step, twin, kept)
+        for step in sorted(casts, key=lambda step: -step.depth):
+            self._settle_cast(step, twins[step], kept)
 
     def _twin(
         self,
@@ -156,8 +151,7 @@ class _Fusion:
         return twin
 
     def _convert_once(self) -> ge.Node:
-        first = self.group[0].node
-        value = self.start.node.results[0] if self.start else self.paths.value
+        first, value = self.group[0].node, self.start.value
         # It may wait only for what every path waits for: more could close a cycle, or
         # stop a path that would have run.
         common = self.paths.gate_nodes(self.group[0].gates)
@@ -170,11 +164,11 @@ class _Fusion:
         descs = [_with_type_of(desc, typed) for desc in _both_ends(first)]
         return self._twin(first, value, descs, common)
 
-    def _cast_behind(self, kept: ge.Node) -> dict[PathLink | None, ge.Node]:
+    def _cast_behind(self, kept: ge.Node, casts: list[PathLink]) -> _Twins:
         """Repeats each of the group's casts behind the kept TransData."""
         in_layout = cache(partial(_in_layout, layout=kept.output_desc(0)))
-        twins = {self.start: kept}
-        for step in _casts_of(self.group, self.start):
+        twins: _Twins = {self.start: kept}
+        for step in casts:
             cast, value = step.node, twins[step.previous].results[0]
             descs = list(map(in_layout, _both_ends(cast)))
             twins[step] = self._twin(cast, value, descs, cast.control_inputs)
@@ -182,11 +176,12 @@ class _Fusion:
 
     def _replace(self, node: ge.Node, end: ge.Node, kept: ge.Node) -> None:
         """Removes a TransData. What depended on it takes over its other waits."""
-        rewriter, edges = self.rewriter, ge.consumers(node.results[0])
+        rewriter = self.rewriter
         if node.control_inputs:
             waited_for = set(kept.control_inputs)
             sources = [n for n in node.control_inputs if n not in waited_for]
-            for dependent in (*(edge.node for edge in edges), *node.control_successors):
+            readers = [edge.node for edge in ge.consumers(node.results[0])]
+            for dependent in (*readers, *node.control_successors):
                 rewriter.wait(dependent, sources)
         rewriter.replace_uses(node.results[0], end.results[0])
         rewriter.move_control_successors(node, [end])
@@ -206,7 +201,7 @@ class _Fusion:
             twin.unset(key)
         twin.set("dst_type", twin.output_desc(0).dtype)
         twin.set("_node_need_compile", True)
-        if self.head_may_change and step.previous is None:
+        if self.head_may_change and step.previous is self.paths.head:
             # Whatever overwrites the head after this cast must follow the TransData.
             rewriter.wait(cast, [kept])
         report.remark(
@@ -240,7 +235,8 @@ def _fuse_from(value: SSAValue, rewriter: GraphRewriter) -> None:
             groups.setdefault(_sameness(path, may_change), []).append(path)
     for group in groups.values():
         if len(group) > 1:
-            _Fusion(paths, group, rewriter, may_change, _shared_cast(group)).run()
+            start = _start_of(group, paths.head)
+            _Fusion(paths, group, rewriter, may_change, start).run()
         else:
             head = quote(ge.producer(value).node_name)
             report.remark(

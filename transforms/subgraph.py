@@ -5,7 +5,6 @@ in place. This pass adds a copy wherever that sharing would do harm.
 The order matters: graphs are visited breadth-first, and later rules see earlier copies.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -22,8 +21,10 @@ from xdsl_ge.analysis.subgraphs import (
 from xdsl_ge.analysis.walks import all_graphs, dependents
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
+from xdsl_ge.dialects.ge.edges import users
 from xdsl_ge.dialects.ge.effects import is_continuous
 from xdsl_ge.dialects.ge.marks import KEPT_BY_GE
+from xdsl_ge.transforms.rewriting.editor import value_at
 from xdsl_ge.transforms.rewriting.nodes import make_copy
 from xdsl_ge.transforms.rewriting.ordering import keeping_order
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
@@ -44,18 +45,15 @@ def _is_atomic(value: SSAValue) -> bool:
     return isinstance(listed, tuple) and cast(OpResult, value).index in listed
 
 
-def _single_copy(
-    rewriter: GraphRewriter, value: SSAValue, edges: Sequence[ge.InputPort], name: str
-) -> str:
-    """Serves `edges` from one copy of a value, and gives the copy's name in quotes."""
-    source = ge.producer(value)
+def _single_copy(rewriter: GraphRewriter, edges: list[ge.InputPort], name: str) -> str:
+    """Serves `edges` from one copy of their value. Gives the copy's name in quotes."""
+    source = ge.producer(value := value_at(edges[0]))
     graph = source.graph
     attributes = dict(KEPT_BY_GE)
     if graph.holder is not None and not graph.is_flagged_unknown:
         attributes["_zero_copy_identity_reserved"] = True
-    copy = make_copy(
-        ge.Identity, rewriter.names.fresh(graph, name), [value], attributes
-    )
+    name = rewriter.names.fresh(graph, name)
+    copy = make_copy(ge.Identity, name, [value], attributes)
     # A copy behind a switch runs on one side only, so nothing else may wait for it.
     takes_control = source.control and not source.acts_as(ge.AnySwitch)
     # The copy of a value that changes must wait, perhaps for just those nodes.
@@ -64,18 +62,20 @@ def _single_copy(
     rewriter.insert_on_edges(edges, copy, at=at, label=False)
     if takes_control:
         rewriter.move_control_successors(source, [copy])
-    return quote(copy.node_name)
+    return quote(name)
 
 
-def _copy_input(rewriter: GraphRewriter, node: ge.Node, port: int, reason: str) -> None:
-    value = node.input(port)
-    assert value is not None
-    if objection := rewriter.why_no_copy(ge.InputPort(node, port)):
-        report.remark(node, f"input {port} gets no copy: {objection}")
-        return
-    name = f"{node.node_name}_input_{port}_Memcpy"
-    copy = _single_copy(rewriter, value, [ge.InputPort(node, port)], name)
-    report.remark(node, f"added {copy} on input {port}: {reason}")
+def _may_copy(rewriter: GraphRewriter, edge: ge.InputPort) -> bool:
+    if objection := rewriter.why_no_copy(edge):
+        report.remark(edge.node, f"input {edge.port} gets no copy: {objection}")
+    return not objection
+
+
+def _copy_input(rewriter: GraphRewriter, edge: ge.InputPort, reason: str) -> None:
+    if _may_copy(rewriter, edge):
+        name = f"{edge.node.node_name}_input_{edge.port}_Memcpy"
+        copy = _single_copy(rewriter, [edge], name)
+        report.remark(edge.node, f"added {copy} on input {edge.port}: {reason}")
 
 
 def _protect_argument(rewriter: GraphRewriter, data: ge.Data) -> None:
@@ -84,12 +84,11 @@ def _protect_argument(rewriter: GraphRewriter, data: ge.Data) -> None:
     wanting = [edge for edge in edges if is_continuous(edge.node, "input")]
     if wanting and rewriter.sharing.changes(value):
         # Each consumer reads it at a moment of its own, so they cannot share a copy.
+        reason = "the parent's buffer cannot move beside others"
         for edge in wanting:
-            _copy_input(
-                rewriter, *edge, "the parent's buffer cannot move beside others"
-            )
+            _copy_input(rewriter, edge, reason)
     elif wanting:
-        copy = _single_copy(rewriter, value, edges, f"{data.node_name}_output_0_Memcpy")
+        copy = _single_copy(rewriter, edges, f"{data.node_name}_output_0_Memcpy")
         report.remark(
             data,
             f"added {copy} on its output: {quote(wanting[0].node.node_name)} needs "
@@ -97,7 +96,7 @@ def _protect_argument(rewriter: GraphRewriter, data: ge.Data) -> None:
         )
     outer = parent_input(data)
     if outer and outer.node.acts_as(ge.While) and _is_constant(value):
-        _copy_input(rewriter, *outer, "the loop would write into a constant")
+        _copy_input(rewriter, outer, "the loop would write into a constant")
 
 
 def _why_not_a_result(value: SSAValue, holder: ge.Node) -> str | None:
@@ -119,7 +118,7 @@ def _protect_results(
 ) -> None:
     for port, value in output.connected_inputs():
         if reason := _why_not_a_result(value, holder):
-            _copy_input(rewriter, output, port, reason)
+            _copy_input(rewriter, ge.InputPort(output, port), reason)
 
 
 def _protect_loop_inputs(rewriter: GraphRewriter, loop: ge.Node) -> None:
@@ -127,16 +126,11 @@ def _protect_loop_inputs(rewriter: GraphRewriter, loop: ge.Node) -> None:
         if not value.has_more_than_one_use():
             continue
         if isinstance(ge.producer(value), ge.Variable):
-            report.remark(
-                loop, f"input {port} gets no copy: the loop updates a variable"
-            )
+            reason = "the loop updates a variable"
+            report.remark(loop, f"input {port} gets no copy: {reason}")
         else:
             reason = "the loop overwrites it, and it has another reader"
-            _copy_input(rewriter, loop, port, reason)
-
-
-def _is_variable(rewriter: GraphRewriter, data: ge.Data) -> bool:
-    return rewriter.sharing.is_assigned_variable(data.results[0])
+            _copy_input(rewriter, ge.InputPort(loop, port), reason)
 
 
 def _passes_through(data: ge.Data, output: ge.NetOutput) -> int | None:
@@ -153,9 +147,8 @@ def _copy_loop_arguments(
 ) -> None:
     values = [data.results[0] for data in args]
     readers = [ge.consumers(value) for value in values]
-    name = rewriter.names.fresh(
-        loop.subgraphs[1], f"{loop.subgraphs[1].graph_name}_input_Memcpy"
-    )
+    body = loop.subgraphs[1]
+    name = rewriter.names.fresh(body, f"{body.graph_name}_input_Memcpy")
     copy = make_copy(ge.Identity, name, values)
     rewriter.insert(copy, args[-1], after=True, label=False)
     for edges, copied in zip(readers, copy.results, strict=True):
@@ -168,19 +161,16 @@ def _copy_loop_arguments(
 
 
 def _copy_loop_results(
-    rewriter: GraphRewriter,
-    loop: ge.Node,
-    output: ge.NetOutput,
-    results: dict[int, SSAValue],
+    rewriter: GraphRewriter, loop: ge.Node, output: ge.NetOutput, ports: list[int]
 ) -> None:
-    name = rewriter.names.fresh(
-        loop.subgraphs[1], f"{loop.subgraphs[1].graph_name}_output_Memcpy"
-    )
-    descs = [output.input_desc(port) for port in results]
-    copy = make_copy(ge.Identity, name, list(results.values()), descs=descs)
+    edges = [ge.InputPort(output, port) for port in ports]
+    body = output.graph
+    name = rewriter.names.fresh(body, f"{body.graph_name}_output_Memcpy")
+    descs = [output.input_desc(port) for port in ports]
+    copy = make_copy(ge.Identity, name, list(map(value_at, edges)), descs=descs)
     rewriter.insert(copy, output, label=False)
-    rewriter.keep_read_time(copy, [ge.InputPort(output, port) for port in results])
-    rewriter.set_inputs(output, dict(zip(results, copy.outputs, strict=True)))
+    rewriter.keep_read_time(copy, edges)
+    rewriter.set_inputs(output, dict(zip(ports, copy.outputs, strict=True)))
     report.remark(
         loop,
         f"added {quote(name)} before the body's results: "
@@ -202,31 +192,23 @@ def _protect_loop_body(rewriter: GraphRewriter, loop: ge.Node) -> None:
     output = next(node for node in nodes if isinstance(node, ge.NetOutput))
     through = {n: _passes_through(n, output) for n in nodes if isinstance(n, ge.Data)}
     args = [data for data, port in through.items() if port is None]
-    for data in (variables := [d for d in args if _is_variable(rewriter, d)]):
+    variables = [d for d in args if rewriter.sharing.is_assigned_variable(d.results[0])]
+    for data in variables:
         report.remark(data, "it gets no copy: it is a variable that the model writes")
     args = [data for data in args if data not in variables]
     # One copy of all would close a cycle if one argument waited for another's reader.
     late: set[ge.Node] = set()
     if any(data.control_inputs for data in args):
-        late = dependents(
-            e.node for data in args for e in ge.consumers(data.results[0])
-        )
+        late = dependents(user for data in args for user in users(data.results[0]))
     groups = [[d for d in args if d not in late], *([d] for d in args if d in late)]
 
     with keeping_order(body):
         for group in filter(None, groups):
             _copy_loop_arguments(rewriter, loop, group)
     unchanged = set(through.values())
-    results: dict[int, SSAValue] = {}
-    for port, value in output.connected_inputs():
-        if port in unchanged:
-            continue
-        if objection := rewriter.why_no_copy(ge.InputPort(output, port)):
-            report.remark(output, f"input {port} gets no copy: {objection}")
-        else:
-            results[port] = value
-    if results:
-        _copy_loop_results(rewriter, loop, output, results)
+    changed = [port for port, _ in output.connected_inputs() if port not in unchanged]
+    if ports := [p for p in changed if _may_copy(rewriter, ge.InputPort(output, p))]:
+        _copy_loop_results(rewriter, loop, output, ports)
 
 
 @dataclass(frozen=True)

@@ -14,38 +14,43 @@ from xdsl_ge.dialects import ge
 
 @dataclass(eq=False)
 class PathLink:
-    """A conversion, with what holds for the whole path up to and including it."""
+    """The head or a conversion, with what holds for the path up to and including it."""
 
-    node: ge.Conversion
-    previous: PathLink | None
-    """The Cast that it reads, or None if it reads the head."""
-    depth: int
+    value: SSAValue
+    """Its output."""
+    element_types: frozenset[ge.DataType]
     gates: int
     """A bit for each Identity that the path waits for: those decide its branch."""
-    is_reshaped: bool
+    previous: PathLink | None = None
+    depth: int = 0
+    is_reshaped: bool = False
     """Whether an edge or a Cast on the path changes shape or format in passing."""
-    is_consistent: bool
+    is_consistent: bool = True
     """Whether every edge on the path keeps the element type and count."""
-    has_control_inputs: bool
-    element_types: frozenset[ge.DataType]
+    has_control_inputs: bool = False
+
+    @property
+    def node(self) -> ge.Node:
+        return ge.producer(self.value)
 
 
 class Paths:
     """Finds the paths from one output of a head. Each step is visited once."""
 
     def __init__(self, value: SSAValue, sharing: Sharing) -> None:
-        self.value, self._sharing = value, sharing
+        self._sharing = sharing
         self._gate_bits: dict[ge.Node, int] = {}
         self._gate_nodes: list[ge.Node] = []
-        self._head_gates = self._gates_of(ge.producer(value).control_inputs)
+        types = frozenset([ge.descriptor_of(value).dtype])
+        self.head = PathLink(value, types, self._gates_of(ge.producer(value)))
 
     def gate_nodes(self, gates: int) -> list[ge.Node]:
         """The Identity nodes that a step's `gates` stand for, less the head's own."""
-        return [self._gate_nodes[bit] for bit in set_bits(gates & ~self._head_gates)]
+        return [self._gate_nodes[bit] for bit in set_bits(gates & ~self.head.gates)]
 
-    def _gates_of(self, control_inputs: list[ge.Node]) -> int:
+    def _gates_of(self, node: ge.Node) -> int:
         gates = 0
-        for source in control_inputs:
+        for source in node.control_inputs:
             if isinstance(source, ge.Identity):
                 if source not in self._gate_bits:
                     self._gate_bits[source] = len(self._gate_nodes)
@@ -55,45 +60,39 @@ class Paths:
 
     def __iter__(self) -> Iterator[PathLink]:
         """The last step of each path, shortest paths first."""
-        sources: list[tuple[SSAValue, PathLink | None]] = [(self.value, None)]
-        for value, previous in sources:
-            for node, _ in ge.consumers(value):
-                if node.is_fused:
+        links = [self.head]
+        for link in links:
+            for node, _ in ge.consumers(link.value):
+                if not isinstance(node, ge.Conversion) or node.is_fused:
                     continue
+                if isinstance(node, ge.TransData) and node.results[0].uses:
+                    yield self._step(node, link)
                 # A Cast whose output is overwritten no longer stands for its input.
-                if isinstance(node, ge.Cast) and not self._is_written(node):
-                    sources.append((node.results[0], self._step(node, previous)))
-                elif isinstance(node, ge.TransData) and node.results[0].uses:
-                    yield self._step(node, previous)
+                elif isinstance(node, ge.Cast) and not self._is_written(node):
+                    links.append(self._step(node, link))
 
     def _is_written(self, cast: ge.Node) -> bool:
         return self._sharing.may_be_written(cast.results[0])
 
-    def _step(self, node: ge.Conversion, previous: PathLink | None) -> PathLink:
-        given = ge.descriptor_of(node.operands[0])
+    def _step(self, node: ge.Conversion, previous: PathLink) -> PathLink:
+        given = ge.descriptor_of(previous.value)
         read, result = node.input_desc(0), node.output_desc(0)
         is_cast = isinstance(node, ge.Cast)
-        same_elements = (given, read, result) if is_cast else (given, read)
-        is_reshaped = any(d.stored[1:] != given.stored[1:] for d in same_elements)
-        is_consistent = given.dtype is read.dtype and all(
-            desc.element_count == given.element_count for desc in same_elements
+        # These should have the elements of `given`, and nearly always are that object.
+        others = [d for d in ((read, result) if is_cast else (read,)) if d is not given]
+        is_reshaped = any(desc.stored[1:] != given.stored[1:] for desc in others)
+        is_consistent = (
+            read.dtype is given.dtype
+            and result.dtype is (node.dst_type if is_cast else read.dtype)
+            and all(desc.element_count == given.element_count for desc in others)
         )
-        promised = node.dst_type if isinstance(node, ge.Cast) else read.dtype
-        is_consistent &= result.dtype is promised
-        controls = node.control_inputs
-        if previous is None:
-            gates, types = self._head_gates, frozenset((given.dtype,))
-        else:
-            gates, types = previous.gates, previous.element_types
         return PathLink(
-            node,
+            node.results[0],
+            previous.element_types | {result.dtype},
+            previous.gates | self._gates_of(node),
             previous,
-            depth=previous.depth + 1 if previous else 0,
-            gates=gates | self._gates_of(controls) if controls else gates,
-            is_reshaped=is_reshaped or bool(previous and previous.is_reshaped),
-            is_consistent=is_consistent and (not previous or previous.is_consistent),
-            has_control_inputs=bool(
-                controls or (previous and previous.has_control_inputs)
-            ),
-            element_types=types if result.dtype in types else types | {result.dtype},
+            previous.depth + 1,
+            previous.is_reshaped or is_reshaped,
+            previous.is_consistent and is_consistent,
+            previous.has_control_inputs or bool(node.control_inputs),
         )

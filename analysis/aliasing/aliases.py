@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import SSAValue
@@ -12,7 +13,6 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import (
     VARIABLE_NAME,
     Effects,
-    declares_write,
     effects_of,
     is_plain_kernel,
     variable_outputs,
@@ -52,13 +52,25 @@ class Alias(NamedTuple):
         return self.kind is AliasKind.ARGUMENT and ge.producer(self.source) is self.node
 
     @property
+    def is_loop_result(self) -> bool:
+        """Whether a subgraph of a While returns the source."""
+        holder = ge.producer(self.target)
+        return self.kind is AliasKind.RESULT and holder.acts_as(ge.While)
+
+    @property
+    def is_loop_edge(self) -> bool:
+        """Whether it leads into the merge that begins a TensorFlow 1 loop."""
+        is_merged, source = self.kind is AliasKind.MERGE, ge.producer(self.source)
+        return is_merged and source.acts_as(ge.Enter, ge.NextIteration)
+
+    @property
     def keeps_reference(self) -> bool:
         """Whether a variable stays one across it. Otherwise it is read there."""
         match self.kind:
             case AliasKind.MERGE:
                 return self.node.acts_as(ge.RefMerge)
             case AliasKind.RESULT:
-                return ge.producer(self.target).acts_as(ge.While)
+                return self.is_loop_result
             case AliasKind.FORWARDED:
                 return not self.node.acts_as(ge.View)
             case _:
@@ -108,11 +120,9 @@ def variable_name(node: ge.Node) -> str:
     return next(iter(variable_outputs(node).values()), node.node_name)
 
 
-def written_values(node: ge.Node, effects: Effects | None = None) -> list[SSAValue]:
+def written_values(node: ge.Node, effects: Effects) -> list[SSAValue]:
     """The inputs that a node overwrites by declaration."""
-    if effects is None and not declares_write(node):
-        return []
-    ports = (effects or effects_of(node)).declared_ports
+    ports = effects.declared_ports
     return [value for port in ports if (value := node.input(port)) is not None]
 
 
@@ -159,12 +169,14 @@ class _AtNode(NamedTuple):
     loop_state: dict[SSAValue, list[Alias]]
 
 
+_NO_ALIASES = _AtNode({}, {}, {})
+
+
 class AliasGraph:
     """Finds the aliases next to a value. It stays right while edges are redirected."""
 
     def __init__(self) -> None:
-        self._nodes: dict[ge.Node, _AtNode] = {}
-        self._cuts: dict[ge.Graph, tuple[Neighbours, Neighbours]] = {}
+        self._at, self._cut_in = cache(_aliases_at), cache(_cut_neighbours)
 
     def through(self, edge: ge.InputPort) -> list[Alias]:
         """The aliases that an input leads on to."""
@@ -176,51 +188,43 @@ class AliasGraph:
         if (node := ge.producer(value)).regions:
             found += _current(self._at(node).loop_state.get(value, ()))
         elif NEXT_ITERATION in node.attributes:
-            found += self._cut(node.graph)[0](value)
+            found += self._cut_in(node.graph)[0](value)
         return found
 
     def into(self, value: SSAValue) -> list[Alias]:
         by_target = self._at(node := ge.producer(value)).by_target
         found = _current(by_target.get(value, ())) if by_target else []
         if NEXT_ITERATION in node.attributes:
-            found += self._cut(node.graph)[1](value)
+            found += self._cut_in(node.graph)[1](value)
         return found
 
-    def _cut(self, graph: ge.Graph) -> tuple[Neighbours, Neighbours]:
-        if graph not in self._cuts:
-            aliases = cut_aliases(graph.nodes)
-            self._cuts[graph] = by_source(aliases), by_target(aliases)
-        return self._cuts[graph]
 
-    def _at(self, node: ge.Node) -> _AtNode:
-        if (found := self._nodes.get(node)) is not None:
-            return found
-        found = self._nodes[node] = _AtNode({}, {}, {})
-        if is_plain_kernel(node):
-            return found
-        inner = (n for graph in node.subgraphs for n in graph.nodes)
-        for maker in (
-            node,
-            *(n for n in inner if isinstance(n, ge.Data | ge.NetOutput)),
-        ):
-            for alias in aliases_of(maker, effects_of(maker)):
-                found.by_target.setdefault(alias.target, []).append(alias)
-                if alias.is_loop_state:
-                    found.loop_state.setdefault(alias.source, []).append(alias)
-                elif alias.node is node:
-                    found.by_port.setdefault(alias.port, []).append(alias)
-        return found
+def _cut_neighbours(graph: ge.Graph) -> tuple[Neighbours, Neighbours]:
+    aliases = cut_aliases(graph.nodes)
+    return by_source(aliases), by_target(aliases)
+
+
+def _aliases_at(node: ge.Node) -> _AtNode:
+    if is_plain_kernel(node):
+        return _NO_ALIASES
+    found = _AtNode({}, {}, {})
+    inner = (n for graph in node.subgraphs for n in graph.nodes)
+    for maker in node, *(n for n in inner if isinstance(n, ge.Data | ge.NetOutput)):
+        for alias in aliases_of(maker, effects_of(maker)):
+            found.by_target.setdefault(alias.target, []).append(alias)
+            if alias.is_loop_state:
+                found.loop_state.setdefault(alias.source, []).append(alias)
+            elif alias.node is node:
+                found.by_port.setdefault(alias.port, []).append(alias)
+    return found
 
 
 def _current(aliases: Iterable[Alias]) -> list[Alias]:
     """The aliases with the sources that their edges have by now."""
-    return [
-        alias if source is alias.source else alias._replace(source=source)
-        for alias in aliases
-        if alias.target.owner.parent is not None
-        and (
-            source := alias.source
-            if alias.is_loop_state
-            else alias.node.input(alias.port)
-        )
-    ]
+    found: list[Alias] = []
+    for alias in aliases:
+        source = alias.source if alias.is_loop_state else alias.node.input(alias.port)
+        if source and alias.target.owner.parent is not None:
+            is_same = source is alias.source
+            found.append(alias if is_same else alias._replace(source=source))
+    return found

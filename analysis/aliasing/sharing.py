@@ -7,6 +7,7 @@ answer, which also needs the order of the whole graph.
 """
 
 from enum import Flag, auto
+from functools import cache
 
 from xdsl.ir import SSAValue
 
@@ -55,8 +56,13 @@ def is_ordinary(value: SSAValue) -> bool:
     )
 
 
-def _use_by(node: ge.Node, effects: Effects) -> Usage:
-    """What a node does with an input that it does not write."""
+def _uses_by(node: ge.Node) -> tuple[frozenset[int], Usage]:
+    """The ports that a node writes, and what it does with its other inputs."""
+    effects = _NO_WRITES if is_plain_kernel(node) else effects_of(node)
+    return frozenset(effects.declared_ports), _other_use(node, effects)
+
+
+def _other_use(node: ge.Node, effects: Effects) -> Usage:
     if node.acts_as(ge.While, ge.AnyMerge, ge.NextIteration):
         return Usage.REUSED
     if node.acts_as(ge.AnyStreamSwitch) or is_continuous(node, "input"):
@@ -81,7 +87,7 @@ class Sharing(Writes):
     def __init__(self) -> None:
         super().__init__()
         self._usage: dict[SSAValue, Usage] = {}
-        self._consumers: dict[ge.Node, tuple[frozenset[int], Usage]] = {}
+        self._uses_by = cache(_uses_by)
 
     def usage(self, value: SSAValue) -> Usage:
         """What is done with the value, here and wherever it is handed on to."""
@@ -128,12 +134,7 @@ class Sharing(Writes):
 
     def passes_reference(self, edge: ge.InputPort) -> bool:
         """Whether the consumer hands a variable on as such, and does not read it."""
-        return any(alias.keeps_reference for alias in self._aliases.through(edge)) or (
-            isinstance(output := edge.node, ge.NetOutput)
-            and (holder := output.graph.holder) is not None
-            and holder.acts_as(ge.While)
-            and output.parent_index(edge.port) is not None
-        )
+        return any(alias.keeps_reference for alias in self._aliases.through(edge))
 
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         origin = self.origin(new)
@@ -143,21 +144,14 @@ class Sharing(Writes):
         super().note_replaced(old, new)
 
     def _use_at(self, edge: ge.InputPort) -> Usage:
-        node = edge.node
-        if (known := self._consumers.get(node)) is None:
-            effects = _NO_WRITES if is_plain_kernel(node) else effects_of(node)
-            written = frozenset(effects.declared_ports)
-            known = self._consumers[node] = written, _use_by(node, effects)
-        written, otherwise = known
+        written, otherwise = self._uses_by(edge.node)
         return Usage.WRITTEN if edge.port in written else otherwise
 
 
 def why_own_buffer(sharing: Sharing, node: ge.Node, source: SSAValue) -> str | None:
     """A node also gives its value a buffer. Why that of `source` will not do, if so."""
-    result = node.results[0]
-    is_view = passes_buffer_on(node) and sharing.origin(result) is sharing.origin(
-        source
-    )
+    result, origin = node.results[0], sharing.origin(source)
+    is_view = passes_buffer_on(node) and sharing.origin(result) is origin
     # A view shares its input's buffer anyway, but it is where a variable is read.
     if is_view and not sharing.may_be_variable(source):
         return None
@@ -168,6 +162,6 @@ def why_own_buffer(sharing: Sharing, node: ge.Node, source: SSAValue) -> str | N
         return None
     if usage != Usage.MODEL_OUTPUT:
         return "a consumer needs a buffer of its own"
-    if is_ordinary(sharing.origin(source)):
+    if is_ordinary(origin):
         return None
     return "its input cannot live in the caller's output buffer"

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from xdsl_ge.analysis.walks import dependents
+from xdsl_ge.analysis.walks import dependents, predecessors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.traits import writes_in_place
 
@@ -30,9 +30,7 @@ class Timing:
         """Whether a switch may keep the node from running. It errs towards yes."""
         # A node that was added since the first question is known by its producers.
         known = self._behind_switches(node.graph)
-        return node in known or not known.isdisjoint(
-            map(ge.producer, node.operand_values)
-        )
+        return not known.isdisjoint([node, *predecessors(node)])
 
 
 def _is_ordered(root: ge.Graph) -> bool:

@@ -85,10 +85,8 @@ class Writes:
         return value
 
     def _handed_from(self, value: SSAValue) -> SSAValue:
-        for alias in self._aliases.into(value):
-            if _is_handed_on(alias):
-                return alias.source
-        return value
+        handing_on = filter(_is_handed_on, self._aliases.into(value))
+        return next((alias.source for alias in handing_on), value)
 
     def note_replaced(self, old: SSAValue, new: SSAValue) -> None:
         """Call it before the consumers of `old` move to `new`."""
@@ -136,7 +134,8 @@ class Writes:
 
 
 def _writers(nodes: Iterable[ge.Node]) -> dict[SSAValue, ge.Node]:
-    return {value: node for node in nodes for value in written_values(node)}
+    writers = filter(declares_write, nodes)
+    return {v: node for node in writers for v in written_values(node, effects_of(node))}
 
 
 def _is_handed_on(alias: Alias) -> bool:

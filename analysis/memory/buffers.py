@@ -14,7 +14,9 @@ from xdsl_ge.analysis.aliasing.aliases import (
     cut_aliases,
     variable_name,
 )
+from xdsl_ge.analysis.walks import reached
 from xdsl_ge.dialects import ge
+from xdsl_ge.dialects.diagnostics import quote
 from xdsl_ge.dialects.ge.effects import Effects, OwnEffects, effects_of
 
 
@@ -36,6 +38,29 @@ class FixedLocation(NamedTuple):
     def is_mutable(self) -> bool:
         """Whether it is there to be written: a variable, or a RefData."""
         return self.kind == "variable" or isinstance(self.node, ge.RefData)
+
+    def __str__(self) -> str:
+        if self.kind == "output":
+            return "the caller's output"
+        kind = "the caller's input" if self.kind == "input" else self.kind
+        return f"{kind} {quote(self.name)}"
+
+
+def distinct_locations(locations: Iterable[FixedLocation]) -> list[FixedLocation]:
+    """
+    The different fixed locations, in an order that edits elsewhere do not change.
+    The root outputs are one location, and a variable may be among them.
+    """
+    found: dict[tuple[int, str, str], FixedLocation] = {}
+    for place in locations:
+        rank = ("variable", "input", "constant", "output").index(place.kind)
+        name = "" if place.kind == "output" else place.name
+        graph = place.node.graph.graph_name if place.kind == "constant" else ""
+        found.setdefault((rank, name, graph), place)
+    ordered = [found[key] for key in sorted(found)]
+    if ordered and ordered[0].kind == "variable" and ordered[-1].kind == "output":
+        ordered.pop()
+    return ordered
 
 
 class Write(NamedTuple):
@@ -59,6 +84,28 @@ class Buffer:
     locations: list[FixedLocation]
     """One for each value that has one, so a root output or a variable may repeat."""
     writes: list[Write]
+
+    @property
+    def is_assigned(self) -> bool:
+        return any(write.is_assignment for write in self.writes)
+
+    @property
+    def is_reused(self) -> bool:
+        """Whether one content of the buffer may replace another."""
+        if len(self.writes) != 1:
+            return bool(self.writes)
+        has_content = any(place.kind != "output" for place in self.locations)
+        return has_content or self.writes[0].is_declared
+
+    def boundary_graphs(self) -> dict[ge.Graph, SSAValue]:
+        """The subgraphs that have it as an argument or a result, and as which."""
+        found: dict[ge.Graph, SSAValue] = {}
+        for alias in self.aliases:
+            if alias.kind is AliasKind.ARGUMENT:
+                found.setdefault(ge.producer(alias.target).graph, alias.target)
+            elif alias.kind is AliasKind.RESULT:
+                found.setdefault(alias.node.graph, alias.target)
+        return found
 
 
 class Buffers:
@@ -87,20 +134,19 @@ class Buffers:
                 writes += _writes(node, effects)
         aliases += cut_aliases(self.effects)
 
-        slices = [alias for alias in aliases if alias.kind is AliasKind.SLICE]
+        slices = [a for a in aliases if join_slices and a.kind is AliasKind.SLICE]
         self._join(alias for alias in aliases if alias.kind is not AliasKind.SLICE)
         self._join(_same_variables(locations))
-        self.slice_of = dict(self.of) if slices and join_slices else self.of
+        self.slice_of = dict(self.of) if slices else self.of
         """The buffers as they are before slices are joined."""
         self._wholes = defaultdict[Buffer, list[tuple[Buffer, ge.Node, int]]](list)
         self._positions: dict[Buffer, dict[ge.Node, set[int]]] = {}
-        if join_slices:
-            self._join_slices(slices)
+        self._join_slices(slices)
         for location in locations:
             self.of[location.value].locations.append(location)
         for write in writes:
             self.of[write.value].writes.append(write)
-        self.sliced = {self.of[alias.source] for alias in slices if join_slices}
+        self.sliced = {self.of[alias.source] for alias in slices}
         """The buffers that are made of several slices."""
 
     def __iter__(self) -> Iterator[Buffer]:
@@ -116,12 +162,10 @@ class Buffers:
         start = self.slice_of[value]
         if (found := self._positions.get(start)) is None:
             found = self._positions[start] = {}
-            parts, seen = [start], {start}
-            for part in parts:
-                for whole, node, number in self._wholes.get(part, ()):
+            wholes = self._wholes
+            for part in reached([start], lambda part: (w for w, _, _ in wholes[part])):
+                for _, node, number in wholes[part]:
                     found.setdefault(node, set()).add(number)
-                    parts += {whole} - seen
-                    seen.add(whole)
         return found
 
     def _join_slices(self, slices: list[Alias]) -> None:

@@ -13,8 +13,10 @@ from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable, quote
 
-_ALIASES_AT_EACH_END = 6
+_AT_EACH_END = 6
+"""How many aliases are told at each end of a long chain."""
 _SMALL_BUFFER = 64
+"""Up to so many aliases, each chain is the shortest. More share one tree."""
 
 
 class Chain(NamedTuple):
@@ -71,9 +73,7 @@ class Tree:
 
     def _climb(self, value: SSAValue) -> tuple[list[SSAValue], list[Alias]]:
         values, aliases = [value], list[Alias]()
-        while (alias := self._visits[value].alias) and len(
-            aliases
-        ) < _ALIASES_AT_EACH_END:
+        while len(aliases) < _AT_EACH_END and (alias := self._visits[value].alias):
             value = _other_end(alias, value)
             values.append(value)
             aliases.append(alias)

@@ -47,11 +47,10 @@ def _other_purpose(copy: ge.Node) -> str | None:
 
 def _other_purpose_of(output: OpResult) -> str | None:
     """The same for one of the values that a copy gives."""
-    copy = ge.producer(output)
-    source = copy.operand_values[output.index]
-    if ge.Descriptor.of(source.type).stored != ge.Descriptor.of(output.type).stored:
+    copy, given = ge.producer(output), ge.Descriptor.of(source_of(output).type).stored
+    if given != ge.Descriptor.of(output.type).stored:
         return "its output has another type than its input"
-    if copy.input_desc(output.index).stored != ge.Descriptor.of(source.type).stored:
+    if copy.input_desc(output.index).stored != given:
         return "it reads its input as another type"
     if not output.uses and copy.graph.net_output is None:
         return "the graph has no NetOutput, so it may be a result"
@@ -165,9 +164,8 @@ class _Coalescer:
 
     def _ordering(self, graph: ge.Graph, batch: list[OpResult]) -> set[OpResult]:
         """Some of a batch that cannot go, found at once rather than by halves."""
-        of = self.memory.buffers.of
+        of, removed = self.memory.buffers.of, self.groups.removed
         group = self.groups.group
-        removed = self.groups.removed
         copies = dict.fromkeys(map(ge.producer, batch))
         outputs = [o for copy in copies for o in copy.outputs if o not in removed]
         lifetimes: dict[Buffer, list[Lifetime]] = {group(of[o]): [] for o in outputs}
@@ -184,16 +182,12 @@ class _Coalescer:
         memory = self.memory
         queries: dict[ge.Graph, list[InterferenceQuery]] = defaultdict(list)
         sliced = memory.buffers.sliced
-        by_buffer = cache(partial(lifetimes_by_buffer, memory, buffers=sliced))
-        for buffer in memory.variable_buffers:
-            uses = variable_uses(memory, buffer)
+        in_slices = cache(partial(lifetimes_by_buffer, memory, buffers=sliced))
+        for buffer in memory.variable_buffers | sliced:
+            uses, is_sliced = variable_uses(memory, buffer), buffer in sliced
             for graph, writers in writers_by_graph(memory, buffer.writes).items():
-                query = InterferenceQuery(list(writers), uses.get(graph, []))
-                queries[graph].append(query)
-        for buffer in sliced:
-            for graph, writers in writers_by_graph(memory, buffer.writes).items():
-                lifetimes = by_buffer(graph).get(buffer, [])
-                queries[graph].append(InterferenceQuery(list(writers), lifetimes))
+                spans = uses[graph] + (in_slices(graph)[buffer] if is_sliced else [])
+                queries[graph].append(InterferenceQuery(list(writers), spans))
         return queries
 
     def _count_unordered(self, graph: ge.Graph, schedule: Schedule) -> int:

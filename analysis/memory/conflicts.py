@@ -1,15 +1,13 @@
 """Finds the memory conflicts of a graph."""
 
-from collections.abc import Iterator
-
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliasing.aliases import Alias, aliases_of, by_target, reachable
 from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.analysis.memory.findings import Conflict, make_conflict
-from xdsl_ge.analysis.memory.model import Memory, is_reused, may_constrain
+from xdsl_ge.analysis.memory.model import Memory, may_constrain
 from xdsl_ge.analysis.memory.placement import placement_conflicts
-from xdsl_ge.analysis.memory.races import Races
+from xdsl_ge.analysis.memory.races import Races, ambiguous_merges
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of, is_plain_kernel
 
@@ -20,7 +18,15 @@ def find_conflicts(root: ge.Graph, *, zero_copy: bool = True) -> list[Conflict]:
 
 
 def conflicts_in(memory: Memory) -> list[Conflict]:
-    return _in_order(memory, list(_all_conflicts(memory)))
+    found: list[Conflict] = []
+    for part, reason in memory.unchecked.items():
+        what = f"{reason}, so its memory is assigned at run time"
+        found.append(make_conflict("unchecked", part, what))
+    for buffer in memory.checked:
+        found += placement_conflicts(memory, buffer)
+    found += ambiguous_merges(memory)
+    found += Races(memory).find([b for b in memory.checked if b.is_reused])
+    return _in_order(memory, found)
 
 
 def may_have_faults(root: ge.Graph) -> bool:
@@ -52,32 +58,13 @@ def faults_in(memory: Memory) -> list[Conflict]:
     found: list[Conflict] = []
     reused: list[Buffer] = []
     for buffer in memory.checked:
-        first = None
-        if buffer.locations or buffer in memory.constraints:
-            first = next(placement_conflicts(memory, buffer), None)
-            found += [first] if first else []
+        if first := next(placement_conflicts(memory, buffer), None):
+            found.append(first)
         # The repair must know each assignment that overwrites a value in use.
-        if is_reused(buffer) and (
-            not first or any(w.is_assignment for w in buffer.writes)
-        ):
+        if buffer.is_reused and (not first or buffer.is_assigned):
             reused.append(buffer)
-    races = Races(memory)
-    ordering = (*races.unordered_assignments(reused), *races.overwritten(reused))
-    found += (conflict for conflict in ordering if not conflict.is_warning)
+    found += (race for race in Races(memory).find(reused) if not race.is_warning)
     return _in_order(memory, found)
-
-
-def _all_conflicts(memory: Memory) -> Iterator[Conflict]:
-    for part, reason in memory.unchecked.items():
-        what = f"{reason}, so its memory is assigned at run time"
-        yield make_conflict("unchecked", part, what)
-    for buffer in memory.checked:
-        if buffer.locations or buffer in memory.constraints:
-            yield from placement_conflicts(memory, buffer)
-    races, reused = Races(memory), list(filter(is_reused, memory.checked))
-    yield from races.ambiguous_merges()
-    yield from races.unordered_assignments(reused)
-    yield from races.overwritten(reused)
 
 
 def _in_order(memory: Memory, found: list[Conflict]) -> list[Conflict]:

@@ -30,11 +30,12 @@ def cure_for_output(chain: Chain, zero_copy: bool) -> str:
 
 def cure_for_overwrite(chain: Chain) -> str:
     """The chain leads from the value that is lost to the one that is written."""
-    for alias in chain.aliases:
-        if alias is not None and _is_bare_loop_result(alias):
-            data = ge.producer(chain.first)
-            if data.graph is alias.node.graph:
-                return "subgraph"
+    for alias in filter(None, chain.aliases):
+        # `subgraph` has a While's body give its results through a copy.
+        is_copied = ge.producer(alias.source).acts_as(ge.Copy)
+        is_own = alias.node.graph is ge.producer(chain.first).graph
+        if alias.is_loop_result and is_own and not is_copied:
+            return "subgraph"
     return cure_for_location(chain, chain.reversed())
 
 
@@ -47,12 +48,9 @@ def cure_for_constraint(constraint: Constraint, chain: Chain) -> str:
         if is_traced and not is_variable and not node.acts_as(ge.StreamSwitch):
             return "memcpy-addr-async"
     elif node.graph.holder is not None:
-        if constraint.port is not None and isinstance(
-            ge.producer(constraint.value), ge.Data
-        ):
-            return "subgraph"
-        last = aliases[-1] if aliases else None
-        if constraint.port is None and last and last.kind is AliasKind.RESULT:
+        is_argument = isinstance(ge.producer(constraint.value), ge.Data)
+        is_result = any(a and a.kind is AliasKind.RESULT for a in aliases[-1:])
+        if is_result if constraint.port is None else is_argument:
             return "subgraph"
     return cure_for_location(chain)
 
@@ -63,27 +61,16 @@ def _pass_that_cuts(alias: Alias) -> str | None:
         if node.acts_as(ge.StreamMerge):
             is_input = isinstance(source, ge.Data) and source.graph.holder is None
             return "memcpy-addr-async" if is_input else None
-        is_loop = source.acts_as(ge.Enter, ge.NextIteration)
-        return None if is_loop else "merge-input-memcpy"
+        return None if alias.is_loop_edge else "merge-input-memcpy"
     if alias.kind is AliasKind.LOOP:
         is_shared = alias.source.has_more_than_one_use()
         is_copied = is_shared and not isinstance(source, ge.Variable)
         return "subgraph" if is_copied or _is_constant(alias.source) else None
     if alias.kind is AliasKind.RESULT:
-        in_loop = ge.producer(alias.target).acts_as(ge.While)
-        is_argument = isinstance(source, ge.Data)
-        if _is_constant(alias.source) or (is_argument and not in_loop):
+        is_argument = isinstance(source, ge.Data) and not alias.is_loop_result
+        if is_argument or _is_constant(alias.source):
             return "subgraph"
     return None
-
-
-def _is_bare_loop_result(alias: Alias) -> bool:
-    """Whether a While's body gives this result without the copies of `subgraph`."""
-    return (
-        alias.kind is AliasKind.RESULT
-        and ge.producer(alias.target).acts_as(ge.While)
-        and not ge.producer(alias.source).acts_as(ge.Copy)
-    )
 
 
 def _is_constant(value: SSAValue) -> bool:

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import SSAValue
 
-from xdsl_ge.analysis.memory.buffers import FixedLocation
 from xdsl_ge.analysis.memory.chains import Chain
 from xdsl_ge.dialects import ge
-from xdsl_ge.dialects.diagnostics import quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +54,3 @@ def make_conflict(
         finding += f"; one buffer because {chain}"
     key = kind, (about or node).describe()
     return Conflict(kind, node, finding, key, cure, chain and chain.first)
-
-
-def location_name(location: FixedLocation) -> str:
-    match location.kind:
-        case "input":
-            return f"the caller's input {quote(location.node.node_name)}"
-        case "output":
-            return "the caller's output"
-        case "constant":
-            return f"constant {quote(location.node.node_name)}"
-        case "variable":
-            return f"variable {quote(location.name)}"

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import OpResult, SSAValue
@@ -20,7 +19,7 @@ from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.analysis.memory.chains import typed_name
 from xdsl_ge.analysis.memory.interference import InterferenceQuery, Lifetime
 from xdsl_ge.analysis.memory.lifetimes import Lifetimes
-from xdsl_ge.analysis.memory.model import Constraint, Memory, boundary_graphs, is_reused
+from xdsl_ge.analysis.memory.model import Constraint, Memory
 from xdsl_ge.analysis.memory.needs import (
     Needs,
     joined_needs,
@@ -80,6 +79,8 @@ class Groups:
         """The writes of each node to a group, those in its subgraphs included."""
         self._bits: dict[ge.Graph, dict[Buffer, dict[ge.Node, int]]] = defaultdict(dict)
         """The position of each writer's bit, by graph and family."""
+        self._writers = defaultdict[tuple[ge.Graph, Buffer], list[ge.Node]](list)
+        """The writer that each of those bits stands for."""
         self._written: dict[ge.Graph, list[tuple[ge.Node, Buffer]]] = defaultdict(list)
         self._changes: dict[SSAValue, tuple[int, int]] = {}
         """The writers that a copy's input bars while it stays, and once it goes."""
@@ -101,8 +102,8 @@ class Groups:
         firsts = list(neighbours)
         if any(ge.producer(output).output_count > 1 for output in outputs):
             # Any buffer may rely on the order that a copy of several values gives.
-            reused = filter(is_reused, self.memory.checked)
-            firsts += (b for b in reused if b not in self.memory.buffers.sliced)
+            checked, sliced = self.memory.checked, self.memory.buffers.sliced
+            firsts += (b for b in checked if b.is_reused and b not in sliced)
         for first in firsts:
             if first in self._family:
                 continue
@@ -118,27 +119,30 @@ class Groups:
     def _enter_family(self, family: list[Buffer]) -> None:
         memory = self.memory
         # If no member has two contents, then neither has any group of them.
-        needs_order = any(map(is_reused, family))
+        needs_order = any(buffer.is_reused for buffer in family)
         for buffer in family:
-            constraints = memory.constraints.get(buffer, ())
             shares = self._shares[buffer]
             self._needs[buffer] = needs_of(memory, buffer)
-            for graph in boundary_graphs(buffer):
+            for graph in buffer.boundary_graphs():
                 shares[graph] = _InGraph(is_boundary=True)
-            for constraint in constraints:
+            for constraint in memory.constraints.get(buffer, ()):
                 if constraint.kind != "fixed address":
                     graph = memory.graph_of[constraint.node]
                     share = shares.get(graph, _NO_SHARE)
                     shares[graph] = share._replace(placed=constraint)
             if needs_order:
-                for write in buffer.writes:
-                    counts = self._write_counts[buffer]
-                    for graph, node in memory.enclosing(write.node):
-                        if node not in counts:
-                            bits = self._bits[graph].setdefault(family[0], {})
-                            bits.setdefault(node, len(bits))
-                            self._written[graph].append((node, buffer))
-                        counts[node] += 1
+                self._enter_writers(buffer, family[0])
+
+    def _enter_writers(self, buffer: Buffer, family: Buffer) -> None:
+        counts = self._write_counts[buffer]
+        for write in buffer.writes:
+            for graph, node in self.memory.enclosing(write.node):
+                if node not in counts:
+                    self._written[graph].append((node, buffer))
+                if node not in (bits := self._bits[graph].setdefault(family, {})):
+                    bits[node] = len(bits)
+                    self._writers[graph, family].append(node)
+                counts[node] += 1
 
     def group(self, buffer: Buffer) -> Buffer:
         while (other := self._joined_to.get(buffer)) is not None:
@@ -180,9 +184,7 @@ class Groups:
         for group in {*writers, *interfering}:
             shares = self._shares[group]
             old = shares.get(graph, _NO_SHARE)
-            new = _InGraph(
-                writers[group], interfering[group], old.is_boundary, old.placed
-            )
+            new = old._replace(writers=writers[group], interfering=interfering[group])
             self._set(shares, graph, new)
         return not any(writers[group] & interfering[group].once for group in writers)
 
@@ -293,19 +295,10 @@ class Groups:
                 interfering = interfering.minus(if_kept).plus(_Interfering(if_removed))
             interfering = interfering.plus(other.interfering)
             if clash := writers & interfering.once:
-                writer = self._writer_lists[graph, family][clash.bit_length() - 1]
-                return say_spoils(writer)
+                return say_spoils(self._writers[graph, family][clash.bit_length() - 1])
             joined[graph] = _InGraph(writers, interfering, is_boundary, placed)
         for node, count in self._write_counts[small].items():
             both = count + self._write_counts[large].get(node, 0) - (node is copy)
             if both > 1 and not node.regions:
                 return f"{typed_name(node)} would put two of its results in one buffer"
         return joined
-
-    @cached_property
-    def _writer_lists(self) -> dict[tuple[ge.Graph, Buffer], list[ge.Node]]:
-        return {
-            (graph, family): list(bits)
-            for graph, families in self._bits.items()
-            for family, bits in families.items()
-        }

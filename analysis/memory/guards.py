@@ -1,6 +1,6 @@
 """The conditions under which a node of a graph with Switch nodes is live."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -63,13 +63,11 @@ class Exclusion:
 
 def _one_predicate_decides(guards: Sequence[Guard]) -> bool:
     """Whether each guard has a side of its own of the same predicate."""
-    counts = Counter(condition for guard in guards for condition in guard)
-    sides = Counter(c.predicate for c, count in counts.items() if count == 1)
-    unique = {predicate for predicate, count in sides.items() if count == len(guards)}
-    return any(
-        all(sum(c.predicate == predicate for c in guard) == 1 for guard in guards)
-        for predicate in unique
-    )
+    sides: dict[int, set[int]] = defaultdict(set)
+    for guard in guards:
+        for predicate, side in dict(guard).items():
+            sides[predicate].add(side)
+    return any(len(taken) == len(guards) for taken in sides.values())
 
 
 def overlapping_pair(guards: Sequence[Guard]) -> tuple[int, int] | None:

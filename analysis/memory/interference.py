@@ -51,12 +51,6 @@ class Overlap(NamedTuple):
     """Bit `i` stands for writer `first_writer + i`."""
 
 
-class _Part(NamedTuple):
-    query: int
-    first_writer: int
-    size: int
-
-
 def find_overlaps(
     schedule: Schedule, queries: Sequence[InterferenceQuery], *, once: bool = False
 ) -> Iterator[Overlap]:
@@ -70,7 +64,8 @@ def find_overlaps(
         position[step] = number
         for other in earlier[step]:
             later[other].append(step)
-    lifetimes = [_numbered(query.lifetimes, once) for query in queries]
+    numbered = _distinct if once else enumerate
+    lifetimes = [list(numbered(query.lifetimes)) for query in queries]
 
     for parts, writers in batches:
         own: dict[int, int] = defaultdict(int)
@@ -98,15 +93,15 @@ def find_overlaps(
 
 def _batches(
     queries: Sequence[InterferenceQuery],
-) -> Iterator[tuple[list[_Part], list[ge.Node]]]:
-    """The writers for each sweep, and which query each part of them is from."""
+) -> Iterator[tuple[list[tuple[int, int, int]], list[ge.Node]]]:
+    """Each sweep's writers, in parts: a query, its first writer and their count."""
     writers: list[ge.Node] = []
-    parts: list[_Part] = []
+    parts: list[tuple[int, int, int]] = []
     for index, query in enumerate(queries):
         done = 0
         while query.lifetimes and done < len(query.writers):
             some = query.writers[done : done + WRITES_PER_SWEEP - len(writers)]
-            parts.append(_Part(index, done, len(some)))
+            parts.append((index, done, len(some)))
             writers += some
             done += len(some)
             if len(writers) == WRITES_PER_SWEEP:
@@ -116,10 +111,8 @@ def _batches(
         yield parts, writers
 
 
-def _numbered(lifetimes: Sequence[Lifetime], once: bool) -> list[tuple[int, Lifetime]]:
-    """With `once`, less those that span the same steps as an earlier one."""
-    if not once:
-        return list(enumerate(lifetimes))
+def _distinct(lifetimes: Sequence[Lifetime]) -> list[tuple[int, Lifetime]]:
+    """Each with its position, less those that span the same steps as an earlier one."""
     firsts: dict[object, tuple[int, Lifetime]] = {}
     for index, lifetime in enumerate(lifetimes):
         span = lifetime.start, lifetime.end, lifetime.guard, lifetime.may_write

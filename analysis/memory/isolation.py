@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 from xdsl.ir import OpResult, SSAValue
 
 from xdsl_ge.analysis.aliasing import aliases
-from xdsl_ge.analysis.aliasing.aliases import Alias, AliasKind
+from xdsl_ge.analysis.aliasing.aliases import Alias, AliasKind, reachable
 from xdsl_ge.analysis.aliasing.sharing import is_ordinary
 from xdsl_ge.analysis.memory.buffers import Buffer
 from xdsl_ge.analysis.memory.findings import Conflict
@@ -48,15 +48,10 @@ def shared_loop_edges(
         alias.edge
         for buffer in buffers
         for alias in buffer.aliases
-        if _is_loop_edge(alias)
+        if alias.is_loop_edge
         and alias.source.has_more_than_one_use()
         and alias.node.input(alias.port) is not None
     ]
-
-
-def _is_loop_edge(alias: Alias) -> bool:
-    source = ge.producer(alias.source)
-    return alias.kind is AliasKind.MERGE and source.acts_as(ge.Enter, ge.NextIteration)
 
 
 class Isolation:
@@ -69,13 +64,14 @@ class Isolation:
         self.splits: list[Split] = []
         self._split: set[SSAValue] = set()
         self._rows: set[tuple[ge.Node, bool]] = set()
-        by_buffer: dict[Buffer, list[Conflict]] = defaultdict(list)
+        overwriters: dict[Buffer, set[ge.Node | ge.Graph]] = {}
         for conflict in conflicts:
             if conflict.value is not None:
-                by_buffer[memory.buffers.of[conflict.value]].append(conflict)
-        for buffer, its_conflicts in by_buffer.items():
-            overwriters = [c.node for c in its_conflicts if c.kind == "overwritten"]
-            self._isolate(buffer, set(overwriters))
+                nodes = overwriters.setdefault(memory.buffers.of[conflict.value], set())
+                if conflict.kind == "overwritten":
+                    nodes.add(conflict.node)
+        for buffer, nodes in overwriters.items():
+            self._isolate(buffer, nodes)
 
     def _isolate(self, buffer: Buffer, overwriters: set[ge.Node | ge.Graph]) -> None:
         targets = self._targets(buffer)
@@ -87,14 +83,13 @@ class Isolation:
             if alias.kind in _JOINS
             and contents.get(alias.target) is _MIXED
             and alias.target not in targets
-            and not self._is_unchanged_in_loop(alias)
+            and not _is_unchanged_in_loop(alias)
         ]
-        self.edges.update(dict.fromkeys(map(self._edge_for, (*joins, *forced))))
+        self._copy(map(_edge_for, (*joins, *forced)))
         self._copy_loop_values(buffer, joins)
 
         variables = {value for value, of in contents.items() if isinstance(of, str)}
-        constrained = self._constrained_edges(buffer, contents, variables)
-        self.edges.update(dict.fromkeys(constrained))
+        self._copy(self._constrained_edges(buffer, contents, variables))
         for constraint in self._memory.constraints.get(buffer, ()):
             self._set_apart(constraint, targets)
         for alias in buffer.aliases:
@@ -106,11 +101,13 @@ class Isolation:
             for write in buffer.writes
             if write.is_assignment and write.port is not None
         }
-        spared = {*assigned}
-        spared.update(k.edge for k in buffer.aliases if k.target in targets)
+        spared = {*assigned, *(a.edge for a in buffer.aliases if a.target in targets)}
         for edge, value in assigned.items():
             if edge.node in overwriters and value not in variables:
                 self._copy_other_readers(edge, spared)
+
+    def _copy(self, edges: Iterable[ge.InputPort]) -> None:
+        self.edges.update(dict.fromkeys(edges))
 
     def _set_apart(self, constraint: Constraint, targets: set[SSAValue]) -> None:
         """Gives a buffer of its own to each value that must be placed with this one."""
@@ -119,20 +116,19 @@ class Isolation:
             return
         if kind == "atomic":
             self._split_once([value], targets)
-        elif (node, port is None) not in self._rows:
-            self._rows.add((node, port is None))
+        elif constraint.side not in self._rows:
+            self._rows.add(constraint.side)
             if port is None:
                 self._split_once(node.outputs, targets)
             else:
                 edges = (ge.InputPort(node, i) for i, _ in node.connected_inputs())
-                without_write = filterfalse(self._carries_write, edges)
-                self.edges.update(dict.fromkeys(without_write))
+                self._copy(filterfalse(self._carries_write, edges))
 
     def _cut_slice(self, alias: Alias, targets: set[SSAValue]) -> None:
         source = alias.source
         is_private = is_ordinary(source) and source.has_one_use()
         if not is_private and not self._carries_write(alias.edge):
-            self.edges[alias.edge] = None
+            self._copy([alias.edge])
         self._split_once([alias.target], targets)
 
     def _split_once(self, values: Iterable[SSAValue], targets: set[SSAValue]) -> None:
@@ -159,7 +155,7 @@ class Isolation:
         # The other copies leave an output alone in its buffer, unless it is an input
         # or a constant under another name, or an assignment's target.
         fixed = {p.value for p in buffer.locations if p.kind != "output"}
-        is_assigned = any(write.is_assignment for write in buffer.writes)
+        is_assigned = buffer.is_assigned
         for value, output in outputs.items():
             is_fixed = value in variables or contents.get(value) in fixed
             if (is_fixed or is_assigned) and value not in resident:
@@ -181,25 +177,21 @@ class Isolation:
         assigned = [write.value for write in declared if write.is_assignment]
         updated = [write.value for write in declared if memory.is_variable(write.value)]
         new_values = AliasKind.IN_PLACE, AliasKind.SLICE
-        return {
-            *aliases.reachable(
-                assigned, upstream, lambda alias: alias.kind not in new_values
-            ),
-            *aliases.reachable(updated, upstream, memory.keeps_reference),
-        }
+        found = reachable(assigned, upstream, lambda a: a.kind not in new_values)
+        return {*found, *reachable(updated, upstream, memory.keeps_reference)}
 
     def _forced_aliases(self, buffer: Buffer, targets: set[SSAValue]) -> list[Alias]:
         """The aliases that need a copy even if only one content flows through them."""
         memory = self._memory
         is_written = any(write.is_declared for write in buffer.writes)
-        moves = memory.zero_copy and any(h.kind == "input" for h in buffer.locations)
+        moves = memory.zero_copy and any(p.kind == "input" for p in buffer.locations)
 
         def is_forced(alias: Alias) -> bool:
             if alias.source in memory.references and not memory.keeps_reference(alias):
                 return is_written
             return moves and alias.node.acts_as(ge.StreamMerge)
 
-        return [k for k in buffer.aliases if k.target not in targets and is_forced(k)]
+        return [a for a in buffer.aliases if a.target not in targets and is_forced(a)]
 
     def _contents(self, buffer: Buffer, forced: list[Alias]) -> dict[SSAValue, object]:
         """Where each value's content is from: a variable's name, a value, or mixed."""
@@ -210,7 +202,7 @@ class Isolation:
         for place in buffer.locations:
             if place.kind != "output":
                 contents[place.value] = place.name if place.is_mutable else place.value
-        if any(write.is_assignment for write in buffer.writes):
+        if buffer.is_assigned:
             # Some readers of such a value will be given a copy, and others will not.
             contents.update((v, _MIXED) for v in contents if contents[v] is v)
         contents.update((alias.target, _MIXED) for alias in forced)
@@ -229,38 +221,11 @@ class Isolation:
                     queue.append(alias.target)
         return contents
 
-    def _edge_for(self, alias: Alias) -> ge.InputPort:
-        """Nothing may stand between a merge and its Enter or NextIteration."""
-        if _is_loop_edge(alias):
-            return ge.InputPort(ge.producer(alias.source), 0)
-        return alias.edge
-
-    def _is_loop_result(self, alias: Alias) -> bool:
-        if alias.kind is AliasKind.RESULT:
-            return ge.producer(alias.target).acts_as(ge.While)
-        source = ge.producer(alias.source)
-        return alias.kind is AliasKind.MERGE and source.acts_as(ge.NextIteration)
-
-    def _is_unchanged_in_loop(self, alias: Alias) -> bool:
-        if not self._is_loop_result(alias):
-            return False
-        value = alias.source
-        seen: set[SSAValue] = set()
-        passing = ge.NextIteration, ge.Switch, ge.View
-        while value not in seen and (node := ge.producer(value)).acts_as(*passing):
-            seen.add(value)
-            value = node.operand_values[0]
-        if alias.kind is AliasKind.MERGE:
-            return value is alias.target
-        node = ge.producer(value)
-        index = cast(OpResult, alias.target).index
-        return isinstance(node, ge.Data) and node.parent_index == index
-
     def _copy_loop_values(self, buffer: Buffer, cut: list[Alias]) -> None:
         """A value that the loop replaces is copied out first, for all its readers."""
         ends: dict[SSAValue, list[ge.InputPort | ge.Node]] = defaultdict(list)
-        for alias in filter(self._is_loop_result, cut):
-            ends[alias.target].append(self._edge_for(alias))
+        for alias in filter(_ends_iteration, cut):
+            ends[alias.target].append(_edge_for(alias))
         for value, edges in ends.items():
             if ge.producer(value).acts_as(ge.AnyMerge):
                 self.splits.append(Split(value, edges))
@@ -289,3 +254,29 @@ class Isolation:
                 edge, writer = outer, outer.node
             else:
                 return
+
+
+def _edge_for(alias: Alias) -> ge.InputPort:
+    """Nothing may stand between a merge and its Enter or NextIteration."""
+    source = ge.producer(alias.source)
+    return ge.InputPort(source, 0) if alias.is_loop_edge else alias.edge
+
+
+def _ends_iteration(alias: Alias) -> bool:
+    is_next = ge.producer(alias.source).acts_as(ge.NextIteration)
+    return alias.is_loop_result or (alias.is_loop_edge and is_next)
+
+
+def _is_unchanged_in_loop(alias: Alias) -> bool:
+    if not _ends_iteration(alias):
+        return False
+    value = alias.source
+    seen: set[SSAValue] = set()
+    passing = ge.NextIteration, ge.Switch, ge.View
+    while value not in seen and (node := ge.producer(value)).acts_as(*passing):
+        seen.add(value)
+        value = node.operand_values[0]
+    if alias.kind is AliasKind.MERGE:
+        return value is alias.target
+    node, index = ge.producer(value), cast(OpResult, alias.target).index
+    return isinstance(node, ge.Data) and node.parent_index == index

@@ -11,6 +11,7 @@ from xdsl_ge.analysis.memory.guards import ALWAYS
 from xdsl_ge.analysis.memory.interference import Lifetime
 from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.memory.schedule import BOUNDARY, is_copy, reads_singly
+from xdsl_ge.analysis.subgraphs import results_of
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import Effects, is_call
 
@@ -132,14 +133,10 @@ class Lifetimes:
                 continue
             if copies and node.results[port] in self._removed:
                 continue
-            lifetime = Lifetime(
-                origin.value,
-                node,
-                step if is_ambiguous else origin.start,
-                end,
-                schedule.read_guard(node, value),
-                declared is None or port in declared,
-            )
+            start = step if is_ambiguous else origin.start
+            guard = schedule.read_guard(node, value)
+            may_write = declared is None or port in declared
+            lifetime = Lifetime(origin.value, node, start, end, guard, may_write)
             self.all.append(lifetime)
             if copies:
                 self.copied[node.results[port]] = lifetime
@@ -149,10 +146,7 @@ class Lifetimes:
         if holder is not None and holder.acts_as(ge.While):
             # The condition must leave every loop value as it is, and the body each one
             # that it does not return.
-            returned: set[int | None] = set()
-            is_body = graph is holder.subgraphs[-1]
-            if is_body and isinstance(end := graph.net_output, ge.NetOutput):
-                returned.update(end.parent_index(p) for p, _ in end.connected_inputs())
+            returned = results_of(graph) if graph is holder.subgraphs[-1] else {}
             for port, value in holder.connected_inputs():
                 if port in returned or not self._is_wanted(memory.buffers.of[value]):
                     continue
@@ -160,13 +154,10 @@ class Lifetimes:
                     self.all.append(Lifetime(value, holder, BOUNDARY, BOUNDARY, ALWAYS))
         elif holder is None and graph.net_output is None:
             listed = set(graph.listed("output"))
-            for value, origin in self._origins.items():
-                node = ge.producer(value)
+            for value, (origin, start) in self._origins.items():
+                node, guard = ge.producer(value), self._schedule.guard(value)
                 if (node.node_name, str(cast(OpResult, value).index)) in listed:
-                    guard = self._schedule.guard(value)
-                    self.all.append(
-                        Lifetime(origin.value, node, origin.start, BOUNDARY, guard)
-                    )
+                    self.all.append(Lifetime(origin, node, start, BOUNDARY, guard))
 
 
 def lifetimes_by_buffer(
@@ -180,16 +171,9 @@ def lifetimes_by_buffer(
 
 def variable_uses(memory: Memory, buffer: Buffer) -> dict[ge.Graph, list[Lifetime]]:
     """An instant for each use of a variable, with which every write must be ordered."""
-    if buffer not in memory.variable_buffers:
-        return {}
-    passing = {
-        (alias.node, alias.port)
-        for alias in buffer.aliases
-        if memory.keeps_reference(alias) and not memory.effects[alias.node].in_place
-    }
     found: dict[ge.Graph, list[Lifetime]] = defaultdict(list)
     seen: set[ge.Node] = set()
-    for value, user in _readers(memory, buffer, passing):
+    for value, user in _readers(memory, buffer):
         for graph, node in memory.enclosing(user):
             if node in seen and not reads_singly(node):
                 break
@@ -200,9 +184,8 @@ def variable_uses(memory: Memory, buffer: Buffer) -> dict[ge.Graph, list[Lifetim
     return found
 
 
-def _readers(
-    memory: Memory, buffer: Buffer, passing: Container[tuple[ge.Node, int]]
-) -> Iterator[tuple[SSAValue, ge.Node]]:
+def _readers(memory: Memory, buffer: Buffer) -> Iterator[tuple[SSAValue, ge.Node]]:
+    passing = {alias.edge for alias in buffer.aliases if memory.keeps_reference(alias)}
     for value in filter(memory.references.__contains__, buffer.values):
         for node, port in ge.consumers(value):
             effects = memory.effects[node]
@@ -212,5 +195,5 @@ def _readers(
                 continue
             if is_copy(node) and node.graph.net_output and not node.results[port].uses:
                 continue  # It is only there for its control edges.
-            if port in effects.reads or (node, port) not in passing:
+            if port in effects.reads or effects.in_place or (node, port) not in passing:
                 yield value, node

@@ -1,14 +1,14 @@
 """All that the model knows of a root graph, short of the conflicts themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliasing import aliases
 from xdsl_ge.analysis.aliasing.aliases import Alias, AliasKind
-from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, FixedLocation
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers
 from xdsl_ge.analysis.memory.chains import Chains
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
@@ -32,9 +32,9 @@ class Constraint(NamedTuple):
     port: int | None = None
 
     @property
-    def group(self) -> Sequence[SSAValue]:
-        """For a continuous one, all the values that must lie in a row."""
-        return self.node.outputs if self.port is None else self.node.data_operands
+    def side(self) -> tuple[ge.Node, bool]:
+        """The node's inputs or its outputs, which is what lies in a row."""
+        return self.node, self.port is None
 
 
 class Memory:
@@ -51,7 +51,7 @@ class Memory:
         """The nodes of each graph, with the outer graphs first."""
         self.graph_of: dict[ge.Node, ge.Graph] = {}
         self.constraints: dict[Buffer, list[Constraint]] = defaultdict(list)
-        self.empty: set[SSAValue] = set()
+        self.empty, unknown = _empty_and_unknown(self.buffers.of)
         self.unchecked: dict[ge.Graph | ge.Node, str] = {}
         """The parts that the model does not cover, and why."""
         self.unchecked_buffers: set[Buffer] = set()
@@ -65,19 +65,15 @@ class Memory:
         self._chains: dict[Buffer, Chains] = {}
         self._schedules: dict[ge.Graph, Schedule] = {}
 
-        unknown = self._read_sizes()
         self._survey(root, unknown)
-        for buffer in {self.buffers.of[value] for value in self.empty}:
-            buffer.locations = [
-                h for h in buffer.locations if h.value not in self.empty
-            ]
-            buffer.writes = [w for w in buffer.writes if w.value not in self.empty]
+        empty = self.empty
+        for buffer in {self.buffers.of[value] for value in empty}:
+            buffer.locations = [p for p in buffer.locations if p.value not in empty]
+            buffer.writes = [w for w in buffer.writes if w.value not in empty]
         self.checked = [b for b in self.buffers if b not in self.unchecked_buffers]
-        self.variable_buffers = {
-            buffer
-            for buffer in self.buffers
-            if buffer.locations and any(place.is_mutable for place in buffer.locations)
-        }
+        places = (place for buffer in self.buffers for place in buffer.locations)
+        variables = (place.value for place in places if place.is_mutable)
+        self.variable_buffers = {self.buffers.of[value] for value in variables}
         for buffer in self.variable_buffers:
             self._follow_variables(buffer)
 
@@ -120,27 +116,14 @@ class Memory:
         """A number for the sequence of buffers that it needs, if they are several."""
         if constraint.kind != "continuous":
             return None
-        if (key := (constraint.node, constraint.port is None)) not in self._rows:
-            values = (value for value in constraint.group if value not in self.empty)
+        node, is_output = side = constraint.side
+        if side not in self._rows:
+            group = node.outputs if is_output else node.data_operands
+            values = (value for value in group if value not in self.empty)
             row = tuple(self.buffers.slice_of[value] for value in values)
             number = self._row_numbers.setdefault(row, len(self._row_numbers))
-            self._rows[key] = number if len(row) > 1 else None
-        return self._rows[key]
-
-    def _read_sizes(self) -> set[SSAValue]:
-        """Notes the empty values, and gives those of unknown size."""
-        least: dict[int, int] = {}
-        unknown: set[SSAValue] = set()
-        for value in self.buffers.of:
-            # Hashing a type is slow, and equal types are nearly always one object.
-            if (key := id(value.type)) not in least:
-                shape = ge.Descriptor.of(value.type).shape
-                least[key] = 0 if 0 in shape else min(shape, default=1)
-            if least[key] == 0:
-                self.empty.add(value)
-            elif least[key] < 0:
-                unknown.add(value)
-        return unknown
+            self._rows[side] = number if len(row) > 1 else None
+        return self._rows[side]
 
     def _survey(self, graph: ge.Graph, unknown: set[SSAValue]) -> bool:
         """Takes stock of a graph and those below. Tells if they have unknown shapes."""
@@ -215,45 +198,16 @@ def may_constrain(node: ge.Node) -> bool:
     return is_marked or node.acts_as(ge.FixedAddressOp)
 
 
-def is_reused(buffer: Buffer) -> bool:
-    """Whether one content of the buffer may replace another."""
-    if len(buffer.writes) != 1:
-        return bool(buffer.writes)
-    return buffer.writes[0].is_declared or any(
-        h.kind != "output" for h in buffer.locations
-    )
-
-
-def boundary_graphs(buffer: Buffer) -> dict[ge.Graph, SSAValue]:
-    """The subgraphs that have the buffer as an argument or a result, and as which."""
-    found: dict[ge.Graph, SSAValue] = {}
-    for alias in buffer.aliases:
-        if alias.kind is AliasKind.ARGUMENT:
-            found.setdefault(ge.producer(alias.target).graph, alias.target)
-        elif alias.kind is AliasKind.RESULT:
-            found.setdefault(alias.node.graph, alias.target)
-    return found
-
-
-def distinct_locations(locations: Iterable[FixedLocation]) -> list[FixedLocation]:
-    """
-    The different fixed locations, in an order that edits elsewhere do not change.
-    The root outputs are one location, and a variable may be among them.
-    """
-    found: dict[tuple[int, str, str], FixedLocation] = {}
-    for location in locations:
-        node = location.node
-        match location.kind:
-            case "variable":
-                key = 0, location.name, ""
-            case "input":
-                key = 1, node.node_name, ""
-            case "constant":
-                key = 2, node.node_name, node.graph.graph_name
-            case "output":
-                key = 3, "", ""
-        found.setdefault(key, location)
-    ordered = [found[key] for key in sorted(found)]
-    if ordered and ordered[0].kind == "variable" and ordered[-1].kind == "output":
-        ordered.pop()
-    return ordered
+def _empty_and_unknown(values: Iterable[SSAValue]) -> tuple[set[SSAValue], ...]:
+    """The values without elements, and those of unknown size."""
+    # Hashing a type is slow, and equal types are nearly always one object.
+    by_type: dict[int, list[SSAValue]] = defaultdict(list)
+    for value in values:
+        by_type[id(value.type)].append(value)
+    empty, unknown = set[SSAValue](), set[SSAValue]()
+    for alike in by_type.values():
+        if 0 in (shape := ge.Descriptor.of(alike[0].type).shape):
+            empty.update(alike)
+        elif min(shape, default=1) < 0:
+            unknown.update(alike)
+    return empty, unknown

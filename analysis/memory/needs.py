@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from xdsl.ir import OpResult, SSAValue
 
-from xdsl_ge.analysis.memory.buffers import Buffer, FixedLocation
+from xdsl_ge.analysis.memory.buffers import Buffer, FixedLocation, distinct_locations
 from xdsl_ge.analysis.memory.chains import typed_name
-from xdsl_ge.analysis.memory.findings import location_name
 from xdsl_ge.analysis.memory.guards import exclude_each_other
-from xdsl_ge.analysis.memory.model import Constraint, Memory, distinct_locations
+from xdsl_ge.analysis.memory.model import Constraint, Memory
 from xdsl_ge.analysis.order import topological_sort
 from xdsl_ge.dialects import ge
 
@@ -71,17 +70,15 @@ def joined_needs(source: Needs, target: Needs, is_empty: bool) -> Needs | str:
 def _objection(needs: Needs) -> str | None:
     place, *others = needs.locations
     if others:
-        both = f"{location_name(place)} and {location_name(others[0])}"
-        return f"{both} would be in one place"
+        return f"{place} and {others[0]} would be in one place"
     if needs.write_count and place.kind != "output":
-        return f"{location_name(place)} would be written"
+        return f"{place} would be written"
     if needs.fixed_address and place.kind == "input":
         node = typed_name(needs.fixed_address.node)
-        return f"{node} would keep the first run's address of {location_name(place)}"
+        return f"{node} would keep the first run's address of {place}"
     if needs.continuous:
         node = typed_name(needs.continuous.node)
-        where = location_name(place)
-        return f"{node} could not place its buffer, which would be {where}"
+        return f"{node} could not place its buffer, which would be {place}"
     return None
 
 

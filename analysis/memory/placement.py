@@ -3,12 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from xdsl_ge.analysis.memory import cures, model
-from xdsl_ge.analysis.memory.buffers import Buffer, FixedLocation, Write
+from xdsl_ge.analysis.memory import cures
+from xdsl_ge.analysis.memory.buffers import (
+    Buffer,
+    FixedLocation,
+    Write,
+    distinct_locations,
+)
 from xdsl_ge.analysis.memory.chains import typed_name, value_name
-from xdsl_ge.analysis.memory.findings import Conflict, location_name, make_conflict
+from xdsl_ge.analysis.memory.findings import Conflict, make_conflict
 from xdsl_ge.analysis.memory.model import Constraint, Memory
-from xdsl_ge.dialects import ge
+
+_DEMANDS = {
+    "fixed address": "keeps the first run's address",
+    "continuous": "must lie next to the others",
+    "atomic": "must be zeroed beforehand",
+}
 
 _DELIBERATE = (
     "the write is deliberate, as where TorchAir traces a model that changes its "
@@ -27,7 +37,7 @@ def placement_conflicts(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
 
 
 def _two_locations(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
-    first, *others = model.distinct_locations(buffer.locations)
+    first, *others = distinct_locations(buffer.locations)
     tree = memory.chains(first.value).tree([first.value] if others else [])
     for location in others:
         chain = tree.to_root(location.value).reversed()
@@ -35,8 +45,7 @@ def _two_locations(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
             cure = cures.cure_for_output(chain, memory.zero_copy)
         else:
             cure = cures.cure_for_location(chain, chain.reversed())
-        both = f"{location_name(first)} and {location_name(location)}"
-        what = f"{both} would be in one place"
+        what = f"{first} and {location} would be in one place"
         about = first.node if location.kind == "output" else location.node
         yield make_conflict(
             "two homes", location.node, what, about=about, chain=chain, cure=cure
@@ -44,7 +53,7 @@ def _two_locations(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
 
 
 def _read_only(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
-    locations = model.distinct_locations(buffer.locations)
+    locations = distinct_locations(buffer.locations)
     places = [place for place in locations if place.kind != "output"]
     yield from _written(memory, [p for p in places if not p.is_mutable], buffer.writes)
     if variables := [place for place in places if place.is_mutable]:
@@ -65,7 +74,7 @@ def _written(
         chain = tree.to_root(location.value)
         write = by_value[chain.last]
         cure = None if write.is_assignment else cures.cure_for_location(chain)
-        what = f"it writes {location_name(location)}"
+        what = f"it writes {location}"
         conflict = make_conflict(
             "read-only", write.node, what, about=location.node, chain=chain, cure=cure
         )
@@ -77,29 +86,29 @@ def _written(
 def _two_rows(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
     """A buffer cannot have two different sets of neighbours."""
     firsts: dict[Buffer, Constraint] = {}
-    seen: set[tuple[Buffer, ge.Node, bool]] = set()
+    seen: set[tuple[Buffer, object]] = set()
     for constraint in memory.constraints[buffer]:
         if (row := memory.row(constraint)) is None:
             continue
-        _, node, value, port = constraint
+        _, node, value, _ = constraint
         first = firsts.setdefault(part := memory.buffers.slice_of[value], constraint)
-        if (part, node, port is None) in seen or memory.row(first) != row:
+        if (part, constraint.side) in seen or memory.row(first) != row:
             other = f"{_say_port(first)} of {typed_name(first.node)}"
             what = f"{_say_constraint(constraint)}, but so must {other}"
             chain = memory.chains(value).between(first.value, value)
             yield make_conflict(
                 "placement", node, what, chain=chain, cure=cures.GENERAL_CURE
             )
-        seen.add((part, node, port is None))
+        seen.add((part, constraint.side))
 
 
 def _unmet_constraints(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
     constraints = memory.constraints[buffer]
     chains = memory.chains(constraints[0].value)
     locations = {location.value: location for location in reversed(buffer.locations)}
-    inputs = {h.value: h for h in buffer.locations if h.kind == "input"}
+    inputs = {p.value: p for p in buffer.locations if p.kind == "input"}
     to_location, to_input = chains.tree(reversed(locations)), chains.tree(inputs)
-    boundaries = model.boundary_graphs(buffer)
+    boundaries = buffer.boundary_graphs()
     for constraint in constraints:
         graph = memory.graph_of[constraint.node]
         if constraint.kind == "fixed address":
@@ -108,13 +117,13 @@ def _unmet_constraints(memory: Memory, buffer: Buffer) -> Iterator[Conflict]:
             chain = to_input.to_root(constraint.value).reversed()
             if any(alias and alias.node is constraint.node for alias in chain.aliases):
                 continue  # It comes in at another input of this merge.
-            place = f"{location_name(inputs[chain.first])}, which moves between runs"
+            place = f"{inputs[chain.first]}, which moves between runs"
         elif graph in boundaries:
             chain = chains.between(boundaries[graph], constraint.value)
             place = f"an argument or result of {graph.describe()}"
         elif locations and constraint.kind == "continuous":
             chain = to_location.to_root(constraint.value).reversed()
-            place = location_name(locations[chain.first])
+            place = str(locations[chain.first])
         else:
             continue
         yield make_conflict(
@@ -133,11 +142,4 @@ def _say_port(constraint: Constraint) -> str:
 
 
 def _say_constraint(constraint: Constraint) -> str:
-    port = _say_port(constraint)
-    match constraint.kind:
-        case "fixed address":
-            return f"{port} keeps the first run's address"
-        case "continuous":
-            return f"{port} must lie next to the others"
-        case "atomic":
-            return f"{port} must be zeroed beforehand"
+    return f"{_say_port(constraint)} {_DEMANDS[constraint.kind]}"

@@ -23,41 +23,41 @@ from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import quote
 
 
-class Races:
-    """Each write is reported once, by whichever method finds it first."""
+def ambiguous_merges(memory: Memory) -> Iterator[Conflict]:
+    for node, effects in memory.effects.items():
+        if effects.reads or not node.acts_as(ge.AnyMerge):
+            continue
+        if memory.empty.issuperset(node.data_operands):
+            continue
+        if memory.buffers.of[node.results[0]] in memory.unchecked_buffers:
+            continue
+        schedule = memory.schedule(memory.graph_of[node])
+        if not schedule.is_cyclic and (ports := schedule.live_together(node)):
+            what = f"inputs {ports[0]} and {ports[1]} may be live together"
+            yield make_conflict("ambiguous", node, what)
 
+
+class Races:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self._reported: set[Write] = set()
 
-    def ambiguous_merges(self) -> Iterator[Conflict]:
-        memory = self.memory
-        for node, effects in memory.effects.items():
-            if effects.reads or not node.acts_as(ge.AnyMerge):
-                continue
-            if memory.empty.issuperset(node.data_operands):
-                continue
-            if memory.buffers.of[node.results[0]] in memory.unchecked_buffers:
-                continue
-            schedule = memory.schedule(memory.graph_of[node])
-            if not schedule.is_cyclic and (ports := schedule.live_together(node)):
-                what = f"inputs {ports[0]} and {ports[1]} may be live together"
-                yield make_conflict("ambiguous", node, what)
+    def find(self, reused: list[Buffer]) -> list[Conflict]:
+        """Each write to these buffers is reported once, as ambiguous if it is that."""
+        return [*self._unordered_assignments(reused), *self._overwritten(reused)]
 
-    def unordered_assignments(self, reused: list[Buffer]) -> Iterator[Conflict]:
+    def _unordered_assignments(self, reused: list[Buffer]) -> Iterator[Conflict]:
+        memory = self.memory
         work: dict[ge.Graph, list[tuple[Writers, list[Lifetime]]]] = defaultdict(list)
-        for buffer in reused:
-            if uses := variable_uses(self.memory, buffer):
-                declared = (
-                    w
-                    for w in buffer.writes
-                    if w.is_declared and w.value in self.memory.references
-                )
-                for graph, writers in writers_by_graph(self.memory, declared).items():
-                    work[graph].append((writers, uses.get(graph, [])))
+        for buffer in filter(memory.variable_buffers.__contains__, reused):
+            uses = variable_uses(memory, buffer)
+            declared = (write for write in buffer.writes if write.is_declared)
+            writes = (write for write in declared if write.value in memory.references)
+            for graph, writers in writers_by_graph(memory, writes).items():
+                work[graph].append((writers, uses[graph]))
         for graph, queries in work.items():
             for write, use in self._overlaps(graph, queries):
-                places = self.memory.buffers.of[write.value].locations
+                places = memory.buffers.of[write.value].locations
                 name = next(quote(place.name) for place in places if place.is_mutable)
                 what = (
                     f"it writes variable {name}, and no edge "
@@ -65,7 +65,7 @@ class Races:
                 )
                 yield make_conflict("ambiguous", write.node, what)
 
-    def overwritten(self, reused: list[Buffer]) -> Iterator[Conflict]:
+    def _overwritten(self, reused: list[Buffer]) -> Iterator[Conflict]:
         memory = self.memory
         work: dict[ge.Graph, dict[Buffer, Writers]] = defaultdict(dict)
         for buffer in reused:
@@ -113,9 +113,7 @@ class Races:
         schedule = self.memory.schedule(graph)
         if schedule.is_cyclic:
             return
-        queries = [
-            InterferenceQuery(list(writers), lifetimes) for writers, lifetimes in work
-        ]
+        queries = [InterferenceQuery(list(nodes), spans) for nodes, spans in work]
         seen: dict[tuple[int, int], int] = defaultdict(int)
         # A write may miss one lifetime's slice, and hit that of the next.
         once = not self.memory.buffers.sliced
@@ -138,10 +136,8 @@ class Races:
         if (buffer := buffers.of[value]) not in buffers.sliced:
             return False
         effects = self.memory.effects[node]
-        written = (
-            *(node.results[o] for o in effects.fresh),
-            *written_values(node, effects),
-        )
+        written = written_values(node, effects)
+        written += (node.results[output] for output in effects.fresh)
         return all(
             buffers.of[w] is not buffer or buffers.are_disjoint(w, value)
             for w in written

@@ -76,11 +76,7 @@ class Schedule:
 
         definitions = {node.definition for node in nodes}
         if any(issubclass(found, ge.NextIteration) for found in definitions):
-            for node in nodes:
-                if node.acts_as(ge.AnyMerge):
-                    self._find_back_edges(node)
-            for merge, cut in cut_back_edges(nodes).items():
-                self.back_edges.setdefault(merge, []).append(cut.port)
+            self._find_back_edges()
         self.predecessors += [self._steps_of(self._forward_operands(n)) for n in nodes]
         self.order, self._cycles = topological_sort(self.predecessors)
         """The steps in a legal order, unless the graph is cyclic."""
@@ -169,10 +165,13 @@ class Schedule:
         step, producer = self.step, ge.producer
         return [step[producer(value)] for value in values]
 
-    def _find_back_edges(self, merge: ge.Node) -> None:
-        for port, value in merge.connected_inputs():
-            if ge.producer(value).acts_as(ge.NextIteration):
-                self.back_edges.setdefault(merge, []).append(port)
+    def _find_back_edges(self) -> None:
+        for merge in (node for node in self._nodes if node.acts_as(ge.AnyMerge)):
+            for port, value in merge.connected_inputs():
+                if ge.producer(value).acts_as(ge.NextIteration):
+                    self.back_edges.setdefault(merge, []).append(port)
+        for merge, cut in cut_back_edges(self._nodes).items():
+            self.back_edges.setdefault(merge, []).append(cut.port)
 
     def _forward_operands(self, node: ge.Node) -> Sequence[SSAValue]:
         if node not in self.back_edges:
@@ -259,11 +258,10 @@ class Schedule:
 
     def _note_copies(self, node: ge.Node) -> None:
         """A predicate is the same under another name, so copies change no guard."""
+        leaves_iteration = node.acts_as(ge.Exit, ge.NextIteration)
         if node.acts_as(ge.Copy, ge.LoopCond):
             pairs = zip(node.outputs, node.inputs, strict=False)
-        elif self._effects[node].forwards and not node.acts_as(
-            ge.Exit, ge.NextIteration
-        ):
+        elif self._effects[node].forwards and not leaves_iteration:
             pairs = ((output, node.input(0)) for output in node.outputs)
         else:
             return

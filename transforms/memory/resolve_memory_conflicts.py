@@ -56,10 +56,8 @@ def _new_copies(kind: type[ge.Copy], values: Mapping[str, SSAValue]) -> list[ge.
     copies: list[ge.Copy] = []
     for name, value in values.items():
         source, index = ge.producer(value), cast(OpResult, value).index
-        port, label = (
-            source.ports("outputs").get(index),
-            source.attributes.get(STREAM_LABEL),
-        )
+        port = source.ports("outputs").get(index)
+        label = source.attributes.get(STREAM_LABEL)
         if (model := models.get(key := (id(value.type), id(port), id(label)))) is None:
             copy = models[key] = _new_copy(kind, name, value)
         else:
@@ -165,17 +163,12 @@ def _add_control_edges(
     for graph, pairs in by_graph.items():
         if (schedule := memory.schedule(graph)).is_cyclic:
             continue
-        queries = [
-            InterferenceQuery(
-                [second],
-                [
-                    Lifetime(
-                        first.results[0], first, BOUNDARY, schedule.step[first], ALWAYS
-                    )
-                ],
-            )
-            for first, second in pairs
-        ]
+        queries: list[InterferenceQuery] = []
+        for first, second in pairs:
+            # `second` disturbs all that lives until `first`, unless it comes later.
+            end = schedule.step[first]
+            until_first = Lifetime(first.results[0], first, BOUNDARY, end, ALWAYS)
+            queries.append(InterferenceQuery([second], [until_first]))
         unordered = (pairs[found.query] for found in find_overlaps(schedule, queries))
         missing += [pair for pair in unordered if schedule.is_live_whenever(*pair)]
     for first, second in missing:
@@ -243,9 +236,8 @@ def _resolve(root: ge.Graph, zero_copy: bool) -> None:
 def _explain_control_edges(copy: ge.Copy) -> str:
     if successors := copy.control_successors:
         return f"it saves the value before {typed_name(successors[0])} writes over it"
-    return (
-        f"it waits for {typed_name(copy.control_inputs[0])}, to come at the right time"
-    )
+    awaited = typed_name(copy.control_inputs[0])
+    return f"it waits for {awaited}, to come at the right time"
 
 
 @dataclass(frozen=True)
