@@ -48,8 +48,10 @@ class Exclusion:
         self._under: dict[Condition, int] = defaultdict(int)
         self._deciding: dict[int, int] = defaultdict(int)
         for index, guard in enumerate(guards):
+            # A guard with two sides of one predicate never holds.
+            can_hold = len(dict(guard)) == len(guard)
             for condition in guard:
-                self._under[condition] |= 1 << index
+                self._under[condition] |= can_hold << index
                 self._deciding[condition.predicate] |= 1 << index
 
     def excluded_by(self, guard: Guard) -> int:

@@ -64,7 +64,7 @@ def find_overlaps(
         position[step] = number
         for other in earlier[step]:
             later[other].append(step)
-    numbered = _distinct if once else enumerate
+    numbered = _distinct if once else enumerate[Lifetime]
     lifetimes = [list(numbered(query.lifetimes)) for query in queries]
 
     for parts, writers in batches:

@@ -112,7 +112,8 @@ class Isolation:
     def _set_apart(self, constraint: Constraint, targets: set[SSAValue]) -> None:
         """Gives a buffer of its own to each value that must be placed with this one."""
         kind, node, value, port = constraint
-        if kind == "fixed address" or self._memory.effects[node].slices:
+        effects = self._memory.effects[node]
+        if kind == "fixed address" or effects.slices:
             return
         if kind == "atomic":
             self._split_once([value], targets)
@@ -123,6 +124,10 @@ class Isolation:
             else:
                 edges = (ge.InputPort(node, i) for i, _ in node.connected_inputs())
                 self._copy(filterfalse(self._carries_write, edges))
+                # What is computed in place lies in the row too.
+                for port, output in effects.in_place:
+                    if not self._carries_write(ge.InputPort(node, port)):
+                        self._split_once([node.results[output]], targets)
 
     def _cut_slice(self, alias: Alias, targets: set[SSAValue]) -> None:
         source = alias.source

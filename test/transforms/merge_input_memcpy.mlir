@@ -54,3 +54,14 @@ ge.graph "a_merge_wrapped_as_a_framework_op_in_a_subgraph" {
     }
   }
 }
+
+// -----
+
+// CHECK-LABEL: "a_variable_on_its_way_to_a_write_is_left_with_a_remark"
+// CHECK-NOT:   Memcpy
+ge.graph "a_variable_on_its_way_to_a_write_is_left_with_a_remark" {
+  %v = ge.Variable() -> tensor<2xf32>
+  %x = ge.Data() -> tensor<2xf32>
+  %m = ge.Merge(%v) -> tensor<2xf32> // expected-remark {{input 0 gets no copy: it is a variable}}
+  ge.Assign(%m, %x)
+}

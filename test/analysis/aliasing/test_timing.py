@@ -3,7 +3,12 @@
 import pytest
 from edited_graphs import Edited
 
-from xdsl_ge.analysis.aliasing.sharing import Usage, is_ordinary, why_own_buffer
+from xdsl_ge.analysis.aliasing.sharing import (
+    Usage,
+    is_ordinary,
+    passes_buffer_on,
+    why_own_buffer,
+)
 from xdsl_ge.analysis.aliasing.timing import imposes_order
 from xdsl_ge.analysis.constants import fixed_arguments
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
@@ -230,3 +235,50 @@ def test_the_answers_follow_a_new_input_of_a_merge():
     assert not g.rewriter.sharing.may_be_variable(value(g.m))
     g.rewriter.add_input(g.m, value(g.v))
     assert g.rewriter.sharing.may_be_variable(value(g.m))
+
+
+def test_a_write_in_place_makes_order_matter():
+    g = Edited("%x = ge.Op<Draw>() -> F\n%y = ge.Neg(%x) -> (F {reuse_input = true})")
+    assert g.rewriter.order_matters(g.root)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "name", "usage"),
+    [
+        ("%y = ge.NextIteration(%x) -> F", "x", Usage.REUSED),
+        (
+            f"%y = ge.Op<Join>(%x) {NO_TASK} -> F\nge.NetOutput(%y)",
+            "x",
+            Usage.PLACED | Usage.MODEL_OUTPUT,
+        ),
+        (f"%y = ge.While(%x) -> F {LOOPED}", "y", Usage.PLACED),
+    ],
+)
+def test_the_consumers_behind_a_slice_or_in_a_loop_count_too(nodes, name, usage):
+    g = Edited(SOURCES + nodes)
+    assert g.rewriter.sharing.usage(value(getattr(g, name))) == usage
+
+
+def test_a_model_output_is_not_overwritten_for_being_one():
+    g = Edited(f"{SOURCES}ge.NetOutput(%x)")
+    assert not g.rewriter.sharing.may_be_overwritten(value(g.x))
+
+
+def test_a_constant_hands_no_buffer_on():
+    assert not passes_buffer_on(Edited("%c = const(1.0) -> F").c)
+
+
+def test_a_variable_is_followed_over_the_edge_that_ge_has_cut():
+    g = Edited(f"""{SOURCES}
+        %m = ge.StreamMerge(%x, none) {{_next_iteration_node = "next"}} -> F
+        %next = ge.NextIteration(%v) {{_next_iteration_node = "m"}} -> F
+    """)
+    assert g.rewriter.sharing.may_be_variable(value(g.m))
+
+
+def test_a_ref_data_changes_with_the_variable_that_it_names():
+    g = Edited(f"""{SOURCES}
+        %cache = ge.RefData() {{ref_var_src_var_name = "v"}} -> F
+        ge.Assign(%v, %x)
+    """)
+    assert g.rewriter.sharing.changes(value(g.cache))

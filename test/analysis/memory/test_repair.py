@@ -6,6 +6,7 @@ the repair leaves a device run with the graph's results.
 import numpy as np
 import pytest
 from edited_graphs import Edited, sources, waits
+from memory_graphs import JOIN, call, loop
 from small_graphs import outputs
 
 from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
@@ -20,18 +21,7 @@ START = """
 """
 INPUTS = {"x": np.float32([1, -2]), "p": np.array(True)}
 REPAIR = "resolve-memory-conflicts"
-JOIN = "{_output_reuse_input = true, _no_padding_continuous_input = true}"
 CYCLE = "%round = ge.Neg(%round) -> F\n"
-
-
-def call(inputs, body, result=""):
-    return f'ge.PartitionedCall "call"({inputs}) {result} {{ge.graph "f" {{{body}}}}}\n'
-
-
-def loop(inputs, body, results):
-    cond = 'ge.graph "cond" {%go = const(false) -> B\nge.NetOutput(%go)}'
-    body = f'ge.graph "body" {{{body}}}'
-    return f'ge.While "loop"({inputs}) -> {results} {{{cond} {body}}}\n'
 
 
 def copies(g):

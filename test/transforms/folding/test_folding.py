@@ -151,3 +151,49 @@ def test_constants_wait_through_one_node_only_if_the_waits_are_many(over_the_lim
     for constant in map(ge.producer, output.inputs):
         assert len(constant.control_inputs) == (1 if over_the_limit else count)
         assert waits(constant) == set(gates)
+
+
+def test_the_steps_on_the_device_are_printed_only_on_request(capsys):
+    nodes = "%c = const(1) -> I\n%y = ge.Neg(%c) -> I\nge.NetOutput(%y)"
+    api.run_pipeline(graph(nodes), FOLD)
+    assert not capsys.readouterr().err
+    api.run_pipeline(graph(nodes), FOLD + "{trace=true}")
+    assert capsys.readouterr().err.startswith("aicpu: ")
+
+
+@pytest.mark.parametrize(
+    ("reader", "is_folded"), [("ge.Squeeze", False), ("ge.Merge", True)]
+)
+def test_a_write_behind_a_merge_stops_no_fold_since_a_copy_will_come(reader, is_folded):
+    module = graph(f"""
+        %c = const(1.0) -> F
+        %y = ge.Neg(%c) -> F
+        %handed = {reader}(%y) -> F
+        %w = ge.Abs(%handed) -> (F {{reuse_input = true}})
+        ge.NetOutput(%w)
+    """)
+    api.run_pipeline(module, FOLD)
+    assert ("y_folded" in api.to_text(module)) == is_folded
+
+
+@pytest.mark.parametrize(
+    ("reader", "is_copied"),
+    [
+        ("ge.StreamSwitchN(%y)", False),
+        ("%no, %yes = ge.Switch(%y, %p) -> (F, F)\n%m = ge.Merge(%no) -> F", True),
+        ("%no, %yes = ge.Switch(%y, %p) -> (F, F)\n%m = ge.Abs(%no) -> F", False),
+    ],
+)
+def test_a_new_constant_is_copied_only_for_a_reader_that_needs_a_buffer(
+    reader, is_copied
+):
+    start = "%p = ge.Data() -> B\n%c = const(1.0) -> F\n%y = ge.Neg(%c) -> F\n"
+    module = graph(f"{start}{reader}\nge.NetOutput()")
+    api.run_pipeline(module, FOLD + "{keep-buffers=true}")
+    assert ("y_copy" in api.to_text(module)) == is_copied
+
+
+def test_a_wrapped_enter_may_lack_an_output():
+    enter = 'ge.FrameworkOp(%c) {original_type = "Enter", is_constant = true}'
+    [found] = api.run_pipeline(graph(f"%c = const(1) -> I\n{enter}"), FOLD)
+    assert "no kernel for Enter" in found.message

@@ -230,3 +230,14 @@ ge.graph "casts_whose_descriptors_disagree" {
   %e = ge.TransData(%d) #pack -> !blocked32 // expected-remark {{disagree about type or size}}
   ge.NetOutput "out"(%a, %b, %e)
 }
+
+// The edge into "b" is plain, but the Cast before it has changed the shape.
+// CHECK-LABEL: "a_reshape_further_up_the_path"
+// CHECK:       ge.NetOutput "out"(%a, %b)
+ge.graph "a_reshape_further_up_the_path" {
+  %x = ge.Data() -> !nchw
+  %c = ge.Cast(%x) : (!nchw as tensor<320xf16>) -> !nchw32
+  %a = ge.TransData(%x) #pack -> !blocked // expected-remark {{no other TransData}}
+  %b = ge.TransData(%c) #pack -> !blocked32 // expected-remark {{no other TransData}}
+  ge.NetOutput "out"(%a, %b)
+}

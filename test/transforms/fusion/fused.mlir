@@ -247,3 +247,12 @@ ge.graph "only_the_cast_that_reads_the_variable_waits_for_the_transdata" {
   ge.Assign(%v, %new)
   ge.NetOutput(%a, %b)
 }
+
+// CHECK-LABEL: "a_transdata_of_the_heads_type_keeps_its_own_origin_type"
+// CHECK:       ge.TransData "a"(%x) {{.*}} {origin_data_type = "DT_FLOAT"})
+ge.graph "a_transdata_of_the_heads_type_keeps_its_own_origin_type" {
+  %x = ge.Data() -> !nchw
+  %a = ge.TransData(%x) #pack -> (!blocked {origin_data_type = "DT_FLOAT"})
+  %b = ge.TransData(%x) #pack -> !blocked // expected-remark {{fused}}
+  ge.NetOutput(%a, %b)
+}

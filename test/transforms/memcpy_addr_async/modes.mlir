@@ -1,7 +1,9 @@
 // RUN: ge-opt --split-input-file --pass 'memcpy-addr-async{zero-copy=false}' %s | filecheck %s --check-prefixes=CHECK,OFF
 // RUN: ge-opt --split-input-file --pass memcpy-addr-async %s | filecheck %s --check-prefixes=CHECK,ON
 // RUN: ge-opt --split-input-file --pass 'ge-pipeline{zero-copy=false repair=false}' %s | filecheck %s --check-prefixes=CHECK,OFF
+// RUN: ge-opt --split-input-file --pass 'memcpy-addr-async{zero-copy=false}' --remarks %s 2>&1 | filecheck %s --check-prefix=WHY
 
+// WHY:         graph "nothing_moves_without_zero_copy": left alone: without zero copy
 // CHECK-LABEL: "nothing_moves_without_zero_copy"
 // OFF-NOT:     Memcpy
 // ON:          MemcpyAddrAsync

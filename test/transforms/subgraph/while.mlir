@@ -175,3 +175,43 @@ ge.graph "a_wrapped_while_may_lack_a_body" {
     ge.graph "body" {}
   }
 }
+
+// -----
+
+// Only a variable must be written itself.
+// CHECK-LABEL: "an_argument_that_is_written_in_place_is_copied_first"
+// CHECK:       %a = ge.Data
+// CHECK-NEXT:  %[[COPY:.*]] = ge.Identity "body_input_Memcpy"(%a)
+// CHECK-NEXT:  ge.Neg "n"(%[[COPY]])
+ge.graph "an_argument_that_is_written_in_place_is_copied_first" {
+  %x = ge.Data() -> tensor<f32>
+  // expected-remark@below {{"body_input_Memcpy"}}
+  // expected-remark@below {{"body_output_Memcpy"}}
+  %w = ge.While(%x) -> tensor<f32> {
+    ge.graph "cond" {}
+    ge.graph "body" {
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<f32>
+      %n = ge.Neg(%a) -> (tensor<f32> {reuse_input = true})
+      ge.NetOutput(%n)
+    }
+  }
+}
+
+// -----
+
+// CHECK-LABEL: "a_graph_that_is_out_of_order_gets_the_copy_after_the_arguments_too"
+// CHECK:       %a = ge.Data
+// CHECK-NEXT:  ge.Identity "body_input_Memcpy"(%a)
+ge.graph "a_graph_that_is_out_of_order_gets_the_copy_after_the_arguments_too" {
+  %x = ge.Data() -> tensor<f32>
+  // expected-remark@below {{"body_input_Memcpy"}}
+  // expected-remark@below {{"body_output_Memcpy"}}
+  %w = ge.While(%x) -> tensor<f32> {
+    ge.graph "cond" {}
+    ge.graph "body" {
+      %n = ge.Neg(%a) -> tensor<f32>
+      %a = ge.Data() {_parent_node_index = 0} -> tensor<f32>
+      ge.NetOutput(%n)
+    }
+  }
+}
