@@ -29,7 +29,7 @@ class FixedLocation(NamedTuple):
 
     @property
     def name(self) -> str:
-        if self.kind != "variable":
+        if not self.is_mutable:
             return self.node.node_name
         written = effects_of(self.node).variables
         return written.get(cast(OpResult, self.value).index) or variable_name(self.node)
@@ -57,7 +57,10 @@ def distinct_locations(locations: Iterable[FixedLocation]) -> list[FixedLocation
         name = "" if place.kind == "output" else place.name
         graph = place.node.graph.graph_name if place.kind == "constant" else ""
         found.setdefault((rank, name, graph), place)
+    # A variable that has the name of a RefData is that input.
+    inputs = {p.name for p in found.values() if p.kind == "input" and p.is_mutable}
     ordered = [found[key] for key in sorted(found)]
+    ordered = [p for p in ordered if p.kind != "variable" or p.name not in inputs]
     if ordered and ordered[0].kind == "variable" and ordered[-1].kind == "output":
         ordered.pop()
     return ordered
@@ -197,9 +200,9 @@ def _is_plain(node: ge.Node, effects: Effects) -> bool:
 
 def _same_variables(locations: Iterable[FixedLocation]) -> Iterator[Alias]:
     firsts: dict[str, SSAValue] = {}
-    for location in locations:
-        kind, node, value = location
-        first = firsts.setdefault(location.name, value) if kind == "variable" else value
+    for place in locations:
+        _, node, value = place
+        first = firsts.setdefault(place.name, value) if place.is_mutable else value
         if first is not value:
             yield Alias(AliasKind.SAME_VARIABLE, first, value, node, -1)
 

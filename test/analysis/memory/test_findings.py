@@ -57,6 +57,35 @@ FINDINGS = {
         %m = ge.Merge(%t, %v) -> F""",
         "read-only at t: merge; ambiguous at m",
     ),
+    "an output that names a RefData lies in that input": (
+        """%cache = ge.RefData() -> F
+        %set = ge.Assign(%cache, %x) -> (F {ref_var_src_var_name = "cache"})""",
+        "",
+    ),
+    "and so cannot be the caller's output too": (
+        """%cache = ge.RefData() -> F
+        %set = ge.Neg(%x) -> (F {ref_var_src_var_name = "cache"})
+        ge.NetOutput(%set)""",
+        "two homes at NetOutput: resolve",
+    ),
+    "its write must be ordered with the readers of the RefData": (
+        """%cache = ge.RefData() -> F
+        %set = ge.Neg(%x) -> (F {ref_var_src_var_name = "cache"})
+        %read = ge.Abs(%cache) -> F""",
+        "ambiguous at set",
+    ),
+    "as must one through a second RefData of that name": (
+        """%cache = ge.RefData() -> F
+        %same = ge.RefData() {ref_var_src_var_name = "cache"} -> F
+        %set = ge.Assign(%same, %x) -> F
+        %read = ge.Abs(%cache) -> F""",
+        "ambiguous at set",
+    ),
+    "a plain input is no variable, whatever its name": (
+        """%set = ge.Neg(%a) -> (F {ref_var_src_var_name = "x"})
+        %m = ge.Merge(%x, %set) -> F""",
+        "two homes at x: merge; read-only at set; ambiguous at m",
+    ),
     "two outputs may be two variables": (
         """%u, %w = ge.Op<Two>(%x)
           -> (F {ref_var_src_var_name = "u"}, F {ref_var_src_var_name = "w"})""",

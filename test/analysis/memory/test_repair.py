@@ -392,3 +392,14 @@ def test_a_copy_of_several_values_stays_for_the_order_that_other_buffers_need():
     """)
     api.run_pipeline(g.module, "elide-copies")
     assert (copies(g), find_conflicts(g.root)) == (["b z"], [])
+
+
+def test_a_ref_data_is_returned_as_an_output_that_names_it_left_it():
+    g = Edited(f"""{START}
+        %cache = ge.RefData() -> F
+        %set = ge.Neg(%x) -> (F {{ref_var_src_var_name = "cache"}})
+        ge.NetOutput(%cache)
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    inputs = {**INPUTS, "cache": np.float32([5, 5])}
+    assert outputs(g.module, inputs, memory="device") == [[-1, 2]]
