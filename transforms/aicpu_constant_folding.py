@@ -135,7 +135,7 @@ class _Folder:
             return False
         if isinstance(node, ge.NetOutput):
             return False
-        if node.is_marked("is_constant") and node.acts_as(ge.Enter) and node.outputs:
+        if node.is_marked("is_constant") and node.acts_as(ge.Enter):
             self._look_through(ge.InputPort(node, 0), node.results[0])
             return False
         try:

@@ -42,7 +42,7 @@ def may_have_faults(root: ge.Graph) -> bool:
             return True
         if is_plain_kernel(node):
             continue
-        if (effects := effects_of(node)).has_declared_write or effects.slices:
+        if (effects := effects_of(node)).has_declared_write:
             return True
         if isinstance(node, ge.NetOutput):
             results += node.data_operands

@@ -21,10 +21,8 @@ def cure_for_location(*chains: Chain) -> str:
 
 
 def cure_for_output(chain: Chain, zero_copy: bool) -> str:
-    """The chain leads from a location to a root output."""
-    source = ge.producer(chain.first)
-    is_input_or_constant = isinstance(source, ge.Data | ge.AnyConst)
-    is_wired = not chain.aliases and zero_copy and is_input_or_constant
+    """The chain leads from an input or a constant to a root output."""
+    is_wired = zero_copy and not chain.aliases
     return "memcpy-addr-async" if is_wired else cure_for_location(chain)
 
 

@@ -123,16 +123,15 @@ class Isolation:
                 self._split_once(node.outputs, targets)
             else:
                 edges = (ge.InputPort(node, i) for i, _ in node.connected_inputs())
-                self._copy(filterfalse(self._carries_write, edges))
+                self._copy(filterfalse(self._updates_variable, edges))
                 # What is computed in place lies in the row too.
                 for port, output in effects.in_place:
-                    if not self._carries_write(ge.InputPort(node, port)):
+                    if not self._updates_variable(ge.InputPort(node, port)):
                         self._split_once([node.results[output]], targets)
 
     def _cut_slice(self, alias: Alias, targets: set[SSAValue]) -> None:
         source = alias.source
-        is_private = is_ordinary(source) and source.has_one_use()
-        if not is_private and not self._carries_write(alias.edge):
+        if not (is_ordinary(source) and source.has_one_use()):
             self._copy([alias.edge])
         self._split_once([alias.target], targets)
 
@@ -142,12 +141,10 @@ class Isolation:
                 self._split.add(value)
                 self.splits.append(Split(value, []))
 
-    def _carries_write(self, edge: ge.InputPort) -> bool:
-        node, port = edge
-        if port not in self._memory.effects[node].declared_ports:
-            return False
-        value = cast(SSAValue, node.input(port))
-        return node.acts_as(ge.Assignment) or self._memory.is_variable(value)
+    def _updates_variable(self, edge: ge.InputPort) -> bool:
+        is_written = edge.port in self._memory.effects[edge.node].declared_ports
+        value = cast(SSAValue, edge.node.input(edge.port))
+        return is_written and self._memory.is_variable(value)
 
     def _constrained_edges(
         self, buffer: Buffer, contents: dict[SSAValue, object], variables: set[SSAValue]

@@ -195,5 +195,5 @@ def _readers(memory: Memory, buffer: Buffer) -> Iterator[tuple[SSAValue, ge.Node
                 continue
             if is_copy(node) and node.graph.net_output and not node.results[port].uses:
                 continue  # It is only there for its control edges.
-            if port in effects.reads or effects.in_place or (node, port) not in passing:
+            if port in effects.reads or (node, port) not in passing:
                 yield value, node

@@ -102,6 +102,27 @@ REPAIRS = {
         + "ge.NetOutput(%a)",
         "a_output_0",
     ),
+    "a view is saved from an assignment with the other readers": (
+        """%view = ge.Squeeze(%a) -> F
+        %set = ge.Assign(%a, %x) -> F
+        %y = ge.Add(%view, %set) -> F""",
+        "a_output_0",
+    ),
+    "what is computed in place is a new value, and its input no target": (
+        f"""%no, %yes = ge.Switch(%x, %p) -> (F, F)
+        %n = ge.Neg(%yes) -> F
+        %m = ge.Merge(%no, %n) -> F
+        %w = ge.Neg(%m) -> {IN_PLACE}
+        ge.Assign(%w, %a)""",
+        "m_input_0",
+    ),
+    "an op that is no assignment needs no copy for the other readers": (
+        """ge.Op<Log>(%a)
+        %view = ge.Squeeze(%a) -> F
+        ge.Op<Touch>(%view) {_input_mutable = true}
+        ge.Assign(%b, %x)""",
+        "Touch_input_0",
+    ),
     "a stream op may keep the address of the caller's output": (
         f"ge.StreamSwitchN(%a)\n%n = ge.Neg(%a) -> {IN_PLACE}\nge.NetOutput(%a)",
         "n_input_0",
@@ -194,10 +215,61 @@ def test_the_repair_does_not_name_itself_as_the_cure_for_what_it_leaves():
     assert left.message.endswith('but is variable "v"')
 
 
-def test_an_assignment_among_neighbours_keeps_its_target():
-    g = Edited(f"{SOURCES}%set = ge.Assign(%a, %x) {ROW} -> F")
+def test_a_variable_that_is_updated_in_a_row_is_read_on_as_itself():
+    g = Edited(f"""{SOURCES}
+        %v = ge.Variable() -> F
+        %sum = ge.Op<AllReduce>(%v, %a) {ROW} -> {IN_PLACE}
+        %y = ge.Neg(%sum) -> F
+    """)
     api.run_pipeline(g.module, REPAIR)
-    assert sources(g.set).startswith("a ")
+    assert sources(g.y) == "sum"
+
+
+def test_a_stream_merge_keeps_a_ref_data_that_is_assigned_behind_it():
+    g = Edited(f"""{SOURCES}
+        %cache = ge.RefData() -> F
+        %m = ge.StreamMerge(%cache) -> F
+        ge.Assign(%m, %x)
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    assert not copies(g)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        """%enter = ge.Enter(%x) {frame_name = "f", is_constant = true} -> F
+        %view = ge.Squeeze(%enter) -> F
+        ge.Op<Touch>(%enter) {_input_mutable = true}""",
+        """%m = ge.StreamMerge(%x, none) {_next_iteration_node = "next"} -> F
+        %next = ge.NextIteration(%m) {_next_iteration_node = "m"} -> F
+        ge.Op<Log>(%next, %next)""",
+    ],
+)
+def test_only_an_edge_into_a_merge_calls_for_a_twin(nodes):
+    said = api.run_pipeline(Edited(SOURCES + nodes).module, REPAIR)
+    assert said
+    assert not any("to itself" in found.message for found in said)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "%next = ge.NextIteration(%round) -> F\n%m = ge.Merge(%x, %a, %next) -> F",
+        call(
+            "%round",
+            """%d = arg(0) -> F
+            ge.Op<Log>(%d)
+            ge.Assign(%d, %d)
+            %r = ge.Squeeze(%d) -> F""",
+        )
+        + "%m = ge.Merge(%a, %round) -> F",
+    ],
+)
+def test_the_repair_does_not_follow_a_view_of_itself_for_ever(nodes):
+    g = Edited(f"{SOURCES}%round = ge.Squeeze(%round) -> F\n{nodes}")
+    api.run_pipeline(g.module, REPAIR)
+    assert "unchecked" in [found.kind for found in find_conflicts(g.root)]
 
 
 ELISIONS = {
@@ -228,6 +300,22 @@ ELISIONS = {
         f"%c = ge.Identity(%a) -> F\nge.Op<Gather>(%c, %b) {ROW}\n"
         + call("%a", "%d = arg(0) -> F\nge.Op<Log>(%d)"),
         "",
+    ),
+    "nor does it take the write of another node": (
+        f"""%e = ge.Squeeze(%x) -> {EMPTY}
+        %c = ge.Identity(%e) -> {EMPTY}
+        %view = ge.Squeeze(%c) -> F
+        %m = ge.Merge(%view, %a) -> F""",
+        "e",
+    ),
+    "a copy that a stream op's input needs stays as well": (
+        "%c = ge.Identity(%x) -> F\n%d = ge.Identity(%c) -> F\n"
+        "%view = ge.Squeeze(%c) -> F\nge.StreamSwitchN(%view)",
+        "x",
+    ),
+    "a graph with a cycle has no order to weaken": (
+        "%round = ge.Neg(%round) -> F\n%c, %d = ge.Identity(%a, %b) -> (F, F)",
+        "a b",
     ),
     "a trial that fails in a subgraph forgets nothing of the graph around it": (
         f"""%c = ge.Identity(%a) -> F
@@ -285,6 +373,40 @@ def test_a_copy_into_a_wide_merge_is_judged_without_the_sets_of_bits(reader, pos
     )
     g = Edited("\n".join(nodes) + "\n%m = ge.Merge(%c, %u0, %u1) -> F")
     assert "could write over" in Screening(Memory(g.root)).reason(g.c.outputs[0])
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "%u = ge.Op<Draw>() -> F\n%w = ge.Neg(%u) -> F\n%a = ge.Neg(%w) -> F\n"
+        "%c = ge.Identity(%a) -> F",
+        f"%a = ge.Op<Draw>() -> {EMPTY}\n%c = ge.Identity(%a) -> F\n"
+        "%u, %w = ge.Op<Two>() -> (F, F)",
+        f"%a = ge.Op<Draw>() -> F\n%c = ge.Identity(%a) -> {EMPTY}\n"
+        "%u, %w = ge.Op<Two>() -> (F, F)",
+    ],
+)
+def test_but_not_for_writes_that_come_first_or_for_an_empty_tensor(nodes):
+    g = Edited(f"{nodes}\nge.Op<Log>(%a)\n%m = ge.Merge(%c, %u, %w) -> F")
+    assert Screening(Memory(g.root)).reason(g.c.outputs[0]) is None
+
+
+@pytest.mark.parametrize(
+    ("results", "kept"),
+    [("%d1, %new, %count", 3), ("%d1, %d0, %count", 4)],
+)
+def test_no_value_stays_in_a_bodys_copies_that_could_go_alone(results, kept):
+    body = f"""%d0 = arg(0) -> F
+        %d1 = arg(1) -> F
+        %new = ge.Op<Draw>() -> F
+        %d2 = arg(2) -> F
+        %n = ge.Neg(%d2) -> F
+        %count = ge.Neg(%n) -> F
+        ge.NetOutput({results})"""
+    start = "%a:3 = ge.Op<Draw>() -> (F, F, F)\n%w:3 = "
+    g = Edited(start + loop("%a#0, %a#1, %a#2", body, "(F, F, F)"))
+    api.run_pipeline(g.module, "subgraph,elide-copies,check-memory")
+    assert sum(copy.output_count for copy in copies(g)) == kept
 
 
 def test_a_wide_body_is_not_checked_again_for_each_of_its_results(monkeypatch):

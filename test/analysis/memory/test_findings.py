@@ -217,7 +217,114 @@ FINDINGS = {
         %m = ge.Merge(%no, %on) -> F""",
         "read-only at n: merge; overwritten at n: merge",
     ),
+    "constants of one name in two graphs are two homes": (
+        """%y = ge.If(%p) -> F {
+          ge.graph "then" {%c = const(1.0) -> F\nge.NetOutput(%c)}
+          ge.graph "else" {%c = const(2.0) -> F\nge.NetOutput(%c)}
+        }""",
+        "two homes at c: subgraph",
+    ),
+    "two RefData of one name are one, in whatever graph": (
+        "%cache = ge.RefData() -> F\n" + call("", "%cache = ge.RefData() -> F"),
+        "",
+    ),
+    "an empty argument lies anywhere too": (
+        f"%e = ge.Op<Draw>() -> {EMPTY}\n"
+        + call("%e", f"%d = arg(0) -> {EMPTY}\nge.Op<Gather>(%d) {ROW}"),
+        "",
+    ),
+    "a new value may overwrite another in the same slice": (
+        SIDES
+        + f"""%n = ge.Neg(%yes) -> F
+        %m = ge.Merge(%no, %n) -> F
+        %j = ge.Op<Join>(%m, %b) {JOIN} -> F""",
+        "overwritten at n: merge",
+    ),
+    "a write to a whole is no write to the variable in it": (
+        f"""%v = ge.Variable() -> F
+        %j = ge.Op<Join>(%v) {JOIN} -> F
+        ge.Op<Log>(%v)
+        %set = ge.Assign(%j, %x) -> F""",
+        "placement at j: resolve; read-only at set",
+    ),
+    "a variable does not read the input that GE ties it to": (
+        f"%v = ge.Variable(%a) -> F\n%n = ge.Neg(%a) -> {IN_PLACE}",
+        "",
+    ),
+    "a reader on the way out of a loop does not hold back the Exit": (
+        ENTER
+        + f"""%m = ge.Merge(%enter, %next) -> F
+        %go = ge.Op<GoOn>(%m) -> B
+        %no, %yes = ge.Switch(%m, %go) -> (F, F)
+        %next = ge.NextIteration(%yes) -> F
+        ge.Op<Log>(%no)
+        %exit = ge.Exit(%no) -> F
+        %n = ge.Neg(%exit) -> {IN_PLACE}""",
+        "overwritten at n: resolve",
+    ),
+    "a merge may have back edges only": (
+        ENTER + "%m = ge.Merge(%next) -> F\n%next = ge.NextIteration(%m) -> F",
+        "",
+    ),
+    "two back edges that are live together are ambiguous, and no more": (
+        ENTER
+        + f"""%m = ge.Merge(%enter, %next, %also) -> F
+        %next = ge.NextIteration(%m) -> F
+        %n = ge.Neg(%m) -> {IN_PLACE}
+        %also = ge.NextIteration(%n) -> F""",
+        "ambiguous at m",
+    ),
+    "without one Enter, what a loop's merge waits for may come at any time": (
+        """%s, %done = ge.Sin(%a) -> (F, !ge.control)
+        %m = ge.Merge(%s, %next) after(%done) -> F
+        %n = ge.Neg(%m) -> (F {reuse_input = true})
+        %next = ge.NextIteration(%n) -> F""",
+        "overwritten at s: merge",
+    ),
+    "nor with two": (
+        """%s, %done = ge.Sin(%a) -> (F, !ge.control)
+        %no, %yes = ge.Switch(%s, %p) -> (F, F)
+        %one = ge.Enter(%no) {frame_name = "f"} -> F
+        %two = ge.Enter(%yes) {frame_name = "f"} -> F
+        %m = ge.Merge(%one, %two, %next) after(%done) -> F
+        %n = ge.Neg(%m) -> (F {reuse_input = true})
+        %next = ge.NextIteration(%n) -> F""",
+        "overwritten at s: resolve",
+    ),
     # Which pass is named.
+    "subgraph copies a result that has neighbours": (
+        "%y = "
+        + call(
+            "",
+            """%u, %w = ge.Op<Two>() {continuous_output = true} -> (F, F)
+            ge.NetOutput(%u)""",
+            "-> F",
+        ),
+        "placement at u: subgraph",
+    ),
+    "but not an argument that such an output replaces": (
+        call(
+            "%a",
+            f"""%d = arg(0) -> F
+            %n = ge.Neg(%d) {{continuous_output = true}} -> {IN_PLACE}""",
+        ),
+        "placement at n: resolve",
+    ),
+    "nor a view that only the loop reads": (
+        f"ge.Op<Log>(%a)\n%v = ge.Squeeze(%a) -> F\n%w = {loop('%v', FRESH, 'F')}",
+        "overwritten at new: resolve",
+    ),
+    "a pass is named only for a copy behind the value that is lost": (
+        f"""%m = ge.Merge(%a) -> F
+        ge.Op<Log>(%m)
+        %n = ge.Neg(%a) -> {IN_PLACE}""",
+        "overwritten at n: resolve",
+    ),
+    "either of two homes may be the one that gets the copy": (
+        "%v = ge.Variable() -> F\n%c = const(1.0) -> F\n"
+        + "%enter = ge.Enter(%v) -> F\n%m = ge.Merge(%enter, %c) -> F",
+        "two homes at c: merge; ambiguous at m",
+    ),
     "memcpy-addr-async copies only the caller's input for a stream merge": (
         "%n = ge.Neg(%a) -> F\n%m = ge.StreamMerge(%a, %n) -> F",
         "overwritten at n: resolve; ambiguous at m",
@@ -370,6 +477,7 @@ def stream_side(name, value, bound, condition=0):
         ("i", "ge.Const() -> I", 0, False),
         ("i", "const(1) -> tensor<2xi32>", 0, False),
         ("i", "const(0.5) -> tensor<f32>", 0, False),
+        ("i", "const(0.5) -> tensor<bf16>", 0, False),
     ],
 )
 def test_two_streams_exclude_each_other_if_one_value_equals_two_integers(
@@ -385,14 +493,34 @@ def test_two_streams_exclude_each_other_if_one_value_equals_two_integers(
     assert bool(find_conflicts(g.root)) != is_exclusive
 
 
-@pytest.mark.parametrize(("source", "kinds"), [("p", []), ("i", ["ambiguous"])])
-def test_only_a_cast_boolean_is_the_predicate_of_a_switch(source, kinds):
+@pytest.mark.parametrize(
+    ("node", "source", "kinds"),
+    [
+        ("ge.Cast", "p", []),
+        ("ge.Cast", "i", ["ambiguous"]),
+        ("ge.Op<Hash>", "p", ["ambiguous"]),
+    ],
+)
+def test_only_a_cast_boolean_is_the_predicate_of_a_switch(node, source, kinds):
     g = Edited(f"""{SOURCES}
         %i = ge.Op<Draw>() -> I
-        %cast = ge.Cast(%{source}) -> I
+        %cast = {node}(%{source}) -> I
         {stream_side("one", "cast", "const(1) -> I")}
         %no, %yes = ge.Switch(%x, %{source}) -> (F, F)
         %n = ge.Neg(%no) -> F
         %m = ge.Merge(%n, %one) -> F
     """)
     assert [c.kind for c in find_conflicts(g.root) if c.is_warning] == kinds
+
+
+def test_the_netoutput_decides_over_the_outputs_that_a_graph_lists():
+    nodes = f"{SOURCES}%n = ge.Neg(%a) -> {IN_PLACE}\nge.NetOutput(%n)"
+    assert not find_conflicts(Edited(nodes, outputs="a").root)
+
+
+def test_the_index_of_a_merge_is_told_from_its_value():
+    nodes = """%m, %i = ge.Merge(%a) -> (F, I)
+        ge.Op<Log>(%i)
+        %n = ge.Neg(%i) -> (I {reuse_input = true})"""
+    [found] = find_conflicts(Edited(SOURCES + nodes).root)
+    assert 'write over "m":1 before' in found.message

@@ -72,3 +72,31 @@ def test_the_order_without_a_copy_leaves_the_order_with_it_alone():
     step, weaker = schedule.step, schedule.without({g.copy.outputs[0]})
     assert weaker.predecessors[step[g.y]] == [step[g.always]]
     assert schedule.predecessors[step[g.y]] == [step[g.copy]]
+
+
+def test_a_stream_switch_lets_its_successors_run_only_if_it_compares():
+    g = Edited("""
+        %i = ge.Data() -> I
+        %known = ge.StreamSwitch(%i, %i) {switch_condition = 0} -> !ge.control
+        %unknown = ge.StreamSwitch(%i, %i) -> !ge.control
+        ge.NoOp() after(%known, %unknown)
+    """)
+    schedule = Memory(g.root).schedule(g.root)
+    assert schedule.sorted_nodes() == g.root.nodes
+    assert not schedule.is_live_whenever(g.known, g.i)
+    assert schedule.is_live_whenever(g.unknown, g.i)
+
+
+def test_only_a_merge_has_back_edges_and_no_control_edge_enters_a_loop():
+    g = Edited("""
+        %x = ge.Data() -> F
+        %enter = ge.Enter(%x) {frame_name = "f"} -> F
+        %m = ge.StreamMerge(%enter, none) {_next_iteration_node = "next"} -> F
+        %next = ge.NextIteration(%m) {_next_iteration_node = "m"} -> F
+        %n = ge.Neg(%next) -> F
+        %exit = ge.Exit(%m) -> F
+    """)
+    schedule = Memory(g.root).schedule(g.root)
+    assert schedule.back_edges == {g.m: [1]}
+    assert schedule.is_live_whenever(g.enter, g.m.outputs[0])
+    assert not schedule.is_live_whenever(g.x, g.m.outputs[0])

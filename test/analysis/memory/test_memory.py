@@ -1,11 +1,14 @@
 import random
 
 import pytest
+from edited_graphs import Edited
+from memory_graphs import JOIN, SOURCES
 from random_graphs import random_graph
 from xdsl.dialects.builtin import DictionaryAttr
 
 from xdsl_ge.analysis.bitsets import set_bits
 from xdsl_ge.analysis.memory import interference
+from xdsl_ge.analysis.memory.buffers import Buffers
 from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
 from xdsl_ge.analysis.memory.guards import ALWAYS, MAX_CONDITIONS
@@ -221,3 +224,11 @@ def test_a_copy_within_one_buffer_is_not_blamed_on_the_buffers_home():
     builder.add("Merge", [value, builder.add("Reshape", [copy])])
     reasons = reasons_to_keep(builder.graph)
     assert reasons == {copy.results[0]: "its input and output already share a buffer"}
+
+
+@pytest.mark.parametrize("join_slices", [True, False])
+def test_an_op_without_a_task_is_one_buffer_or_else_a_writer(join_slices):
+    g = Edited(f"{SOURCES}%j = ge.Op<Join>(%a, %a) {JOIN} -> F")
+    buffer = Buffers(g.root, join_slices=join_slices).of[g.j.outputs[0]]
+    assert len(buffer.values) == 1 + join_slices
+    assert [write.node for write in buffer.writes] == [g.a if join_slices else g.j]

@@ -190,10 +190,15 @@ def test_a_new_constant_is_copied_only_for_a_reader_that_needs_a_buffer(
     start = "%p = ge.Data() -> B\n%c = const(1.0) -> F\n%y = ge.Neg(%c) -> F\n"
     module = graph(f"{start}{reader}\nge.NetOutput()")
     api.run_pipeline(module, FOLD + "{keep-buffers=true}")
-    assert ("y_copy" in api.to_text(module)) == is_copied
+    assert api.to_text(module).count("ge.Identity") == is_copied
 
 
-def test_a_wrapped_enter_may_lack_an_output():
-    enter = 'ge.FrameworkOp(%c) {original_type = "Enter", is_constant = true}'
-    [found] = api.run_pipeline(graph(f"%c = const(1) -> I\n{enter}"), FOLD)
-    assert "no kernel for Enter" in found.message
+@pytest.mark.parametrize("option", ["true", "false"])
+def test_a_step_of_a_quantized_op_is_kept_only_on_request(option):
+    module = graph("""
+        %c = const(1.0) -> F
+        %y = ge.Neg(%c) {_datadump_original_op_types = ["DequantizeLinear"]} -> F
+        ge.NetOutput(%y)
+    """)
+    [found] = api.run_pipeline(module, f"{FOLD}{{keep-quantized={option}}}")
+    assert ("a step of a quantized op" in found.message) == (option == "true")

@@ -2,6 +2,8 @@
 
 import pytest
 from edited_graphs import Edited, sources, waits
+from xdsl.dialects.test import TestOp as ForeignOp
+from xdsl.rewriter import InsertPoint
 
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError
@@ -135,3 +137,46 @@ def test_a_rewriter_is_current_only_while_it_runs():
     with running(lambda: rewriter):
         assert current_rewriter() is rewriter
     assert current_rewriter() is not rewriter
+
+
+def test_a_switch_gets_no_gate_if_nothing_waited_for_the_node_that_it_replaces():
+    g = Edited("""
+        %x = ge.Data() -> F
+        %p = ge.Data() -> B
+        %no, %yes = ge.Switch "s"(%x, %p) -> (F, F)
+        %y = ge.Neg(%yes) -> F
+        ge.NetOutput "out"(%y)
+    """)
+    g.rewriter.replace(g.y, g.s.outputs[1])
+    assert g.names() == "x p s out"
+
+
+def test_a_value_keeps_its_own_name_when_it_replaces_another():
+    g = Edited(STEPS)
+    g.step.outputs[0].name_hint = "own"
+    g.rewriter.replace(g.other, g.step.outputs[0])
+    assert g.step.outputs[0].name_hint == "own"
+
+
+def test_a_reader_of_unknown_shape_stays_so_if_its_value_keeps_the_shape():
+    g = Edited(STEPS.replace("Neg(%other)", "Neg(%other) : (F as tensor<?xf32>)"))
+    g.rewriter.replace_uses(g.other.outputs[0], g.x.outputs[0])
+    assert g.last.input_desc(0).shape == (-1,)
+
+
+def test_a_new_node_is_not_described_as_the_old_if_its_outputs_change_places():
+    g = Edited("""
+        %x = ge.Data() -> F
+        %a, %b = ge.Op<Two>(%x) -> (tensor<3xf32>, tensor<5xf32>)
+    """)
+    new = g.rewriter.add("Vendor", [g.x], 2, at=g.x)
+    before = new.output_desc(0)
+    g.rewriter.replace(g.a, new.outputs[::-1])
+    assert new.output_desc(0) == before
+
+
+def test_a_pattern_may_insert_an_op_of_another_dialect():
+    g = Edited(STEPS)
+    stock = GraphRewriter.over(g.rewriter.stock).stock
+    stock.insert(op := ForeignOp(), InsertPoint.at_end(g.module.body.block))
+    assert op.parent_op() is g.module

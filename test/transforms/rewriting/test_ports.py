@@ -23,12 +23,16 @@ NODES = f"""
       -> (F, !ge.control)
     %returned = ge.Data() {{_parent_node_index = 1, index = 1}} -> F
     %read = arg(2) -> F
+    %cache = ge.RefData() -> F
     %inner = ge.Abs(%read) after(%seen) -> F
     ge.NetOutput "end"(%inner, %returned)
   }}
 }}
 %u, %w = ge.While "loop"(%x, %x) -> (F, F) {{
-  ge.graph "cond" {{}}
+  ge.graph "cond" {{
+    %tested = arg(1) -> F
+    ge.Op<Log> "log"(%tested)
+  }}
   ge.graph "body" {{
     %a = arg(0) -> F
     ge.NetOutput "twice"(%a, %a)
@@ -49,6 +53,7 @@ REFUSALS = {
     'input 1 is still read by "end"': lambda g, r: r.remove_input(g.call, 1),
     'input 2 is still read by "inner"': lambda g, r: r.remove_input(g.call, 2),
     'input 0 is still read by "twice"': lambda g, r: r.remove_input(g.loop, 0),
+    'input 1 is still read by "log"': lambda g, r: r.remove_input(g.loop, 1),
     "together with its input": lambda g, r: r.remove_output(g.loop, 0),
     "after this edit, Neg .*output": lambda g, r: r.remove_output(g.neg, 0),
     "it has no output 2": lambda g, r: r.remove_output(g.call, 2),
@@ -131,6 +136,7 @@ def test_and_that_of_an_output():
 
 def test_a_subgraph_without_results_has_none_to_lose():
     g = Edited(NODES)
+    g.rewriter.erase(g.log)
     g.rewriter.remove_input(g.loop, 1)
     assert (g.loop.output_count, sources(g.twice)) == (1, "a")
 
@@ -150,3 +156,11 @@ def test_a_variable_is_followed_into_the_new_port_of_its_argument():
     assert not g.rewriter.sharing.leads_to_write(edge)
     g.rewriter.remove_input(g.call, 0)
     assert g.rewriter.sharing.leads_to_write(edge)
+
+
+def test_the_answers_follow_the_ports_of_a_bodys_results():
+    g = Edited(NODES)
+    assert g.rewriter.sharing.passes_reference(ge.InputPort(g.twice, 1))
+    g.rewriter.remove_input(g.twice, 0)
+    g.rewriter.add_input(g.twice, g.a.outputs[0])
+    assert not g.rewriter.sharing.passes_reference(ge.InputPort(g.twice, 1))
