@@ -19,6 +19,9 @@ from compare import BIN, GE_OPT, console, side_by_side
 RUN_TARGETS = {"resnet50": 1.5, "minilm": 2, "ocr-cls": 12, "silero-vad": 20}
 """The most times onnxruntime that one run may take."""
 
+CHECK_TARGETS = {"ocr-cls": 3}
+"""The most CPU seconds that one pass may take with `--check-passes`."""
+
 MEMORY_TARGET = 4
 
 ONNXSLIM = shutil.which(BIN / "onnxslim") or shutil.which("onnxslim")
@@ -92,14 +95,11 @@ def measure_run(model, scratch):
 def measure_check(model, scratch):
     command = [GE_OPT, model, "-p", "fold-into-weights", "-o", scratch / "ours.air"]
     ours, bare = side_by_side([*command, "--check-passes"], command, repeats=2)
-    times = f"{ours.cpu_seconds:.2f} s", f"no check, {bare.cpu_seconds:.2f} s"
-    row(
-        model,
-        "a pass with `--check-passes`",
-        *times,
-        ours.cpu_seconds / bare.cpu_seconds,
-        None,
-    )
+    work, seconds = "a pass with `--check-passes`", ours.cpu_seconds
+    against = f"no check, {bare.cpu_seconds:.2f} s"
+    row(model, work, f"{seconds:.2f} s", against, seconds / bare.cpu_seconds, None)
+    if target := CHECK_TARGETS.get(model.stem):
+        row(model, work, f"{seconds:.2f} s", f"{target} s", seconds / target, 1)
 
 
 def measure_simplify(model, scratch):

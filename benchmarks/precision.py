@@ -22,6 +22,9 @@ import onnx
 STACKS = (8, 128), (80, 128), (1000, 16)
 """The layers, of six nodes each, and their width."""
 
+TARGETS = {"stack-1000": 30}
+"""The most seconds that `precision` may take."""
+
 
 def write_stack(folder: Path, layers: int, width: int) -> Path:
     body = "".join(
@@ -72,7 +75,10 @@ def print_row(model: Path, folder: Path) -> None:
     counts = found["nodes"], len(found["keep"]), found["runs"]
     errors = (f"{float(found[key]):.2g}" for key in ("float16_error", "error"))
     times = (f"{seconds:.1f}" for seconds in (searching, comparing, running))
-    print("|", " | ".join(map(str, (model.stem, *counts, *errors, *times))), "|")
+    goal = ""
+    if target := TARGETS.get(model.stem):
+        goal = f"{target} s, {'met' if searching <= target else '**missed**'}"
+    print("|", " | ".join(map(str, (model.stem, *counts, *errors, *times, goal))), "|")
 
 
 def main() -> None:
@@ -81,9 +87,9 @@ def main() -> None:
     models: list[Path] = parser.parse_args().models
     print(
         "| network | nodes | kept | runs | error in float16 | error after "
-        "| `precision`, s | `compare`, s | `ge-run`, s |"
+        "| `precision`, s | `compare`, s | `ge-run`, s | target |"
     )
-    print("|---" + "|--:" * 8 + "|")
+    print("|---" + "|--:" * 9 + "|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for model in models or [write_stack(folder, *size) for size in STACKS]:

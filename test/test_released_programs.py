@@ -1,6 +1,7 @@
 """The programs that each release's docs showed, which never change."""
 
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -27,8 +28,17 @@ def test_the_example_of_the_api(tmp_path, monkeypatch):
     assert result.outputs["output_1"].tolist() == [1, 10]
 
 
-@pytest.mark.parametrize("name", ["python_api.py", "writing_a_pass.py"])
-def test_the_examples_of_the_second_release(name, tmp_path):
-    """They hold their own assertions. One defines an op, so each gets a process."""
-    program = FROZEN.with_name("0.2") / name
-    subprocess.run([sys.executable, program], cwd=tmp_path, check=True)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "0.2/python_api.py",
+        "0.2/writing_a_pass.py",
+        "0.3/python_api.py",
+        "0.3/writing_a_pass.py",
+        "0.3/ops.py",
+    ],
+)
+def test_the_examples_of_later_releases(name, tmp_path):
+    """They hold their own assertions. Some define an op, so each gets a process."""
+    shutil.copytree(Path(__file__).parents[1] / "examples", tmp_path / "examples")
+    subprocess.run([sys.executable, FROZEN.parent / name], cwd=tmp_path, check=True)
