@@ -117,11 +117,36 @@ REPAIRS = {
         "m_input_0",
     ),
     "an op that is no assignment needs no copy for the other readers": (
-        """ge.Op<Log>(%a)
-        %view = ge.Squeeze(%a) -> F
-        ge.Op<Touch>(%view) {_input_mutable = true}
-        ge.Assign(%b, %x)""",
+        """ge.Op<Touch>(%a) {_input_mutable = true}
+        ge.NetOutput(%a)""",
         "Touch_input_0",
+    ),
+    "the readers of a value that is assigned later are kept apart": (
+        "%u, %w = " + loop("%a, %a", FRESH, "(F, F)") + "ge.Assign(%a, %u)",
+        "loop_input_0",
+    ),
+    "a loop whose result is a whole of its argument copies that": (
+        "%w = "
+        + loop(
+            "%a",
+            f"""%d = arg(0) -> F
+            %j = ge.Op<Join>(%d, %d) {JOIN} -> F
+            ge.NetOutput(%j)""",
+            "F",
+        ),
+        "j_input_0, j_input_1, j_output_0",
+    ),
+    "and starts from a copy of a variable, which it no longer is": (
+        "%v = ge.Variable() -> F\n%w = "
+        + loop(
+            "%v",
+            f"""%d = arg(0) -> F
+            %j = ge.Op<Join>(%d, %d) {JOIN} -> F
+            ge.NetOutput(%j)""",
+            "F",
+        )
+        + f"%n = ge.Neg(%w) -> {IN_PLACE}",
+        "j_input_0, j_input_1, j_output_0, loop_input_0",
     ),
     "a stream op may keep the address of the caller's output": (
         f"ge.StreamSwitchN(%a)\n%n = ge.Neg(%a) -> {IN_PLACE}\nge.NetOutput(%a)",
@@ -309,8 +334,10 @@ ELISIONS = {
         "e",
     ),
     "a copy that a stream op's input needs stays as well": (
-        "%c = ge.Identity(%x) -> F\n%d = ge.Identity(%c) -> F\n"
-        "%view = ge.Squeeze(%c) -> F\nge.StreamSwitchN(%view)",
+        """%d = ge.Identity(%c) -> F
+        %c = ge.Identity(%x) -> F
+        %view = ge.Squeeze(%c) -> F
+        ge.StreamSwitchN(%view)""",
         "x",
     ),
     "a graph with a cycle has no order to weaken": (
@@ -393,7 +420,7 @@ def test_but_not_for_writes_that_come_first_or_for_an_empty_tensor(nodes):
 
 @pytest.mark.parametrize(
     ("results", "kept"),
-    [("%d1, %new, %count", 3), ("%d1, %d0, %count", 4)],
+    [("%d1, %new, %count", 3), ("%d1, %d0, %count", 4), ("%d1, %one, %n", 4)],
 )
 def test_no_value_stays_in_a_bodys_copies_that_could_go_alone(results, kept):
     body = f"""%d0 = arg(0) -> F
@@ -402,6 +429,7 @@ def test_no_value_stays_in_a_bodys_copies_that_could_go_alone(results, kept):
         %d2 = arg(2) -> F
         %n = ge.Neg(%d2) -> F
         %count = ge.Neg(%n) -> F
+        %one = const(1.0) -> F
         ge.NetOutput({results})"""
     start = "%a:3 = ge.Op<Draw>() -> (F, F, F)\n%w:3 = "
     g = Edited(start + loop("%a#0, %a#1, %a#2", body, "(F, F, F)"))

@@ -224,6 +224,24 @@ FINDINGS = {
         }""",
         "two homes at c: subgraph",
     ),
+    "plain inputs are two, whatever variable they name": (
+        """%y = ge.Data() {ref_var_src_var_name = "x"} -> F
+        %m = ge.Merge(%x, %y) -> F""",
+        "two homes at y: merge; ambiguous at m",
+    ),
+    "a whole of plain values is no reading of the variable that it meets": (
+        f"""%y = ge.If(%p) -> F {{
+          ge.graph "then" {{%v = ge.Variable() -> F\nge.NetOutput(%v)}}
+          ge.graph "else" {{
+            %part = ge.Op<Draw>() -> F
+            %j = ge.Op<Join>(%part) {JOIN} -> F
+            %new = ge.Op<Draw>() -> F
+            %set = ge.Assign(%j, %new) -> F
+            ge.NetOutput(%set)
+          }}
+        }}""",
+        "read-only at part: resolve; placement at j: resolve",
+    ),
     "two RefData of one name are one, in whatever graph": (
         "%cache = ge.RefData() -> F\n" + call("", "%cache = ge.RefData() -> F"),
         "",

@@ -180,3 +180,9 @@ def test_a_pattern_may_insert_an_op_of_another_dialect():
     stock = GraphRewriter.over(g.rewriter.stock).stock
     stock.insert(op := ForeignOp(), InsertPoint.at_end(g.module.body.block))
     assert op.parent_op() is g.module
+
+
+def test_an_analysis_is_made_once_for_each_argument():
+    analysis = GraphRewriter().analysis
+    assert (analysis(list, "a"), analysis(list, "b")) == (["a"], ["b"])
+    assert analysis(list, "a") is analysis(list, "a")
