@@ -97,7 +97,8 @@ class Buffer:
         """Whether one content of the buffer may replace another."""
         if len(self.writes) != 1:
             return bool(self.writes)
-        has_content = any(place.kind != "output" for place in self.locations)
+        places = self.locations
+        has_content = bool(places) and any(place.kind != "output" for place in places)
         return has_content or self.writes[0].is_declared
 
     def boundary_graphs(self) -> dict[ge.Graph, SSAValue]:

@@ -2,7 +2,7 @@
 
 import pytest
 from edited_graphs import Edited, sources, waits
-from memory_graphs import EMPTY, FRESH, IN_PLACE, JOIN, ROW, SOURCES, call, loop
+from memory_graphs import EMPTY, FRESH, IN_PLACE, JOIN, ROW, SOURCES, SPLIT, call, loop
 
 from xdsl_ge.analysis.memory.coalescing import reasons_to_keep
 from xdsl_ge.analysis.memory.conflicts import find_conflicts
@@ -171,6 +171,23 @@ REPAIRS = {
         "%m = ge.Merge(%a, %b) -> F\nge.NetOutput(%m, %a, %m)",
         "m_input_0",
     ),
+    "a stream merge is copied only from the caller's input": (
+        f"""%m = ge.StreamMerge(%a, %a) -> F
+        %n = ge.Neg(%a) -> {IN_PLACE}
+        ge.NetOutput(%a)""",
+        "n_input_0",
+    ),
+    "a whole that a loop returns is a new content of its buffer": (
+        "%u, %w = "
+        + loop(
+            "%a, %a",
+            f"""%d = arg(1) -> F
+            %j = ge.Op<Join>(%d, %d) {JOIN} -> F
+            ge.NetOutput(%j)""",
+            "(F, F)",
+        ),
+        "j_input_0, j_input_1, j_output_0, loop_input_0",
+    ),
     "two stream ops are no row": (
         """%m = ge.StreamMerge(%x) -> F
         %n = ge.StreamMerge(%m) -> F""",
@@ -230,6 +247,21 @@ def test_an_assignment_to_an_input_is_left_with_the_advice():
     g = Edited(f"{SOURCES}%set = ge.Assign(%x, %a) -> F\n%y = ge.Sub(%set, %x) -> F")
     *_, left = api.run_pipeline(g.module, REPAIR)
     assert left.message.endswith("as a RefData to allow it")
+
+
+def test_its_result_is_still_copied_out_to_the_caller():
+    g = Edited(f"{SOURCES}%set = ge.Assign(%x, %a) -> F\nge.NetOutput(%set)")
+    api.run_pipeline(g.module, REPAIR)
+    assert errors(g) == ["read-only"]
+
+
+def test_and_so_is_its_old_value_where_a_call_returns_both():
+    body = '%d = arg(0) -> F\n%e = arg(1) -> F\nge.NetOutput "end"(%d, %e)'
+    g = Edited(
+        f"{SOURCES}%u, %w = {call('%x, %x', body, '-> (F, F)')}ge.Assign(%u, %a)"
+    )
+    api.run_pipeline(g.module, REPAIR)
+    assert list(map(place, copies(g))) == ["end_input_1"]
 
 
 def test_the_repair_does_not_name_itself_as_the_cure_for_what_it_leaves():
@@ -340,6 +372,12 @@ ELISIONS = {
         ge.StreamSwitchN(%view)""",
         "x",
     ),
+    "slices that are in order do not keep a copy of several values whole": (
+        f"""%u, %w = ge.Op<Parts>(%a) {SPLIT} -> (F, F)
+        ge.Op<Touch>(%w) {{_input_mutable = true}}
+        %c, %d = ge.Identity(%b, %u) -> (F, F)""",
+        "u",
+    ),
     "a graph with a cycle has no order to weaken": (
         "%round = ge.Neg(%round) -> F\n%c, %d = ge.Identity(%a, %b) -> (F, F)",
         "a b",
@@ -368,6 +406,13 @@ def test_which_copies_stay(nodes, expected):
     g = Edited(f"{SOURCES}{nodes}\nge.NetOutput()")
     api.run_pipeline(g.module, "elide-copies")
     assert (", ".join(map(sources, copies(g))), errors(g)) == (expected, [])
+
+
+def test_a_copy_is_kept_for_a_stream_op_that_reads_its_source():
+    g = Edited(
+        f"{SOURCES}ge.StreamSwitchN(%x)\n%c = ge.Identity(%x) -> F\nge.NetOutput()"
+    )
+    assert "first run's address" in reasons_to_keep(g.root)[g.c.outputs[0]]
 
 
 def test_a_size_that_is_unknown_is_not_told():

@@ -475,6 +475,13 @@ def test_so_is_the_way_from_an_input_to_a_stream_op():
     assert summary(found) == "stale address at m: resolve"
 
 
+def test_and_that_from_an_argument_to_an_output_with_neighbours():
+    row = f"%n = ge.Neg(%d19) {{continuous_output = true}} -> {IN_PLACE}"
+    nodes = call("%a", f"%d = arg(0) -> F\n{views('d', 20)}{row}")
+    [found] = find_conflicts(Edited(SOURCES + nodes).root)
+    assert summary(found) == "placement at n: resolve"
+
+
 def stream_side(name, value, bound, condition=0):
     return f"""
         %{name}_bound = {bound}
