@@ -24,7 +24,8 @@ VARIABLE_PREFIX = "variables/"
 
 def input_indexes(root: ge.Graph) -> dict[ge.Node, int]:
     """In order. Inputs without an index take the free ones, as they stand."""
-    stated = {n: n.get("index") for n in root.nodes if isinstance(n, ge.Data)}
+    inputs = (n for n in root.nodes if isinstance(n, ge.Data) and not n.data_operands)
+    stated = {node: node.get("index") for node in inputs}
     taken = {index for index in stated.values() if type(index) is int}
     free = (index for index in count() if index not in taken)
     places = [(n, i if type(i) is int else next(free)) for n, i in stated.items()]

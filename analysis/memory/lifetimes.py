@@ -116,7 +116,7 @@ class Lifetimes:
     def _use_inputs(self, node: ge.Node, effects: Effects) -> None:
         origins, schedule = self._origins, self._schedule
         reads_none = origins.keys().isdisjoint(node.operand_values)
-        if reads_none or isinstance(node, ge.Variable):
+        if reads_none or isinstance(node, ge.Variable | ge.RefData):
             return
         step = schedule.step[node]
         end = BOUNDARY if isinstance(node, ge.NetOutput) else step
@@ -191,7 +191,7 @@ def _readers(memory: Memory, buffer: Buffer) -> Iterator[tuple[SSAValue, ge.Node
             effects = memory.effects[node]
             if isinstance(node, ge.NetOutput) and memory.graph_of[node] is memory.root:
                 continue  # The root outputs are read last.
-            if isinstance(node, ge.Variable):
+            if isinstance(node, ge.Variable | ge.RefData):
                 continue
             if is_copy(node) and node.graph.net_output and not node.results[port].uses:
                 continue  # It is only there for its control edges.

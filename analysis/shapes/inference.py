@@ -196,7 +196,7 @@ class ShapeInference:
         if has_rule(node):
             return self._by_rule(node, inputs, context)
         connected = [x for x in inputs if x is not None]
-        if not connected or issubclass(op, ge.Variable):
+        if not connected or issubclass(op, ge.Variable | ge.RefData):
             return self._infer_source(node, context, arguments)
         if issubclass(op, ge.AnyMerge):
             return self._infer_merge(node, inputs)[:count]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from xdsl_ge.analysis.interface import model_inputs
 from xdsl_ge.analysis.shapes.declared import is_blank
 from xdsl_ge.analysis.shapes.infos import info_of
 from xdsl_ge.dialects import ge
@@ -61,7 +62,7 @@ def given_inputs(
     roots: Sequence[ge.Graph], shapes: Mapping[str, Sequence[int]]
 ) -> dict[ge.Node, TensorInfo]:
     """Each input of the model that has a new shape, with what is then known of it."""
-    inputs = [n for root in roots for n in root.nodes if isinstance(n, ge.Data)]
+    inputs = [node for root in roots for node in model_inputs(root)]
     names = dict.fromkeys(node.node_name for node in inputs)
     for name in shapes:
         if name not in names:

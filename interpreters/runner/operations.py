@@ -149,9 +149,11 @@ class Operations:
     def _compute(self, node: ge.Node, inputs: Tensors) -> Tensors:
         memory, results = self._memory, node.outputs
         effects = self._effects(node)
-        # A kernel may start to write before it has read everything.
+        # A kernel may start to write before it has read everything, unless it has
+        # declared the write.
         for port in effects.fresh:
-            memory.prepare(results[port])
+            if port not in effects.variables:
+                memory.prepare(results[port])
         computed = self._arrays(node, inputs)
         for port in effects.clobbers:
             memory.clobber(_needed(node, port, inputs))

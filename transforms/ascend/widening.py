@@ -1,5 +1,6 @@
 """The float32 form of a model that was exported in float16, to judge it against."""
 
+from xdsl_ge.analysis.interface import model_inputs
 from xdsl_ge.analysis.moves import is_inserted_conversion
 from xdsl_ge.dialects import ge
 from xdsl_ge.transforms.ops.infer_shapes import copy_of
@@ -25,7 +26,7 @@ def in_float32(root: ge.Graph) -> ge.Graph:
     copy, rewriter = copy_of(root), GraphRewriter()
     nodes = copy.all_nodes()
     reads = [{p: n.input_desc(p) for p, _ in n.connected_inputs()} for n in nodes]
-    inputs = [n for n in nodes if isinstance(n, ge.Data) and n.graph is copy]
+    inputs = model_inputs(copy)
     for node in set(nodes).difference(inputs):
         _widen(node)
     for node in filter(has_float16, inputs):

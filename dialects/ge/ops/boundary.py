@@ -7,7 +7,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects.diagnostics import counted
 from xdsl_ge.dialects.ge.attributes import to_python
-from xdsl_ge.dialects.ge.declarations import Ints, OtherInput, Output
+from xdsl_ge.dialects.ge.declarations import Input, Ints, OtherInput, Output
 from xdsl_ge.dialects.ge.dtypes import DataType
 from xdsl_ge.dialects.ge.edges import InputPort
 from xdsl_ge.dialects.ge.effects import Effects, OwnEffects
@@ -64,9 +64,16 @@ class Data(Node, OwnEffects):
 
 
 class RefData(Data):
-    """An input that the model may write, such as a cache that the caller keeps."""
+    """
+    An input that the model may write, such as a cache that the caller keeps.
+
+    After a write, GE adds a second node that reads the writer and names the first, as
+    it does for a Variable. Such a node is no input of the model.
+    """
 
     must_fit = False
+
+    x: Input | None
 
 
 class AippData(Data):

@@ -78,6 +78,30 @@ def test_each_way_to_write_a_variable(nodes, memory):
     assert run.variables["v"].tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("memory", ["values", "device"])
+def test_an_output_that_is_a_variable_may_be_computed_from_it(memory):
+    module = graph("""%v = ge.Variable() -> F
+      %y = ge.Neg(%v) -> (F {ref_var_src_var_name = "v"})
+      ge.NetOutput(%y)""")
+    run = api.run(module, {"v": [1, 2]}, memory=memory, runs=3)
+    assert run.faults == []
+    assert run.variables["v"].tolist() == [-1, -2]
+
+
+@pytest.mark.parametrize("memory", ["values", "device"])
+def test_the_node_that_ge_puts_after_a_write_to_a_cache_is_no_input(memory):
+    module = graph("""%x = ge.Data() -> F
+      %cache = ge.RefData() -> F
+      %add = ge.AssignAdd(%cache, %x) -> F
+      %again = ge.Op<RefData>(%add) {ref_var_src_var_name = "cache"} -> F
+      %y = ge.Neg(%again) -> F
+      ge.NetOutput(%y)""")
+    assert api.run_pipeline(module, "check-ops,check-memory,infer-shapes") == []
+    run = api.run(module, {"x": [1, 2], "cache": [10, 20]}, memory=memory, runs=2)
+    assert run.faults == []
+    assert run.outputs["output_0"].tolist() == [-12, -24]
+
+
 def test_a_constant_that_is_kept_in_another_file_is_named():
     with pytest.raises(GeError, match=r'1 constant \("w"\), which are kept outside'):
         outputs(graph("%w = ge.FileConstant() -> F"))

@@ -6,6 +6,7 @@ from random_graphs.motifs.arithmetic import binary
 from random_graphs.motifs.buffers import in_place_marks
 from random_graphs.motifs.conversions import BLOCKED, computed, restored, trans_data
 from random_graphs.scope import INDEX, TENSOR, like_tensor, marked, motif
+from xdsl_ge.analysis.aliasing.aliases import variable_name
 from xdsl_ge.dialects import ge
 
 
@@ -34,9 +35,15 @@ def write(scope, variable, target=None, value=None):
         node = scope.use(variable, "Sub", inputs, **in_place_marks(scope, 0))
     elif form == "output" and variable.name and not target:
         desc = marked(TENSOR, ref_var_src_var_name=variable.name)
-        node = scope.use(variable, "Neg", inputs[1:], [desc])
+        node = scope.use(variable, "Neg", [scope.rng.choice(inputs)], [desc])
     else:
         node = scope.use(variable, op_type, inputs)
+    home = ge.producer(inputs[0])
+    if isinstance(home, ge.Variable | ge.RefData) and scope.chance(0.3):
+        # GE marks the end of a write with a second node for the variable.
+        marks = {"ref_var_src_var_name": variable_name(home)}
+        node = scope.bare(home.op_type, [node], [TENSOR], **marks)
+        scope.order(variable, node)
     if scope.chance(0.3):
         variable.reference = node.results[0]
 
