@@ -110,3 +110,18 @@ def test_an_idle_cast_has_one_fate(name, source, label, left):
     api.run_pipeline(module, name)
     types = {node.op_type for node in x.graph.nodes}
     assert types & {"Cast", "Identity"} == {left} - {None}
+
+
+@pytest.mark.parametrize("given, stem", [("", "a"), ("x", "x"), ("mine", "mine")])
+def test_a_replacement_that_is_read_already_gets_a_name_of_its_own(given, stem):
+    """Only a node that nothing reads yet inherits the old node's name."""
+    module, rewriter, x, a, b, _ = parse("""
+      %x = ge.Data() -> tensor<2xf32>
+      %a = ge.Abs(%x) -> tensor<2xf32>
+      %b = ge.Neg(%x) -> tensor<2xf32>
+      %y = ge.Add(%a, %b) -> tensor<2xf32>""")
+    new = ge.Relu(given, [x.y], x.output_descs)
+    b.operands = [new.y]
+    rewriter.replace(a, new)
+    module.verify()
+    assert new.node_name.split("_")[0] == stem
