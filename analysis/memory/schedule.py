@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from copy import copy as shallow_copy
 
 from xdsl.ir import SSAValue
@@ -25,6 +25,7 @@ from xdsl_ge.analysis.memory.guards import (
 )
 from xdsl_ge.analysis.order import Frame, Loops, cut_back_edges, topological_sort
 from xdsl_ge.analysis.shapes.infos import elements_of
+from xdsl_ge.analysis.walks import reached
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import Effects
 
@@ -98,6 +99,10 @@ class Schedule:
     def sources(self, copy: ge.Node) -> list[ge.Node]:
         """The producer of each value that a copy without control edges takes."""
         return [self._nodes[step - 1] for step in self.predecessors[self.step[copy]]]
+
+    def steps_up_to(self, nodes: Iterable[ge.Node]) -> set[int]:
+        """Those of the nodes, and all that come before one of them."""
+        return reached(map(self.step.__getitem__, nodes), self.predecessors.__getitem__)
 
     def guard(self, subject: ge.Node | SSAValue) -> Guard:
         return self._guards.get(subject, ALWAYS)
@@ -251,6 +256,8 @@ class Schedule:
             return Guard([Condition(self._decider(switch, None, 1), 1)])
         if cast.acts_as(ge.Cast) and cast.input_desc(0).dtype is ge.DataType.BOOL:
             number = self._decider(cast, cast.input(0), 2)
+        elif _constant_integer(value) in (0, 1):
+            number = self._decider(switch, value, 2)  # The cast has been folded.
         else:
             # An integer may be neither 0 nor 1, so no two of its sides make a whole.
             number, side = self._decider(switch, value, 0), 2 * side + 1

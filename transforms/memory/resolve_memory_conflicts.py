@@ -17,7 +17,7 @@ from xdsl.passes import ModulePass
 from xdsl_ge.analysis.memory.chains import typed_name, value_name
 from xdsl_ge.analysis.memory.coalescing import needed_copies
 from xdsl_ge.analysis.memory.conflicts import conflicts_in, faults_in, may_have_faults
-from xdsl_ge.analysis.memory.guards import ALWAYS
+from xdsl_ge.analysis.memory.guards import ALWAYS, exclude_each_other
 from xdsl_ge.analysis.memory.interference import (
     InterferenceQuery,
     Lifetime,
@@ -27,6 +27,7 @@ from xdsl_ge.analysis.memory.isolation import Isolation, Split, shared_loop_edge
 from xdsl_ge.analysis.memory.lifetimes import writers_by_graph
 from xdsl_ge.analysis.memory.model import Memory
 from xdsl_ge.analysis.memory.schedule import BOUNDARY, reads_singly
+from xdsl_ge.analysis.walks import predecessors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter
 from xdsl_ge.dialects.ge.marks import KEPT_BY_GE, STREAM_LABEL
@@ -75,22 +76,30 @@ def _copy_type(memory: Memory, consumer: ge.Node) -> type[ge.Copy]:
     return ge.MemcpyAsync if consumer.acts_as(ge.Merge) else ge.Identity
 
 
-def _gates(memory: Memory, edge: ge.InputPort, value: SSAValue) -> list[ge.Node]:
-    """What a copy of a variable waits for, to read it no sooner than its consumer."""
+def _gates(memory: Memory, edge: ge.InputPort, value: SSAValue) -> list[ge.Node] | None:
+    """
+    What a copy of a variable waits for, to read it no sooner than its consumer. None if
+    it would miss a write, since it cannot wait for what may be dead.
+    """
     if not (writes := memory.buffers.of[value].writes):
         return []
-    user, graph = edge.node, memory.graph_of[edge.node]
-    earlier = [ge.producer(operand) for operand in user.operand_values]
-    if isinstance(user, ge.NetOutput):
-        # Results are read last, after writes that no edge leads from.
-        earlier += writers_by_graph(memory, writes).get(graph, ())
+    user, graph, source = edge.node, memory.graph_of[edge.node], ge.producer(value)
+    writers = writers_by_graph(memory, writes).get(graph, ())
+    # Results are read last, after writes that no edge leads from.
+    last = list(writers) if isinstance(user, ge.NetOutput) else []
+    earlier = dict.fromkeys([*predecessors(user), *last])
+    gates = [node for node in earlier if node.operand_values and node is not source]
+    if not reads_singly(user):
+        return gates
     schedule = memory.schedule(graph)
-    return [
-        node
-        for node in dict.fromkeys(earlier)
-        if (node.operand_values and node is not ge.producer(value))
-        and (not reads_singly(user) or schedule.is_live_whenever(node, value))
-    ]
+    gates = [node for node in gates if schedule.is_live_whenever(node, value)]
+    # A merge runs on its first live input, so the others order nothing.
+    if not (lost := {*last, *user.control_inputs}.difference(gates)):
+        return gates
+    missed = schedule.steps_up_to(lost) - schedule.steps_up_to([source, *gates])
+    guards = (schedule.guard(node) for node in writers if schedule.step[node] in missed)
+    is_safe = all(exclude_each_other(g, schedule.guard(value)) for g in guards)
+    return gates if is_safe else None
 
 
 def _give_own_loop_nodes(rewriter: GraphRewriter, edges: list[ge.InputPort]) -> None:
@@ -120,9 +129,13 @@ def _copy_edges(
     gates: dict[ge.InputPort, list[ge.Node]] = {}
     by_node: dict[ge.Node, dict[int, SSAValue]] = defaultdict(dict)
     for edge in edges:
-        value = by_node[edge.node][edge.port] = value_at(edge)
-        if value in memory.references:
-            gates[edge] = _gates(memory, edge, value)
+        if (value := value_at(edge)) in memory.references:
+            if (waits := _gates(memory, edge, value)) is None:
+                why = "a copy cannot wait for a write to the variable that may be dead"
+                report.remark(edge.node, f"input {edge.port} gets no copy: {why}")
+                continue
+            gates[edge] = waits
+        by_node[edge.node][edge.port] = value
     copies: dict[ge.InputPort, ge.Copy] = {}
     for node, inputs in by_node.items():
         graph, stem = node.graph, node.node_name
@@ -138,7 +151,7 @@ def _copy_edges(
         _join_branch(rewriter, made, node)
     for edge, waits in gates.items():
         rewriter.wait(copies[edge], waits)
-    return {edge: copies[edge] for edge in edges}
+    return {edge: copies[edge] for edge in edges if edge in copies}
 
 
 def _copy_for_consumers(rewriter: GraphRewriter, split: Split) -> ge.Copy | None:
@@ -188,6 +201,8 @@ def _isolate(
             copies.append(copy)
         for later in split.before:
             if isinstance(later, ge.InputPort):
+                if later not in on_edges:
+                    continue
                 copies.append(later := on_edges[later])
             orderings.append((copy or ge.producer(split.value), later))
     return list(dict.fromkeys([*copies, *on_edges.values()])), orderings

@@ -380,6 +380,67 @@ def test_but_not_for_another_output_that_may_be_dead():
     assert waits(g.out.input(0).op) == "set"
 
 
+MAYBE_WRITTEN = f"""{START}
+    %cache = ge.RefData() -> F
+    %no, %yes = ge.Switch(%a, %p) -> (F, F)
+    %set, %done = ge.Assign(%cache, %yes) -> (F, !ge.control)
+"""
+ENDS_OF_A_BRANCH = {
+    "an output": ("ge.NetOutput(%cache)", False),
+    "an output that waits for the write": ("ge.NetOutput(%cache) after(%done)", False),
+    "a merge that waits for what follows the write": (
+        """%n, %n_done = ge.Neg(%x) after(%done) -> (F, !ge.control)
+        %m, %m_done = ge.Merge(%cache) after(%n_done) -> (F, !ge.control)
+        %again = ge.Assign(%cache, %x) after(%m_done, %done) -> F
+        %y = ge.Sub(%m, %again) -> F
+        ge.NetOutput(%y)""",
+        False,
+    ),
+    "an output that waits for both sides": (
+        """%n = ge.Neg(%yes) after(%done) -> F
+        %m, %m_done = ge.Merge(%no, %n) -> (F, !ge.control)
+        ge.NetOutput(%cache) after(%m_done)""",
+        True,
+    ),
+    "an output of the other side": (
+        """%old, %unused = ge.Switch(%cache, %p) -> (F, F)
+        ge.NetOutput(%x, %old)""",
+        True,
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("end", "is_cured"), ENDS_OF_A_BRANCH.values(), ids=ENDS_OF_A_BRANCH
+)
+def test_no_copy_reads_a_variable_before_a_write_that_may_be_dead(end, is_cured):
+    g, inputs = Edited(MAYBE_WRITTEN + end), {**INPUTS, "cache": np.float32([5, 5])}
+    expected = outputs(g.module, inputs)
+    said = [found.message for found in api.run_pipeline(g.module, REPAIR)]
+    assert outputs(g.module, inputs) == expected
+    assert "ambiguous" not in [conflict.kind for conflict in find_conflicts(g.root)]
+    for words in "gets no copy", "left unresolved":
+        assert any(words in message for message in said) != is_cured
+
+
+def test_a_lowered_branch_on_a_folded_predicate_is_never_dead():
+    g = Edited(f"""{START}
+        %cache = ge.RefData() -> F
+        %flag = const(1) -> I
+        %zero = const(0) -> I
+        %one = const(1) -> I
+        %no = ge.StreamSwitch(%flag, %zero) {{switch_condition = 0}} -> !ge.control
+        %yes = ge.StreamSwitch(%flag, %one) {{switch_condition = 0}} -> !ge.control
+        %sin = ge.Sin(%a) after(%no) -> F
+        %cos = ge.Cos(%a) after(%yes) -> F
+        %m = ge.Merge(%sin, %cos) -> F
+        %set = ge.Assign(%cache, %m) -> F
+        ge.NetOutput "out"(%cache)
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    assert (waits(g.out.input(0).op), find_conflicts(g.root)) == ("set", [])
+
+
 def test_a_copy_of_several_values_stays_for_the_order_that_other_buffers_need():
     """Only through the copy does "n" come after "b", the other reader of "a"."""
     g = Edited(f"""{START}

@@ -27,12 +27,16 @@ for family in pkgutil.iter_modules(motifs.__path__, f"{motifs.__name__}."):
     importlib.import_module(family.name)
 
 
-def random_graph(seed, *, size=8, vendor_ops=False, ambiguous=False, functional=False):
+def random_graph(
+    seed, *, size=8, vendor_ops=False, ambiguous=False, functional=False, open_end=False
+):
     """
     A module with one graph of up to `size` motifs at the top level. Most have memory
     conflicts, and none is ambiguous unless `ambiguous` is set, which adds merges of
     live inputs and unordered assignments. `vendor_ops` adds ops that have no kernel.
     `functional` leaves out variables, lists and TensorFlow 1 control flow.
+    `open_end` returns a RefData that one side of a Switch writes last, which no copy
+    can wait for.
     """
     rng = random.Random(seed)
     options = {None: True, "vendor_ops": vendor_ops, "ambiguous": ambiguous}
@@ -47,10 +51,12 @@ def random_graph(seed, *, size=8, vendor_ops=False, ambiguous=False, functional=
 
     scope.values = [scope.data(TENSOR, f"x{i}") for i in range(scope.upto(2))]
     scope.flag = scope.data(FLAG, "flag")
+    if open_end:
+        scope.variables.append(Variable(scope.data(TENSOR, "open_end", "RefData")))
     for _ in range(0 if functional else rng.choice([0, 1, 1, 2])):
         scope.variables.append(_variable(scope))
     scope.fill(rng.randint(min(2, size), size))
-    _give_results(scope)
+    _give_results(scope, open_end)
     if scope.chance(0.3):
         lower_to_streams(scope.graph)
     if scope.chance(0.2):
@@ -73,9 +79,13 @@ def _variable(scope):
     return Variable(node.results[0], node.node_name)
 
 
-def _give_results(scope):
+def _give_results(scope, open_end):
     results = [scope.values[-1], *scope.picks(scope.upto(3) - 1), *scope.draft.results]
     variables = [variable for variable in scope.variables if scope.chance(0.2)]
+    if open_end:
+        switch = scope.bare("Switch", [scope.pick(), scope.predicate()], [TENSOR] * 2)
+        variables = [cache := scope.variables[0]]
+        scope.order(cache, scope.bare("Assign", [cache.reference, switch.results[1]]))
     output = scope.output(results + [variable.reference for variable in variables])
     for variable in variables:
         if variable.name is None:  # A RefData is copied out, which needs a moment.

@@ -112,7 +112,7 @@ def test_an_idle_cast_has_one_fate(name, source, label, left):
     assert types & {"Cast", "Identity"} == {left} - {None}
 
 
-@pytest.mark.parametrize("given, stem", [("", "a"), ("x", "x"), ("mine", "mine")])
+@pytest.mark.parametrize(("given", "stem"), [("", "a"), ("x", "x"), ("mine", "mine")])
 def test_a_replacement_that_is_read_already_gets_a_name_of_its_own(given, stem):
     """Only a node that nothing reads yet inherits the old node's name."""
     module, rewriter, x, a, b, _ = parse("""
