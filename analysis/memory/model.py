@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.aliasing import aliases
 from xdsl_ge.analysis.aliasing.aliases import Alias, AliasKind
-from xdsl_ge.analysis.memory.buffers import Buffer, Buffers
+from xdsl_ge.analysis.memory.buffers import Buffer, Buffers, Write
 from xdsl_ge.analysis.memory.chains import Chains
 from xdsl_ge.analysis.memory.schedule import Schedule
 from xdsl_ge.dialects import ge
@@ -102,6 +102,11 @@ class Memory:
             if (holder := graph.holder) is None or graph is self.root:
                 return
             node = holder
+
+    def variable_writes(self, buffer: Buffer) -> list[Write]:
+        """Those that mean to change a variable. Any other there is a conflict."""
+        declared = (write for write in buffer.writes if write.is_declared)
+        return [write for write in declared if write.value in self.references]
 
     def keeps_reference(self, alias: Alias) -> bool:
         """A variable also stays one across any alias on its way to a declared write."""

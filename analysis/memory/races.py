@@ -51,8 +51,7 @@ class Races:
         work: dict[ge.Graph, list[tuple[Writers, list[Lifetime]]]] = defaultdict(list)
         for buffer in filter(memory.variable_buffers.__contains__, reused):
             uses = variable_uses(memory, buffer)
-            declared = (write for write in buffer.writes if write.is_declared)
-            writes = (write for write in declared if write.value in memory.references)
+            writes = memory.variable_writes(buffer)
             for graph, writers in writers_by_graph(memory, writes).items():
                 work[graph].append((writers, uses[graph]))
         for graph, queries in work.items():

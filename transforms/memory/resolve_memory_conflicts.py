@@ -81,7 +81,7 @@ def _gates(memory: Memory, edge: ge.InputPort, value: SSAValue) -> list[ge.Node]
     What a copy of a variable waits for, to read it no sooner than its consumer. None if
     it would miss a write, since it cannot wait for what may be dead.
     """
-    if not (writes := memory.buffers.of[value].writes):
+    if not (writes := memory.variable_writes(memory.buffers.of[value])):
         return []
     user, graph, source = edge.node, memory.graph_of[edge.node], ge.producer(value)
     writers = writers_by_graph(memory, writes).get(graph, ())

@@ -423,6 +423,19 @@ def test_no_copy_reads_a_variable_before_a_write_that_may_be_dead(end, is_cured)
         assert any(words in message for message in said) != is_cured
 
 
+def test_a_write_that_lands_on_a_variable_by_mistake_holds_no_copy_back():
+    g = Edited(f"""{START}
+        %cache = ge.RefData() -> F
+        %no, %yes = ge.Switch(%a, %p) -> (F, F)
+        %n = ge.Neg(%yes) -> F
+        %old, %unused = ge.Switch(%cache, %p) -> (F, F)
+        %m = ge.Merge(%old, %n) -> F
+        ge.NetOutput(%cache)
+    """)
+    api.run_pipeline(g.module, REPAIR)
+    assert find_conflicts(g.root) == []
+
+
 def test_a_lowered_branch_on_a_folded_predicate_is_never_dead():
     g = Edited(f"""{START}
         %cache = ge.RefData() -> F
