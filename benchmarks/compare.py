@@ -51,7 +51,7 @@ def side_by_side(*commands, repeats=3):
 
 def in_cpu_time(*commands):
     """`side_by_side`, for peers on one thread: waiting for the disk does not count."""
-    costs = side_by_side(*commands, repeats=3)
+    costs = side_by_side(*commands, repeats=5)
     return [cost._replace(seconds=cost.cpu_seconds) for cost in costs]
 
 

@@ -1,9 +1,12 @@
 """
 Measures `aicpu-constant-folding` alone, in CPU time, and prints Markdown tables: how a
 chain's time grows, and how folding a large weight compares with bare numpy.
+
+usage: python benchmarks/folding.py [SHORTER_LENGTH]
 """
 
 import gc
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -43,12 +46,13 @@ def chain(length: int) -> ModuleOp:
     return builder.module()
 
 
-def report_chains() -> None:
+def report_chains(shorter: int) -> None:
+    lengths = shorter, 10 * shorter
     short, long = (
         min(seconds(partial(fold, chain(length))) for _ in range(REPEATS))
-        for length in (10_000, 100_000)
+        for length in lengths
     )
-    print("| chain of foldable nodes | 10,000 | 100,000 | ratio (at most 12) |")
+    print(f"| foldable nodes | {shorter:,} | {lengths[1]:,} | ratio (at most 12) |")
     print("|---|---|---|---|")
     print(f"| Add | {short:.2f} s | {long:.2f} s | {long / short:.1f} |\n")
 
@@ -119,5 +123,5 @@ def report_weights() -> None:
 if __name__ == "__main__":
     # As the commands do: a graph is many live objects, which need no frequent scans.
     gc.set_threshold(1_000_000, 50, 100)
-    report_chains()
+    report_chains(int(sys.argv[1]) if sys.argv[1:] else 10_000)
     report_weights()

@@ -57,7 +57,7 @@ def print_large_models(megabytes: int) -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write_models, Path(name), megabytes, tensors).result()
             for path in sorted(Path(name).iterdir()):
-                seconds, peak = measure("stats", path)
+                seconds, peak, _ = measure("stats", path)
                 size = path.stat().st_size / 10**6
                 print(
                     f"| `{path.suffix}` | {tensors} | {size:.0f} | {seconds:.2f} "
@@ -91,7 +91,7 @@ def print_commands(paths: list[Path]) -> None:
             measure("extract", path, "--node", a_node_of(path)),
             measure("draw", path, "-t", "svg"),
         ]
-        cells = " | ".join(f"{seconds:.2f}" for seconds, _ in runs)
+        cells = " | ".join(f"{cost.seconds:.2f}" for cost in runs)
         print(f"| `{path.name}` | {cells} |", flush=True)
 
 
@@ -131,7 +131,7 @@ def print_growth(most: int) -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(write_finished_model, path, nodes).result()
             commands = ["stats"], ["why"], ["memory"], ["diff", path], ["draw"]
-            cells = " | ".join(f"{measure(*c, path)[0]:.2f}" for c in commands)
+            cells = " | ".join(f"{measure(*c, path).seconds:.2f}" for c in commands)
             print(f"| {nodes:,} | {cells} |", flush=True)
 
 

@@ -28,8 +28,7 @@ def measure(model):
     ours, read = side_by_side(lower, [sys.executable, "-c", _READ, model, shapes])
     ratio = ours.seconds / read.seconds
     times = f"{ours.seconds:.2f} s", f"reading it, {read.seconds:.2f} s"
-    verdict = f"at most {TIME_TARGET}", ratio <= TIME_TARGET
-    row(model, "lowering and printing", *times, ratio, *verdict)
+    row(model, "lowering and printing", *times, ratio, TIME_TARGET)
     memory_row(model, "its memory", ours, MEMORY_TARGET)
 
 
@@ -38,7 +37,9 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", default=["resnet50"])
     args = parser.parse_args()
-    print("| network | work | here | against | ratio | target | |\n" + "|---" * 7 + "|")
+    print(
+        "| network | work | here | against | ratio | at most | |\n" + "|---" * 7 + "|"
+    )
     for name in args.names:
         measure(args.folder / f"{name}.onnx")
 

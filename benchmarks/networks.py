@@ -71,13 +71,13 @@ def row(model, work, ours, against, ratio, target):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def memory_row(model, work, cost):
+def memory_row(model, work, cost, target=MEMORY_TARGET):
     """The size of the model counts its side files."""
     size = sum(f.stat().st_size for f in model.parent.glob(f"{model.name}*")) / 10**6
     ratio = cost.megabytes / size
     sizes = f"{cost.megabytes:.0f} MB", f"the file, {size:.1f} MB"
     # Python and its libraries outweigh a small model.
-    row(model, work, *sizes, ratio, MEMORY_TARGET if size > 50 else None)
+    row(model, work, *sizes, ratio, target if size > 50 else None)
 
 
 def measure_run(model, scratch):
@@ -94,7 +94,7 @@ def measure_run(model, scratch):
 
 def measure_check(model, scratch):
     command = [GE_OPT, model, "-p", "fold-into-weights", "-o", scratch / "ours.air"]
-    ours, bare = side_by_side([*command, "--check-passes"], command, repeats=2)
+    ours, bare = side_by_side([*command, "--check-passes"], command, repeats=5)
     work, seconds = "a pass with `--check-passes`", ours.cpu_seconds
     against = f"no check, {bare.cpu_seconds:.2f} s"
     row(model, work, f"{seconds:.2f} s", against, seconds / bare.cpu_seconds, None)
