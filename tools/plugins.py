@@ -35,7 +35,7 @@ def load_python(*paths: str | os.PathLike[str]) -> None:
     """Imports each file once. Of a folder it takes the files and packages, by name."""
     if not paths:
         return
-    for given in map(os.path.expanduser, paths):
+    for given in [os.path.expanduser(path) for path in paths]:
         os.stat(given)  # So that the error names a missing file as the user did.
         sources = [path := Path(given).absolute()]
         if path.is_dir():
