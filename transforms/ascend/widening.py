@@ -33,7 +33,7 @@ def in_float32(root: ge.Graph) -> ge.Graph:
         name = rewriter.names.numbered(copy, "trans_Cast")
         wide = [_wide(node.output_desc(0))]
         cast = ge.Cast(name, node.outputs, wide, {"dst_type": _FULL})
-        edges = [edge for edge in ge.consumers(node.results[0]) if edge.node is not cast]
+        edges = [e for e in ge.consumers(node.results[0]) if e.node is not cast]
         rewriter.redirect(edges, rewriter.insert(cast, node, after=True).y)
     for node, descs in zip(nodes, reads, strict=True):
         node.set_input_descs({port: _wide(desc) for port, desc in descs.items()})
