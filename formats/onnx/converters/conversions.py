@@ -84,7 +84,7 @@ def quantize(
     scale = _spread(op, scale.cast(division), x, axis, block_size)
     y = (x.cast(division) / scale).cast(_FLOAT)
     zero = zero and _spread(op, zero.cast(_FLOAT), x, axis, block_size)
-    if "INT" in dtype.name:
+    if dtype.is_integer:
         return round_to(op, y, zero, dtype)
     return _cast_to(op, y if zero is None else y + zero, dtype, saturate)
 

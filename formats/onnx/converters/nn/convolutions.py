@@ -51,11 +51,7 @@ def conv(op: OnnxOp, x: Value, w: Value, b: Value | None = None, **given: Any) -
     if x.shape and w.shape and DYNAMIC not in (x.shape[1], w.shape[1]):
         # GE would take a filter with too few channels for a grouped one.
         op.require(x.shape[1] == w.shape[1] * group, "the channels of X and W differ")
-    if images.has_dynamic_pads(window):
-        x, window = (
-            images.pad_same(op, x, window, auto_pad),
-            images.without_pads(window),
-        )
+    x, window = images.with_static_pads(op, x, window, auto_pad)
     return convolve(op, x, w, b, window, group)
 
 

@@ -60,14 +60,19 @@ def without_pads(window: Window) -> Window:
     return window._replace(pads=((0, 0),) * len(window.kernel))
 
 
-def pad_same(op: OnnxOp, x: Value, window: Window, mode: str, fill: float = 0) -> Value:
-    """`auto_pad` for an image whose size is known only when the graph runs."""
+def with_static_pads(
+    op: OnnxOp, x: Value, window: Window, mode: str, fill: float = 0
+) -> tuple[Value, Window]:
+    """If `auto_pad` needs a size that only a run knows, the image is padded first."""
+    if not has_dynamic_pads(window):
+        return x, window
     op.require(DYNAMIC not in window.kernel, "auto_pad needs the kernel's size")
     last = op.emit("FloorMod", x.sizes() - 1, [1, 1, *window.strides])
     total = op.emit("Maximum", [0, 0, *(span - 1 for span in window.spans)] - last, 0)
     half = total / 2
     ends = (half, total - half) if mode == "SAME_UPPER" else (total - half, half)
-    return op.onnx("Pad", x, op.concat(*ends), op.const(fill, x.dtype))
+    padded = op.onnx("Pad", x, op.concat(*ends), op.const(fill, x.dtype))
+    return padded, without_pads(window)
 
 
 class ImageFrame:

@@ -77,11 +77,10 @@ def max_pool(op: OnnxOp, x: Value, *, storage_order: int = 0, **given: Any) -> R
     padding = "CALCULATED"
     if images.has_dynamic_pads(window):
         if auto_pad == "SAME_UPPER":
-            padding = "SAME"
+            padding, window = "SAME", images.without_pads(window)
         else:
             lowest = -np.inf if x.is_float else np.iinfo(numpy_type(x.dtype)).min
-            x = images.pad_same(op, x, window, auto_pad, lowest)
-        window = images.without_pads(window)
+            x, window = images.with_static_pads(op, x, window, auto_pad, lowest)
     return [_maximum(op, x, window, padding), places]
 
 
@@ -96,11 +95,7 @@ def _average(
 
 
 def window_sums(op: OnnxOp, x: Value, window: Window, auto_pad: str = "") -> Value:
-    if images.has_dynamic_pads(window):
-        x, window = (
-            images.pad_same(op, x, window, auto_pad),
-            images.without_pads(window),
-        )
+    x, window = images.with_static_pads(op, x, window, auto_pad)
     if not _is_dilated(window):
         return _average(op, x, window, False, divisor=1)
     # A depthwise convolution with a filter of ones is a dilated sum.
