@@ -18,6 +18,13 @@ SIDE = "%side = ge.StreamSwitchN(%a) -> !ge.control\n"
 FIRST = "%first = ge.NoOp() -> !ge.control\n"
 
 
+def joining(port):
+    """A subgraph that returns a whole of two parts, both of which are this argument."""
+    return f"""%d = arg({port}) -> F
+        %j = ge.Op<Join>(%d, %d) {JOIN} -> F
+        ge.NetOutput(%j)"""
+
+
 def copies(g):
     return [node for node in g.root.all_nodes() if isinstance(node, ge.Copy)]
 
@@ -126,25 +133,12 @@ REPAIRS = {
         "loop_input_0",
     ),
     "a loop whose result is a whole of its argument copies that": (
-        "%w = "
-        + loop(
-            "%a",
-            f"""%d = arg(0) -> F
-            %j = ge.Op<Join>(%d, %d) {JOIN} -> F
-            ge.NetOutput(%j)""",
-            "F",
-        ),
+        "%w = " + loop("%a", joining(0), "F"),
         "j_input_0, j_input_1, j_output_0",
     ),
     "and starts from a copy of a variable, which it no longer is": (
         "%v = ge.Variable() -> F\n%w = "
-        + loop(
-            "%v",
-            f"""%d = arg(0) -> F
-            %j = ge.Op<Join>(%d, %d) {JOIN} -> F
-            ge.NetOutput(%j)""",
-            "F",
-        )
+        + loop("%v", joining(0), "F")
         + f"%n = ge.Neg(%w) -> {IN_PLACE}",
         "j_input_0, j_input_1, j_output_0, loop_input_0",
     ),
@@ -178,14 +172,7 @@ REPAIRS = {
         "n_input_0",
     ),
     "a whole that a loop returns is a new content of its buffer": (
-        "%u, %w = "
-        + loop(
-            "%a, %a",
-            f"""%d = arg(1) -> F
-            %j = ge.Op<Join>(%d, %d) {JOIN} -> F
-            ge.NetOutput(%j)""",
-            "(F, F)",
-        ),
+        "%u, %w = " + loop("%a, %a", joining(1), "(F, F)"),
         "j_input_0, j_input_1, j_output_0, loop_input_0",
     ),
     "two stream ops are no row": (
