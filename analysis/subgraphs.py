@@ -46,6 +46,10 @@ def outermost_source(value: SSAValue) -> ge.Node:
     return source
 
 
+def comes_from_constant(value: SSAValue) -> bool:
+    return isinstance(outermost_source(value), ge.AnyConst)
+
+
 def has_unknown_shapes(graph: ge.Graph) -> bool:
     """Whether any descriptor in or below the graph lacks a dimension or its rank."""
     # An input that records nothing is described as some output is.

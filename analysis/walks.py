@@ -19,6 +19,11 @@ def all_nodes(module: ModuleOp) -> list[ge.Node]:
     return [node for root in ge.root_graphs(module) for node in root.all_nodes()]
 
 
+def held_nodes(node: ge.Node) -> list[ge.Node]:
+    """The nodes of its subgraphs, without those that they hold in turn."""
+    return [held for graph in node.subgraphs for held in graph.nodes]
+
+
 def predecessors(node: ge.Node) -> list[ge.Node]:
     """The node at the other end of each data or control edge into this one."""
     return [ge.producer(value) for value in node.operand_values]

@@ -14,8 +14,8 @@ from xdsl.ir import OpResult, SSAValue
 from xdsl.passes import ModulePass
 
 from xdsl_ge.analysis.subgraphs import (
+    comes_from_constant,
     has_unknown_shapes,
-    outermost_source,
     parent_input,
 )
 from xdsl_ge.analysis.walks import all_graphs, dependents
@@ -30,10 +30,6 @@ from xdsl_ge.transforms.rewriting.ordering import keeping_order
 from xdsl_ge.transforms.rewriting.rewriter import GraphRewriter
 
 report = Reporter("subgraph")
-
-
-def _is_constant(value: SSAValue) -> bool:
-    return isinstance(outermost_source(value), ge.AnyConst)
 
 
 def _is_atomic(value: SSAValue) -> bool:
@@ -95,14 +91,14 @@ def _protect_argument(rewriter: GraphRewriter, data: ge.Data) -> None:
             "its inputs side by side, and the parent's buffer cannot move",
         )
     outer = parent_input(data)
-    if outer and outer.node.acts_as(ge.While) and _is_constant(value):
+    if outer and outer.node.acts_as(ge.While) and comes_from_constant(value):
         _copy_input(rewriter, outer, "the loop would write into a constant")
 
 
 def _why_not_a_result(value: SSAValue, holder: ge.Node) -> str | None:
     """Why a value cannot be written straight into the parent's output, if so."""
     source = ge.producer(value)
-    if _is_constant(value):
+    if comes_from_constant(value):
         return "a constant cannot live in the parent's output buffer"
     if _is_atomic(value):
         return "an atomic output is zeroed beforehand, and the parent's buffer is not"

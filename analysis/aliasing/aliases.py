@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 from xdsl.ir import SSAValue
 
 from xdsl_ge.analysis.order import cut_back_edges
+from xdsl_ge.analysis.walks import held_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import (
     VARIABLE_NAME,
@@ -208,7 +209,7 @@ def _aliases_at(node: ge.Node) -> _AtNode:
     if is_plain_kernel(node):
         return _NO_ALIASES
     found = _AtNode({}, {}, {})
-    inner = (n for graph in node.subgraphs for n in graph.nodes)
+    inner = held_nodes(node)
     for maker in node, *(n for n in inner if isinstance(n, ge.Data | ge.NetOutput)):
         for alias in aliases_of(maker, effects_of(maker)):
             found.by_target.setdefault(alias.target, []).append(alias)

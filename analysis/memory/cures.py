@@ -1,11 +1,9 @@
 """Which pass would put a copy where a conflict needs one."""
 
-from xdsl.ir import SSAValue
-
 from xdsl_ge.analysis.aliasing.aliases import Alias, AliasKind
 from xdsl_ge.analysis.memory.chains import Chain
 from xdsl_ge.analysis.memory.model import Constraint
-from xdsl_ge.analysis.subgraphs import outermost_source
+from xdsl_ge.analysis.subgraphs import comes_from_constant
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import VARIABLE_NAME
 
@@ -63,13 +61,9 @@ def _pass_that_cuts(alias: Alias) -> str | None:
     if alias.kind is AliasKind.LOOP:
         is_shared = alias.source.has_more_than_one_use()
         is_copied = is_shared and not isinstance(source, ge.Variable)
-        return "subgraph" if is_copied or _is_constant(alias.source) else None
+        return "subgraph" if is_copied or comes_from_constant(alias.source) else None
     if alias.kind is AliasKind.RESULT:
         is_argument = isinstance(source, ge.Data) and not alias.is_loop_result
-        if is_argument or _is_constant(alias.source):
+        if is_argument or comes_from_constant(alias.source):
             return "subgraph"
     return None
-
-
-def _is_constant(value: SSAValue) -> bool:
-    return isinstance(outermost_source(value), ge.AnyConst)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from xdsl_ge.analysis.order import cut_back_edges
-from xdsl_ge.analysis.walks import dependents, predecessors, reached
+from xdsl_ge.analysis.walks import dependents, held_nodes, predecessors, reached
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import declares_write
 from xdsl_ge.dialects.ge.marks import STREAM_LABEL
@@ -11,7 +11,7 @@ from xdsl_ge.dialects.ge.marks import STREAM_LABEL
 
 def sources(node: ge.Node) -> list[ge.Node]:
     """The nodes whose results or signals it takes, those of its subgraphs included."""
-    return predecessors(node) + [n for graph in node.subgraphs for n in graph.nodes]
+    return predecessors(node) + held_nodes(node)
 
 
 def writers(root: ge.Graph) -> list[ge.Node]:

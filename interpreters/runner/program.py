@@ -11,6 +11,7 @@ from xdsl_ge.analysis.aliasing.sharing import Sharing
 from xdsl_ge.analysis.gears import gears_of
 from xdsl_ge.analysis.interface import model_inputs, model_results
 from xdsl_ge.analysis.order import Frame, cut_back_edges
+from xdsl_ge.analysis.walks import held_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.ge.effects import effects_of, variable_outputs
 from xdsl_ge.dialects.ge.origins import original_names
@@ -134,7 +135,7 @@ class Program:
         if isinstance(step, Frame):
             return any(map(self._writes, step.steps))
         return self.effects(step).has_declared_write or any(
-            self._writes(node) for graph in step.subgraphs for node in graph.nodes
+            map(self._writes, held_nodes(step))
         )
 
 

@@ -9,7 +9,7 @@ from xdsl.ir import OpResult
 
 from xdsl_ge.analysis.moves import main_type, move_kind
 from xdsl_ge.analysis.reports.diff import WAITS_FOR, source_name
-from xdsl_ge.analysis.walks import predecessors, reached, successors
+from xdsl_ge.analysis.walks import held_nodes, predecessors, reached, successors
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import printable
 from xdsl_ge.dialects.ge.layout import ND
@@ -74,10 +74,6 @@ def _tensor(desc: ge.Descriptor) -> str:
     return _escaped(f"{desc} ND" if desc.format == ND else str(desc))
 
 
-def _held_by(node: ge.Node) -> list[ge.Node]:
-    return [held for graph in node.subgraphs for held in graph.nodes]
-
-
 class _DotWriter:
     """Nodes get numbers for identifiers, so that names appear in labels only."""
 
@@ -96,7 +92,7 @@ class _DotWriter:
         if shown is None:
             self._shown = {node for graph in graphs for node in graph.all_nodes()}
         else:
-            self._shown = reached(shown, _held_by)
+            self._shown = reached(shown, held_nodes)
             # A subgraph needs a place of its own only if no shown node holds it.
             graphs = [
                 graph

@@ -18,6 +18,7 @@ from xdsl_ge.analysis.shapes.inference import ShapeInference, taken_branch
 from xdsl_ge.analysis.shapes.infos import agree, describe, info_of, shapes_agree
 from xdsl_ge.analysis.shapes.stage import needs_shapes
 from xdsl_ge.analysis.subgraphs import results_of
+from xdsl_ge.analysis.walks import held_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import GeError, Reporter, counted, printable, quote
 from xdsl_ge.dialects.ge.bookkeeping import is_bookkeeping
@@ -102,7 +103,7 @@ def _filter_handlers(start: ge.Node) -> Iterator[ge.Node]:
     waiting, seen = [start], {start}
     for node in waiting:
         yield node
-        others = [inner for graph in node.subgraphs for inner in graph.nodes]
+        others = held_nodes(node)
         if node.acts_as(ge.Data, ge.NetOutput) and (holder := node.graph.holder):
             others.append(holder)
         for value in (*node.inputs, *node.outputs):

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.analysis.order import topological_order
 from xdsl_ge.analysis.shapes.inference import ShapeInference, taken_branch
+from xdsl_ge.analysis.walks import held_nodes
 from xdsl_ge.dialects import ge
 from xdsl_ge.dialects.diagnostics import Reporter, quote
 from xdsl_ge.transforms.ops.infer_shapes import analyze_shapes
@@ -71,6 +72,4 @@ class InlineCallsPass(GraphPass):
                 for node in holders:
                     is_single = node.acts_as(ge.SingleCall)
                     body = _inline(node, found, rewriter) if is_single else None
-                    if body is None:
-                        body = [n for graph in node.subgraphs for n in graph.nodes]
-                    level += body
+                    level += held_nodes(node) if body is None else body
